@@ -2,7 +2,8 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const LAB_TESTS = 'test/**/*.lab.test.ts';
-const NODE_TESTS = 'test/node/*.node.test.ts';
+/** Each of these has a command and a configuration of its own. */
+const SET_APART = 'test/**/*.{node,real,image}.test.ts';
 
 /** That file needs an Alertmanager two minutes old, which ages while the others run. */
 class CentralLast extends BaseSequencer {
@@ -24,7 +25,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: [LAB_TESTS, NODE_TESTS],
+          exclude: [LAB_TESTS, SET_APART],
           // Files share a process, and so its loaded modules: undo whatever a test stubs.
           isolate: false,
           maxWorkers: '100%',

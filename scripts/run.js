@@ -1,5 +1,5 @@
-// Starts `npm test`, `test:node`, `demo`, `sim`, `bench` and `soak`. It imports no package, because in a fresh
-// clone it is what installs them.
+// Starts the npm scripts in COMMANDS. It imports no package, because in a fresh clone it is what
+// installs them.
 import { spawn } from 'node:child_process';
 import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { availableParallelism, constants, tmpdir } from 'node:os';
@@ -23,6 +23,12 @@ function run(program, args, options = {}) {
 }
 
 const node = (...args) => run(process.execPath, args);
+/** In a network namespace that has only loopback. It needs no root. */
+function nodeWithoutNetwork(...args) {
+  const inside = ['sh', '-c', 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', 'sh'];
+  return run('unshare', ['--map-root-user', '--net', ...inside, process.execPath, ...args]);
+}
+
 const script = (path) => (args) => node('--import', 'tsx', path, ...args);
 
 async function installPackages() {
@@ -37,6 +43,7 @@ async function installPackages() {
 
 const installServers = () => script('test/lab/install/main.ts')([]);
 const installGuest = () => script('test/node/install.ts')([]);
+const installImageTools = () => script('test/image/install.ts')([]);
 const build = () => node('scripts/build.js');
 
 /** A file that fails outside any test, and a run that fails outside any file, count as one. */
@@ -73,28 +80,31 @@ async function bothProjects(folder) {
   return runs;
 }
 
-async function runTests(folder, args) {
+async function runTests(folder, args, start) {
   const exitCode = await installServers();
   if (exitCode !== 0) return [{ exitCode, passed: 0, failed: 1 }];
   if (args.length === 0) return bothProjects(folder);
-  return [await vitest(join(folder, 'results.json'), args)];
+  return [await vitest(join(folder, 'results.json'), args, start)];
 }
 
-async function test(args) {
+async function test(args, start) {
   const folder = mkdtempSync(join(tmpdir(), 'node-remediator-results-'));
-  const runs = await runTests(folder, args);
+  const runs = await runTests(folder, args, start);
   const sum = (key) => runs.reduce((total, each) => total + each[key], 0);
   console.log(`${sum('passed')} passed, ${sum('failed')} failed`);
   rmSync(folder, { recursive: true });
   return Math.max(...runs.map(({ exitCode }) => exitCode));
 }
 
-const NODE_TESTS = ['--config', 'test/node/vitest.config.ts'];
+const suite = (folder, start) => (args) =>
+  test(['--config', `test/${folder}/vitest.config.ts`, ...args], start);
 
 // The demo installs the servers itself, because it can do without them.
 const COMMANDS = {
   test: [test],
-  'test:node': [installServers, installGuest, (args) => test([...NODE_TESTS, ...args])],
+  'test:node': [installServers, installGuest, suite('node')],
+  'test:real': [suite('real', nodeWithoutNetwork)],
+  'test:image': [installServers, installImageTools, suite('image')],
   demo: [script('test/demo/run.ts')],
   sim: [script('test/sim/run.ts')],
   bench: [installServers, build, script('test/bench/run.ts')],

@@ -77,7 +77,7 @@ export function folderOf(source: ToolSpec['source']) {
   return join(cacheFolder(), isFromSid(source) ? 'debian-sid' : source);
 }
 
-function isProgram(path: string) {
+export function isProgram(path: string) {
   try {
     accessSync(path, constants.X_OK);
     return true;
