@@ -1991,6 +1991,14 @@ rules:
       - list
       - watch
   - apiGroups:
+      - resource.k8s.io
+    resources:
+      - resourceclaims
+      - resourceslices
+      - deviceclasses
+    verbs:
+      - list
+  - apiGroups:
       - node-remediator.dev
     resources:
       - nodeissuereports

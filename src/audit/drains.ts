@@ -52,6 +52,7 @@ function inMemory(cluster: Indexed, podsByNode: Map<string, AuditPod[]>): Worklo
     listBudgets: (namespace) => Promise.resolve(budgets.get(namespace) ?? []),
     readVolume: (namespace, claim) =>
       Promise.resolve(cluster.volumes().get(`${namespace}/${claim}`)),
+    readDevices: () => Promise.resolve(cluster.devices()),
   };
 }
 

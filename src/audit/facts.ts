@@ -1,3 +1,4 @@
+import type { DeviceInventory } from '../cluster/model.js';
 import type { Identity } from '../cluster/workload.js';
 import type { Config } from '../config/schema.js';
 import type { Millis } from '../support/clock.js';
@@ -23,6 +24,7 @@ export interface ClusterFacts {
   localServices: Source<LocalService[]>;
   /** By `namespace/claim`. */
   volumes: Source<Map<string, AuditVolume>>;
+  devices: Source<DeviceInventory>;
   namespaces: Source<Namespace[]>;
   /** The namespaces that have one. */
   quotas: Source<Set<string>>;

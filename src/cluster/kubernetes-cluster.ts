@@ -21,10 +21,12 @@ import { Listeners } from './cache/listeners.js';
 import { Reflector, type Timing } from './cache/reflector.js';
 import { orConflict } from './conflict.js';
 import { DETECTOR_EVENT_SELECTOR, DetectorEvents } from './detector-events.js';
+import { listDevices } from './devices.js';
 import { evict } from './eviction.js';
 import type {
   Budget,
   DetectorEvent,
+  DeviceInventory,
   LiveNode,
   Node,
   NodeChange,
@@ -206,6 +208,15 @@ export class KubernetesCluster implements Cluster {
     const bound = await this.api.get({ ...CLAIMS, namespace, name: claim }, wire.claimSchema);
     if (!bound?.volumeName) return undefined;
     return this.api.get({ ...VOLUMES, name: bound.volumeName }, wire.volumeSchema);
+  }
+
+  async readDevices(): Promise<DeviceInventory> {
+    try {
+      return await listDevices(this.api);
+    } catch (error) {
+      if (hasCode(error, 403, 404)) return { devices: [], claims: [] };
+      throw error;
+    }
   }
 
   async listClaimedVolumes(): Promise<Volume[]> {

@@ -89,6 +89,8 @@ export interface Pod {
   labels: Labels;
   controller?: { kind: string; name: string };
   mirror: boolean;
+  /** A Node is among its owners, so Karpenter launches nothing for it. */
+  ownedByNode?: boolean;
   /** Succeeded or Failed. */
   finished: boolean;
   /** Its containers have not started yet. */
@@ -105,6 +107,8 @@ export interface Pod {
   usesEmptyDir: boolean;
   /** The names of its PersistentVolumeClaims. */
   claims: string[];
+  /** How many ResourceClaims it has. */
+  deviceClaims?: number;
   /** As the scheduler counts them, with init containers and overhead. */
   requests: Resources;
   tolerations: Toleration[];
@@ -127,6 +131,38 @@ export interface Volume {
   name: string;
   /** Where it can be attached. Absent if anywhere. */
   nodeTerms?: NodeTerms;
+}
+
+/** One device of a ResourceSlice. */
+export interface Device {
+  /** `driver/pool/name`. */
+  id: string;
+  driver: string;
+  /** Empty for one that is not tied to a single node. */
+  nodeName: string;
+  /** Its attributes and capacities as JSON, by name. */
+  traits: Labels;
+  /** Its ID, and the counter sets that it shares with other partitions of the same card. */
+  occupies: string[];
+  tainted: boolean;
+}
+
+/** A ResourceClaim that has been allocated. */
+export interface DeviceClaim {
+  /** The UIDs of the pods that use it. */
+  users: string[];
+  deviceIds: string[];
+  /** Where its devices can be used. Absent if anywhere. */
+  nodeTerms?: NodeTerms;
+  /** The text of its selectors and constraints, and of its classes' selectors. */
+  criteria: string;
+  /** It takes every device that matches, and cannot if one is in use. */
+  takesAll: boolean;
+}
+
+export interface DeviceInventory {
+  devices: Device[];
+  claims: DeviceClaim[];
 }
 
 /** A Node Event written by a detector: not by the kubelet, a controller or us. */
@@ -181,10 +217,17 @@ export interface PoolBudget {
   isActiveAt(now: Millis): boolean;
 }
 
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+}
+
 /** A pod that does nothing, and for which Karpenter launches a node. */
 export interface Placeholder {
-  /** Kubernetes deletes the pod with this Node. */
-  owner: Pick<Node, 'name' | 'uid'>;
+  /** Kubernetes deletes the pod with this report. */
+  owner: OwnerReference;
   nodeSelector: Labels;
   tolerations: Toleration[];
   requests: Resources;

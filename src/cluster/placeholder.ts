@@ -43,7 +43,7 @@ export function placeholderPod(report: string, placeholder: Placeholder, image: 
     metadata: {
       name: placeholderName(report),
       labels: { 'app.kubernetes.io/name': PLACEHOLDER },
-      ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name: owner.name, uid: owner.uid }],
+      ownerReferences: [owner],
     },
     spec: {
       activeDeadlineSeconds: LIFETIME / SECOND,

@@ -1,6 +1,7 @@
 import type {
   Budget,
   DetectorEvent,
+  DeviceInventory,
   LiveNode,
   Node,
   NodeChange,
@@ -52,6 +53,8 @@ export interface Workloads {
   listBudgets(namespace: string): Promise<Budget[]>;
   /** The volume bound to a claim, if any. */
   readVolume(namespace: string, claim: string): Promise<Volume | undefined>;
+  /** What Dynamic Resource Allocation offers and has given out. Empty if that may not be read. */
+  readDevices(): Promise<DeviceInventory>;
 }
 
 /**

@@ -34,8 +34,8 @@ interface Stored {
 
 const storedSchema: z.ZodType<Stored> = reportSchema
   .extend({ metadata: reportSchema.shape.metadata.extend(foreignMetadata.shape) })
-  .transform(({ metadata: { name, resourceVersion, ...foreign }, spec, status }) => {
-    const metadata = { name, resourceVersion };
+  .transform(({ metadata: { name, uid, resourceVersion, ...foreign }, spec, status }) => {
+    const metadata = { name, uid, resourceVersion };
     return {
       report: status ? { metadata, spec, status } : { metadata, spec },
       foreign: Object.keys(foreign).length > 0 ? foreign : undefined,

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import type { OwnerReference } from '../cluster/model.js';
 import { specSchema } from './spec.js';
 import { statusSchema } from './status.js';
 
@@ -11,12 +12,22 @@ export const REPORT_RESOURCE = {
 } as const;
 
 export const reportSchema = z.object({
-  metadata: z.object({ name: z.string(), resourceVersion: z.string().optional() }),
+  metadata: z.object({
+    name: z.string(),
+    uid: z.string().optional(),
+    resourceVersion: z.string().optional(),
+  }),
   spec: specSchema,
   status: statusSchema.optional(),
 });
 
 export type Report = z.infer<typeof reportSchema>;
+
+/** For the `ownerReferences` of what Kubernetes is to delete with the report. */
+export function referenceTo({ metadata: { name, uid = '' } }: Report): OwnerReference {
+  const { group, version, kind } = REPORT_RESOURCE;
+  return { apiVersion: `${group}/${version}`, kind, name, uid };
+}
 
 export function shortHash(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 10);

@@ -2,9 +2,10 @@ import { expect, test } from 'vitest';
 import { placeholderPod } from '../../src/cluster/placeholder.js';
 import { podSchema } from '../../src/cluster/wire/index.js';
 import { mustLeave } from '../../src/repair/preview/pods.js';
+import { referenceTo } from '../../src/reports/schema.js';
 
 const WISH = {
-  owner: { name: 'general-1', uid: 'u' },
+  owner: referenceTo({ metadata: { name: 'general-1-a', uid: 'u' } }),
   nodeSelector: { 'karpenter.sh/nodepool': 'general' },
   tolerations: [{ key: 'gpu', operator: 'Exists', effect: 'NoSchedule' }],
 };
@@ -29,7 +30,14 @@ test('it goes where it is told, with no credentials, and ends by itself', () => 
   expect(podFor({})).toMatchObject({
     metadata: {
       name: 'placeholder-general-1-a',
-      ownerReferences: [{ kind: 'Node', ...WISH.owner }],
+      ownerReferences: [
+        {
+          apiVersion: 'node-remediator.dev/v1alpha1',
+          kind: 'NodeIssueReport',
+          name: 'general-1-a',
+          uid: 'u',
+        },
+      ],
     },
     spec: {
       nodeSelector: WISH.nodeSelector,
@@ -45,4 +53,5 @@ test('it is read back with the room that it asked for, and counts as a pod that 
   const pod = podSchema.parse(podFor({ cpu: 250, memory: 2 ** 30 }));
   expect(pod.requests).toMatchObject({ cpu: 250, memory: 2 ** 30 });
   expect(mustLeave(pod)).toBe(true);
+  expect(pod.ownedByNode).toBe(false);
 });

@@ -28,7 +28,8 @@ export function reportStoreContract(open: OpenStage) {
     it('creates a report once, without its status, and caches it at once', async ({ expect }) => {
       const { reports, otherReports, report, draft, name } = await withReport();
 
-      expect(report).toEqual({ ...draft, metadata: { name, resourceVersion: expect.any(String) } });
+      const given = { uid: expect.any(String), resourceVersion: expect.any(String) };
+      expect(report).toEqual({ ...draft, metadata: { name, ...given } });
       expect(reports.cached(name)).toEqual(report);
       expect([...reports.all()]).toContainEqual(report);
       await expect(otherReports.create(draft)).rejects.toThrow(Conflict);

@@ -1,7 +1,9 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/cluster/api/index.js';
 import { KubernetesKarpenter } from '../../src/cluster/kubernetes-karpenter.js';
+import { referenceTo } from '../../src/reports/schema.js';
 import { startApiProxy, type Write } from '../lab/api-proxy.js';
+import { REPORTS } from '../lab/control-plane.js';
 import { type Lab, startLab } from '../lab/index.js';
 import { NODE_CLAIMS, NODE_POOLS } from '../lab/karpenter/objects.js';
 import { conditionOf } from '../lab/machines/kubelet.js';
@@ -218,9 +220,21 @@ describe.concurrent("the adapter, under the chart's RBAC", () => {
       spec: { containers: [{ name: 'a', image: 'a' }] },
     };
     await expect(lab.kube.create(OUR_PODS, plain)).rejects.toThrow(/violates PodSecurity/);
-    const { name, uid } = lab.fleet.nodes.get('system-1')!.metadata;
+    const spec = {
+      nodeName: 'system-1',
+      nodeUID: lab.fleet.nodes.get('system-1')!.metadata.uid,
+      alerts: [],
+    };
+    const owner = referenceTo(
+      await lab.kube.create(REPORTS, {
+        apiVersion: 'node-remediator.dev/v1alpha1',
+        kind: 'NodeIssueReport',
+        metadata: { name: 'trial' },
+        spec,
+      }),
+    );
     const requests = { cpu: 500, 'nvidia.com/gpu': 1 };
-    const wish = { owner: { name, uid }, nodeSelector: {}, tolerations: [], requests };
+    const wish = { owner, nodeSelector: {}, tolerations: [], requests };
 
     await karpenter.createPlaceholder('trial', wish);
     await karpenter.createPlaceholder('trial', wish);

@@ -60,10 +60,13 @@ export class Round {
 
 export const isDaemon = (pod: Pod) => pod.controller?.kind === 'DaemonSet';
 
+/** A Node's pod counts as static whether or not the Node is its controller. */
+export const isStatic = (pod: Pod) => pod.mirror || pod.ownedByNode === true;
+
 /** It would need another node. A StatefulSet makes its next pod only once this one is gone. */
 export const isReschedulable = (pod: Pod) =>
   !isDaemon(pod) &&
-  !pod.mirror &&
+  !isStatic(pod) &&
   (pod.deleteBy === undefined || pod.controller?.kind === 'StatefulSet');
 
 export const tolerates = (pod: Pod, taint: { key: string; value?: string; effect: string }) =>

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../../src/support/duration.js';
 import { DISRUPTED, FINALIZER, type Claim, type Node, type Pod } from './port.js';
-import { isDaemon, tolerates, type Round } from './round.js';
+import { isDaemon, isStatic, tolerates, type Round } from './round.js';
 
 const EXCLUDED = 'node.kubernetes.io/exclude-from-external-load-balancers';
 const SHORTEST_DRAIN = 5 * SECOND;
@@ -45,7 +45,7 @@ export class Terminator {
       pod.deleteBy !== undefined && round.reached(pod.deleteBy + MINUTE);
     const waited = round
       .podsOn(node)
-      .filter((pod) => !pod.mirror && !tolerates(pod, DISRUPTED) && !isStuck(pod));
+      .filter((pod) => !isStatic(pod) && !tolerates(pod, DISRUPTED) && !isStuck(pod));
     const tier = Math.min(...waited.map(tierOf));
     for (const pod of waited) {
       if (pod.deleteBy !== undefined) continue;

@@ -153,6 +153,27 @@ describe('a replacement', () => {
     expectNothingOfOurs(world);
   });
 
+  it('loses its placeholder with its report, although no receiver runs', async () => {
+    const { world, node } = await replacementAt('the placeholder');
+    world.on('deletePlaceholder', () => world.fail('the receiver deletes the placeholder'));
+    world.leader.kill();
+
+    world.reports.remove(node.report.metadata.name);
+    await world.run('2s');
+
+    expect(world.karpenter.placeholders.pods).toEqual([]);
+  });
+
+  it('asks again if it finds a placeholder that a Node owns, as after an upgrade', async () => {
+    const { world, node } = await replacementAt('the placeholder');
+    const [placeholder] = world.karpenter.placeholders.pods;
+    placeholder.ownedByNode = true;
+
+    await expectRepaired(world, node);
+
+    expect(node.story.slice(0, 4)).toEqual(['cordon', 'reserve', 'reserve', 'evict']);
+  });
+
   it.each(['the placeholder', 'the first eviction'])(
     'leaves nothing if its report is deleted after %s, and made again before the leader looks',
     async (moment) => {

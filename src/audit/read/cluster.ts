@@ -10,6 +10,7 @@ import {
   type ApiClient,
   type Collection,
 } from '../../cluster/api/index.js';
+import { listDevices } from '../../cluster/devices.js';
 import { claimSchema } from '../../cluster/wire/index.js';
 import { UserError } from '../../support/errors.js';
 import { showProgress } from '../../terminal/progress.js';
@@ -47,6 +48,7 @@ export async function readCluster(api: ApiClient, namespace?: string): Promise<C
       (await list(api, { ...SERVICES, namespace }, localServiceSchema)).flat(),
     ),
     volumes: await ifAllowed(() => readVolumes(api, namespace)),
+    devices: await ifAllowed(() => listDevices(api)),
     quotas: await ifAllowed(() => having('resourcequotas')),
     limitRanges: await ifAllowed(() => having('limitranges')),
     scaleTargets: await ifAllowed(() =>

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { hasCode } from '../../cluster/api/index.js';
+import { DEVICE_RESOURCES } from '../../cluster/devices.js';
 import { LEASE_NAME } from '../../cluster/kubernetes-lease.js';
 import { PLACEHOLDER } from '../../cluster/placeholder.js';
 import { PAUSE_CONFIG_MAP } from '../../cluster/wire/index.js';
@@ -41,6 +42,10 @@ export function neededPermissions(namespace: string, { karpenter }: Config): Per
     ['get list', { resource: 'persistentvolumes' }],
     ['list', { group: 'policy', resource: 'poddisruptionbudgets' }],
     ['list watch', { group: 'storage.k8s.io', resource: 'volumeattachments' }],
+    ...Object.values(DEVICE_RESOURCES).map(({ plural }): Need => [
+      'list',
+      { group: 'resource.k8s.io', resource: plural },
+    ]),
     ['get list watch create update delete', reports],
     ['update', { ...reports, subresource: 'status' }],
     ['create', leases],

@@ -1,6 +1,7 @@
 import type { Node, Pod, Volume } from '../../cluster/model.js';
 import { ANY_VERSION, type Workloads } from '../../cluster/port.js';
 import { isInService } from '../policy/ownership.js';
+import { DevicePlan } from './devices.js';
 import { podName, podNames } from './pods.js';
 import {
   fits,
@@ -19,9 +20,14 @@ export const MAX_NODES_LISTED = 50;
 /** Beyond this many nodes to choose from, a pod counts as easy to place. */
 const AMPLE_CHOICE = 10;
 
-interface Mover {
+interface Needs {
   pod: Pod;
   volumes: Volume[];
+  /** Shared by all the movers, if any of them has a ResourceClaim. */
+  devices: DevicePlan | undefined;
+}
+
+interface Mover extends Needs {
   /** How many nodes would take it if they were empty, up to `AMPLE_CHOICE`. */
   choices: number;
 }
@@ -65,18 +71,23 @@ async function pack(
   others: Node[],
   workloads: Workloads,
 ): Promise<{ stranded: Mover[]; rooms: Map<Node, Room> }> {
+  const needsDevices = pods.some((pod) => pod.deviceClaims);
+  const devices = needsDevices ? new DevicePlan(await workloads.readDevices()) : undefined;
   const movers: Mover[] = [];
   for (const pod of pods) {
-    const volumes = await volumesOf(pod, workloads);
-    movers.push({ pod, volumes, choices: countChoices(pod, volumes, others) });
+    const needs = { pod, volumes: await volumesOf(pod, workloads), devices };
+    movers.push({ ...needs, choices: countChoices(needs, others) });
   }
 
   const rooms = new Map<Node, Room>();
   const stranded: Mover[] = [];
   for (const mover of movers.sort(hardestFirst)) {
-    const room = mover.choices > 0 && (await findRoom(mover, others, rooms, workloads));
-    if (room) occupy(room, mover.pod);
-    else stranded.push(mover);
+    const [node, room] =
+      (mover.choices > 0 && (await findRoom(mover, others, rooms, workloads))) || [];
+    if (node && room) {
+      occupy(room, mover.pod);
+      devices?.place(mover.pod, node);
+    } else stranded.push(mover);
   }
   return { stranded, rooms };
 }
@@ -116,19 +127,20 @@ async function volumesOf(pod: Pod, workloads: Workloads): Promise<Volume[]> {
   return volumes.filter((volume) => volume !== undefined);
 }
 
-function accepts(node: Node, pod: Pod, volumes: Volume[]): boolean {
+function accepts(node: Node, { pod, volumes, devices }: Needs): boolean {
   return (
     meetsTerms(node, pod.nodeTerms) &&
     toleratesNode(pod, node) &&
     volumes.every((volume) => meetsTerms(node, volume.nodeTerms)) &&
-    fits(pod, node.allocatable)
+    fits(pod, node.allocatable) &&
+    (devices?.canPlace(pod, node) ?? true)
   );
 }
 
-function countChoices(pod: Pod, volumes: Volume[], others: Node[]): number {
+function countChoices(needs: Needs, others: Node[]): number {
   let choices = 0;
   for (const other of others) {
-    if (accepts(other, pod, volumes)) choices += 1;
+    if (accepts(other, needs)) choices += 1;
     if (choices === AMPLE_CHOICE) break;
   }
   return choices;
@@ -148,20 +160,21 @@ function hardestFirst(a: Mover, b: Mover): number {
 
 /** Tries the nodes already listed before it lists another. */
 async function findRoom(
-  { pod, volumes }: Mover,
+  mover: Mover,
   others: Node[],
   rooms: Map<Node, Room>,
   workloads: Workloads,
-): Promise<Room | undefined> {
+): Promise<[Node, Room] | undefined> {
+  const { pod } = mover;
   for (const [node, room] of rooms) {
-    if (fits(pod, room) && accepts(node, pod, volumes)) return room;
+    if (fits(pod, room) && accepts(node, mover)) return [node, room];
   }
   for (const node of others) {
     if (rooms.size >= MAX_NODES_LISTED) break;
-    if (!accepts(node, pod, volumes) || rooms.has(node)) continue;
+    if (!accepts(node, mover) || rooms.has(node)) continue;
     const room = await roomOn(node, workloads);
     rooms.set(node, room);
-    if (fits(pod, room)) return room;
+    if (fits(pod, room)) return [node, room];
   }
   return undefined;
 }
@@ -171,13 +184,13 @@ async function roomOn(node: Node, workloads: Workloads): Promise<Room> {
   return freeRoom(node.allocatable, await workloads.listPods(node.name, ANY_VERSION));
 }
 
-function whyNoRoom({ pod, volumes }: Mover, others: Node[], rooms: Map<Node, Room>): string {
-  return others.every((node) => !accepts(node, pod, volumes) || rooms.has(node))
+function whyNoRoom(mover: Mover, others: Node[], rooms: Map<Node, Room>): string {
+  return others.every((node) => !accepts(node, mover) || rooms.has(node))
     ? 'none that suits it has room'
     : `there is no room for it on the ${MAX_NODES_LISTED} likeliest nodes, and no more are examined`;
 }
 
-function whyNoneSuits({ pod, volumes }: Mover, others: Node[]): string {
+function whyNoneSuits({ pod, volumes, devices }: Mover, others: Node[]): string {
   if (others.length === 0) return 'none is Ready and schedulable';
   const selected = others.filter((node) => meetsTerms(node, pod.nodeTerms));
   if (selected.length === 0) return 'none matches its node selector or affinity';
@@ -190,5 +203,7 @@ function whyNoneSuits({ pod, volumes }: Mover, others: Node[]): string {
     const pinned = volumes.filter((volume) => volume.nodeTerms).map((volume) => volume.name);
     return `none that suits it can attach volume ${pinned.join(' and ')}`;
   }
+  if (devices && !tolerated.some((node) => devices.canPlace(pod, node)))
+    return 'none that suits it shows free devices like those of its ResourceClaims';
   return 'none is large enough for its requests';
 }

@@ -16,5 +16,6 @@ export function withoutLag(cluster: Cluster): Workloads {
     listDnsPods: () => cluster.listDnsPods(),
     listBudgets: (namespace) => cluster.listBudgets(namespace),
     readVolume: (namespace, claim) => cluster.readVolume(namespace, claim),
+    readDevices: () => cluster.readDevices(),
   };
 }

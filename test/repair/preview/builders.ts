@@ -39,7 +39,14 @@ export function pod(name, nodeName, fields = {}) {
 
 export const having = (key, value) => [{ key, operator: 'In', values: [value] }];
 
-export function workloads({ nodes, pods = [], budgets = [], volumes = {} }) {
+export function workloads({
+  nodes,
+  pods = [],
+  budgets = [],
+  volumes = {},
+  devices = [],
+  claims = [],
+}) {
   const listed = [];
   return {
     listed,
@@ -51,5 +58,6 @@ export function workloads({ nodes, pods = [], budgets = [], volumes = {} }) {
     listDnsPods: async () => pods.filter((each) => each.labels['k8s-app'] === 'kube-dns'),
     listBudgets: async (namespace) => budgets.filter((each) => each.namespace === namespace),
     readVolume: async (_, claim) => volumes[claim],
+    readDevices: async () => ({ devices, claims }),
   };
 }

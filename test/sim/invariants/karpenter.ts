@@ -135,9 +135,9 @@ export function checkNoShields(witness: Witness) {
     const left = mark ? JSON.parse(mark).reports.filter((each) => !isUnderWay(each)) : [];
     witness.require(left.length === 0, 'remains', machine, `is still shielded for ${left}`);
   }
-  for (const [report, { owner }] of karpenter.placeholders.byReport) {
+  for (const [report, { machine }] of karpenter.placeholders.byReport) {
     const isLeft = karpenter.placeholders.read(report) && !isUnderWay(report);
-    witness.require(!isLeft || !config.karpenter.enabled, 'remains', owner, 'has a placeholder');
+    witness.require(!isLeft || !config.karpenter.enabled, 'remains', machine, 'has a placeholder');
   }
   for (const machine of machines.filter(({ reason }) => reason === 'NoRoom')) {
     const asks = karpenter.placeholders.read(machine.report.metadata.name);

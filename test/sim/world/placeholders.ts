@@ -1,5 +1,7 @@
 import type { Placeholder } from '../../../src/cluster/model.js';
-import { placeholderName } from '../../../src/cluster/placeholder.js';
+import { placeholderPod } from '../../../src/cluster/placeholder.js';
+import { podSchema } from '../../../src/cluster/wire/index.js';
+import { reportName } from '../../../src/reports/schema.js';
 import type { World } from '../world.js';
 import type { Span } from './clock.js';
 import type { Machine } from './machine.js';
@@ -7,17 +9,11 @@ import type { StoredPod } from './workloads.js';
 
 /** The receiver's placeholder pods, with the garbage collector that deletes one with its owner. */
 export class Placeholders {
-  byReport = new Map<string, { pod: StoredPod; owner: Machine }>();
+  byReport = new Map<string, { pod: StoredPod; ownerUid: string; machine: Machine }>();
   /** The scheduler backs off from a pod that it could not place. */
   bindIn: Span = 0;
 
-  constructor(private world: World) {
-    world.nodes.onChange.push(() => {
-      for (const [report, { pod, owner }] of this.byReport)
-        if (!owner.node)
-          world.clock.after('1s', () => this.read(report) === pod && this.drop(report));
-    });
-  }
+  constructor(private world: World) {}
 
   get pods() {
     return [...this.byReport.keys()].flatMap((report) => this.read(report) ?? []);
@@ -28,30 +24,37 @@ export class Placeholders {
     return this.world.workloads.pods.has(pod) ? pod : undefined;
   }
 
-  create(report: string, { owner: { uid }, nodeSelector, tolerations, requests }: Placeholder) {
+  create(report: string, placeholder: Placeholder) {
     if (this.read(report)) return;
-    const { machines, timeline, workloads, clock } = this.world;
-    const owner = machines.find((machine) => machine.uid === uid);
-    timeline.act('reserve', owner);
-    const term = Object.entries(nodeSelector).map(([key, value]) => ({
-      key,
-      operator: 'In' as const,
-      values: [value],
-    }));
+    const { machines, timeline, workloads } = this.world;
+    const machine = machines.find(({ name, uid }) => reportName({ name, uid }) === report);
+    timeline.act('reserve', machine);
+    // Karpenter judges the pod that the adapter would send.
+    const { name, ownedByNode, nodeTerms, tolerations, requests } = podSchema.parse(
+      placeholderPod(report, placeholder, 'ours'),
+    );
     const pod = workloads.submit({
       name: 'placeholder',
       namespace: 'node-remediator',
       kind: 'Bare',
       runsFor: '1h',
       bindsIn: this.bindIn,
-      pod: { name: placeholderName(report), nodeTerms: [term], tolerations, requests },
+      pod: { name, ownedByNode, nodeTerms, tolerations, requests },
     });
-    this.byReport.set(report, { pod, owner });
-    if (!owner.node) clock.after('1s', () => this.drop(report));
+    this.byReport.set(report, { pod, ownerUid: placeholder.owner.uid, machine });
+    this.collect(report);
+  }
+
+  /** A report that is made again is another owner. */
+  collect(report: string) {
+    const made = this.byReport.get(report);
+    const { clock, reports } = this.world;
+    if (!made || made.ownerUid === reports.byName.get(report)?.metadata.uid) return;
+    clock.after('1s', () => this.read(report) === made.pod && this.drop(report));
   }
 
   delete(report: string) {
-    if (this.read(report)) this.world.timeline.act('unreserve', this.byReport.get(report).owner);
+    if (this.read(report)) this.world.timeline.act('unreserve', this.byReport.get(report).machine);
     this.drop(report);
   }
 

@@ -19,7 +19,7 @@ export class Reports {
 
   create({ metadata, spec }: Report) {
     if (this.byName.has(metadata.name)) throw new Conflict(`${metadata.name} already exists`);
-    return this.put({ metadata, spec }, 'spec');
+    return this.put({ metadata: { ...metadata, uid: `report-${this.version}` }, spec }, 'spec');
   }
 
   replaceSpec(report: Report) {
@@ -33,6 +33,7 @@ export class Reports {
   remove(name: string) {
     if (this.finalized.has(name) || !this.byName.delete(name)) return;
     this.world.timeline.note('report', `${name} is removed`);
+    this.world.karpenter.placeholders.collect(name);
     this.publish(name, ++this.version);
   }
 
@@ -45,14 +46,14 @@ export class Reports {
   }
 
   private put(report: Report, part: 'spec' | 'status') {
-    const { name } = report.metadata;
+    const { name, uid } = report.metadata;
     const before = this.byName.get(name);
     const parsed = reportSchema.shape[part].safeParse(JSON.parse(JSON.stringify(report[part])));
     if (!parsed.success) throw this.world.fail(`${name} does not fit its schema: ${parsed.error}`);
     // Like the API server, which gives a write that changes nothing no new version.
     if (before && JSON.stringify(before[part]) === JSON.stringify(parsed.data)) return before;
 
-    const metadata = { name, resourceVersion: String(++this.version) };
+    const metadata = { name, uid, resourceVersion: String(++this.version) };
     const stored = Object.freeze({ ...report, metadata, [part]: deepFreeze(parsed.data) });
     this.byName.set(name, stored);
     this.narrate(stored, before);

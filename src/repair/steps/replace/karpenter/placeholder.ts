@@ -1,6 +1,7 @@
 import { NODE_POOL_LABEL } from '../../../../cluster/machine.js';
 import type { Node, Placeholder, Pod } from '../../../../cluster/model.js';
 import { ANY_VERSION, isForbidden } from '../../../../cluster/port.js';
+import { referenceTo, type Report } from '../../../../reports/schema.js';
 import { describeError } from '../../../../support/errors.js';
 import { pinnedPods, strandedPods } from '../../../preview/placement.js';
 import { mustLeave } from '../../../preview/pods.js';
@@ -42,16 +43,18 @@ export async function podsWithoutRoom(pass: Pass, node: Node): Promise<Pod[]> {
 }
 
 /** Asks for room for all the pods, on a node like this one in every label that they select by. */
-export function placeholderFor(node: Node, pods: Pod[]): Placeholder {
+export function placeholderFor(report: Report, node: Node, pods: Pod[]): Placeholder {
   const selected = pods.flatMap((pod) => pod.nodeTerms?.flat().map(({ key }) => key) ?? []);
   const keys = new Set([...ALWAYS_SELECTED, ...selected]);
   keys.delete('kubernetes.io/hostname');
+  // A placeholder claims no device, so only the same type of machine is sure to have them.
+  if (pods.some((pod) => pod.deviceClaims)) keys.add('node.kubernetes.io/instance-type');
   const requests: Record<string, number> = {};
   for (const [name, amount] of pods.flatMap((pod) => Object.entries(pod.requests))) {
     requests[name] = (requests[name] ?? 0) + amount;
   }
   return {
-    owner: { name: node.name, uid: node.uid },
+    owner: referenceTo(report),
     nodeSelector: Object.fromEntries(Object.entries(node.labels).filter(([key]) => keys.has(key))),
     tolerations: node.taints
       .filter(({ key }) => !PASSING_TAINT.test(key))

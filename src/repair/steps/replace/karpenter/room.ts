@@ -94,19 +94,19 @@ async function inStaticPool(context: NodeContext, pool: NodePool): Promise<Outco
   return goOn(context, { kind: 'advance', to: 'KeepingEvidence' });
 }
 
-/** One that has ended, or whose node is going, is deleted, so that another can be made. */
+/** One that has ended, whose node is going, or that Karpenter ignores gives way to another. */
 async function livePlaceholder({ services, name }: Pass): Promise<Pod | undefined> {
   const placeholder = await services.karpenter.readPlaceholder(name);
   const host = placeholder && services.cluster.node(placeholder.nodeName);
   const isLost = host && (host.unschedulable || isUnreachable(host) || remover(host) !== undefined);
-  if (!placeholder?.finished && !isLost) return placeholder;
+  if (!placeholder?.finished && !placeholder?.ownedByNode && !isLost) return placeholder;
   requireLeadership(services);
   await services.karpenter.deletePlaceholder(name);
   return undefined;
 }
 
 async function askForRoom(pass: Pass, node: Node): Promise<void> {
-  const placeholder = placeholderFor(node, await movingPods(pass, node));
+  const placeholder = placeholderFor(pass.report, node, await movingPods(pass, node));
   // Stored first, so that no crash forgets the pod.
   pass.status.room ??= { since: pass.timestamp() };
   await pass.save();
