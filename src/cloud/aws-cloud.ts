@@ -27,7 +27,7 @@ const CONSOLE_TIMEOUT = 3 * SECOND;
 const EKS_TIMEOUT = 3 * SECOND;
 /** The most values that a filter of EC2 takes. */
 const INSTANCES_PER_CALL = 200;
-/** The most that Auto Scaling takes, and returns on one page. */
+/** The most that Auto Scaling takes. */
 const MEMBERS_PER_CALL = 50;
 
 export class AwsCloud implements Cloud {

@@ -20,6 +20,8 @@ const EVENT_CODES = [
 /** An event has no state, and stays listed for a week after its end. */
 const FINISHED = /^\[(Completed|Cancell?ed)\]/;
 const CLUSTER_TAG = 'kubernetes.io/cluster/';
+/** The most names that Auto Scaling takes. */
+const GROUPS_PER_CALL = 100;
 
 async function allPages<T>(read: (token: string | undefined) => Promise<Page<T>>): Promise<T[]> {
   const items: T[] = [];
@@ -62,9 +64,11 @@ export class AwsHealth implements Health {
   }
 
   async listMembers(names: string[]): Promise<GroupMember[]> {
-    // With no name, Auto Scaling would list every group of the account.
-    if (names.length === 0) return [];
-    const named = await this.groups({ AutoScalingGroupNames: names });
+    const named: AutoScalingGroup[] = [];
+    for (let from = 0; from < names.length; from += GROUPS_PER_CALL) {
+      const AutoScalingGroupNames = names.slice(from, from + GROUPS_PER_CALL);
+      named.push(...(await this.groups({ AutoScalingGroupNames })));
+    }
     const tags = distinct(named.flatMap(({ Tags = [] }) => Tags.map(({ Key }) => Key))).filter(
       (key) => key.startsWith(CLUSTER_TAG),
     );

@@ -22,6 +22,7 @@ const NOT_DETECTORS = [
   'vpc-resource-controller',
   'cluster-autoscaler',
   'karpenter',
+  'eks-auto-mode/compute',
 ];
 
 export const DETECTOR_EVENT_SELECTOR = [

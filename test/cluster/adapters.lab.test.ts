@@ -52,9 +52,9 @@ describe('against the real API server', () => {
   it("shows our Events to kubectl, and takes only a detector's for evidence", async () => {
     const node = await addNode('b');
     await cluster.createEvent(node, { reason: 'NodeRepairStart', type: 'Normal', message: 'ours' });
-    for (const component of ['kubelet', 'kernel-monitor']) {
+    for (const component of ['kubelet', 'eks-auto-mode/compute', 'kernel-monitor']) {
       await kube.create(`${DEFAULT}/events`, {
-        metadata: { name: component },
+        metadata: { name: component.replace('/', '-') },
         involvedObject: { kind: 'Node', name: 'b' },
         source: { component },
         message: component,

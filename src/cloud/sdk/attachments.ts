@@ -1,15 +1,10 @@
-import { DescribeAutoScalingGroupsCommand } from '@aws-sdk/client-auto-scaling';
 import type { SendOptions } from '../service.js';
 import { AutoScaling } from './auto-scaling.js';
 
 export class Attachments extends AutoScaling {
   /** The target groups and Classic load balancers that are attached to the group. */
-  async of(group: string, send: SendOptions): Promise<string[]> {
-    const command = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [group] });
-    const { AutoScalingGroups: groups = [] } = await this.client.send(command, send);
-    return groups.flatMap((each) => [
-      ...(each.TargetGroupARNs ?? []),
-      ...(each.LoadBalancerNames ?? []),
-    ]);
+  async of(name: string, send: SendOptions): Promise<string[]> {
+    const group = await this.find(name, send);
+    return [...(group?.TargetGroupARNs ?? []), ...(group?.LoadBalancerNames ?? [])];
   }
 }

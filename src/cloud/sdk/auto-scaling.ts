@@ -1,10 +1,11 @@
 import {
   AutoScalingClient,
-  DescribeAutoScalingGroupsCommand,
-  DescribeAutoScalingInstancesCommand,
-  DescribeInstanceRefreshesCommand,
   DescribeLifecycleHooksCommand,
   DetachInstancesCommand,
+  paginateDescribeAutoScalingGroups,
+  paginateDescribeAutoScalingInstances,
+  paginateDescribeInstanceRefreshes,
+  type AutoScalingGroup,
   type LaunchTemplateSpecification,
 } from '@aws-sdk/client-auto-scaling';
 import type { Group, Membership } from '../port.js';
@@ -26,18 +27,33 @@ export class AutoScaling {
   }
 
   async memberships(ids: string[], send: SendOptions): Promise<[string, Membership][]> {
-    const command = new DescribeAutoScalingInstancesCommand({ InstanceIds: ids });
-    const { AutoScalingInstances: members = [] } = await this.client.send(command, send);
+    const { client } = this;
+    const members = [];
+    for await (const page of paginateDescribeAutoScalingInstances(
+      { client },
+      { InstanceIds: ids },
+      send,
+    ))
+      members.push(...(page.AutoScalingInstances ?? []));
     return members.flatMap(
       ({ InstanceId: id, AutoScalingGroupName: group, LifecycleState: lifecycle = '' }) =>
         id && group && lifecycle !== 'Detached' ? [[id, { group, lifecycle }]] : [],
     );
   }
 
+  /** A page can be short, or empty, and still have a successor. */
+  protected async find(name: string, send: SendOptions): Promise<AutoScalingGroup | undefined> {
+    const { client } = this;
+    const which = { AutoScalingGroupNames: [name] };
+    for await (const page of paginateDescribeAutoScalingGroups({ client }, which, send)) {
+      const group = page.AutoScalingGroups?.find((each) => each.AutoScalingGroupName === name);
+      if (group) return group;
+    }
+    return undefined;
+  }
+
   async group(name: string, send: SendOptions): Promise<Group | undefined> {
-    const command = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [name] });
-    const answer = await this.client.send(command, send);
-    const group = answer.AutoScalingGroups?.find((each) => each.AutoScalingGroupName === name);
+    const group = await this.find(name, send);
     if (!group) return undefined;
     const tag = (key: string): string | undefined =>
       group.Tags?.find((each) => each.Key === key)?.Value;
@@ -60,11 +76,15 @@ export class AutoScaling {
     };
   }
 
-  /** The newest come first and only one runs at a time, so the first page tells. */
+  /** The newest come first and only one runs at a time, so the first page with any tells. */
   async isRefreshing(group: string, send: SendOptions): Promise<boolean> {
-    const command = new DescribeInstanceRefreshesCommand({ AutoScalingGroupName: group });
-    const { InstanceRefreshes: refreshes = [] } = await this.client.send(command, send);
-    return refreshes.some((each) => ACTIVE_REFRESH.includes(each.Status ?? ''));
+    const { client } = this;
+    const which = { AutoScalingGroupName: group };
+    for await (const page of paginateDescribeInstanceRefreshes({ client }, which, send)) {
+      const statuses = (page.InstanceRefreshes ?? []).map((each) => each.Status ?? '');
+      if (statuses.length > 0) return statuses.some((each) => ACTIVE_REFRESH.includes(each));
+    }
+    return false;
   }
 
   async terminationHooks(group: string, send: SendOptions): Promise<string[]> {
