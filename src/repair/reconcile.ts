@@ -39,7 +39,7 @@ export async function reconcile(pass: Pass): Promise<void> {
     copyDetectorMessages(pass, node);
     noteOwner(pass, node);
     noteRemovalMark(pass, node);
-    await recordUnplannedBoots(pass);
+    await recordUnplannedBoots(pass, node);
     recordCauses(pass, node);
     passOnNotifications(pass, node);
   }

@@ -11,7 +11,9 @@ export const detectorMessage = z.object({
 
 export const evidence = z.object({
   at: timestamp.describe('When it was taken.'),
-  console: z.string().describe('The tail of the EC2 console output, or why there is none.'),
+  console: z
+    .string()
+    .describe("The kernel's last lines on the EC2 console, or why there are none."),
   conditions: z.array(z.string()).describe("The Node's conditions."),
 });
 
@@ -21,6 +23,6 @@ export const unplannedBoot = z.object({
   console: z
     .string()
     .optional()
-    .describe('How the console ended before it, or why that is unknown.'),
+    .describe("The kernel's last lines before it, if the node is opted in."),
   panic: z.array(z.string()).optional().describe("The lines there that name a panic's cause."),
 });

@@ -46,8 +46,8 @@ function describeAlert(alert: Alert): string[] {
 }
 
 export function describeBoots(status: Status | undefined): string[] {
-  return (status?.unplannedBoots ?? []).flatMap(({ at, panic }) => [
-    `${showTime(at)}  ${panic ? 'after a panic:' : 'no panic was found on the console'}`,
+  return (status?.unplannedBoots ?? []).flatMap(({ at, panic, console }) => [
+    `${showTime(at)}  ${panic ? 'after a panic:' : console === undefined ? 'the console was not read' : 'no panic was found on the console'}`,
     ...(panic ?? []).map((line) => `  ${line}`),
   ]);
 }

@@ -3,14 +3,13 @@ import type { Publisher } from '../cloud/port.js';
 import { instanceIdOf, zoneOf } from '../cluster/machine.js';
 import type { NoticeObserver } from '../notices/courier.js';
 import { toMessage } from '../notices/wording.js';
-import { readConsole } from '../repair/observe/console.js';
 import { poolName } from '../repair/policy/fleet/census.js';
 import type { Services } from '../repair/runtime/services.js';
 import { shortHash } from '../reports/schema.js';
 import type { Millis } from '../support/clock.js';
 import { distinct, groupBy } from '../support/collections.js';
 import { formatDuration } from '../support/duration.js';
-import { listSome, plural, tailOf } from '../support/text.js';
+import { listSome, plural } from '../support/text.js';
 import { isWatched } from './relevance.js';
 
 export interface UnjoinedServices extends Pick<Services, 'config' | 'clock' | 'cluster' | 'cloud'> {
@@ -19,10 +18,7 @@ export interface UnjoinedServices extends Pick<Services, 'config' | 'clock' | 'c
   observer: NoticeObserver;
 }
 
-/** One call to Auto Scaling names the groups of this many. */
-const MOST_SAMPLES = 50;
-const MOST_CONSOLES = 3;
-const CONSOLE_TAIL = 3000;
+const MOST_NAMED = 50;
 
 /** Finds instances that are `InService` and have no Node. No report can be about one, so it tells SNS itself. */
 export class UnjoinedInstances {
@@ -44,7 +40,7 @@ export class UnjoinedInstances {
     const { clock, cloud, cluster, health } = this.services;
     const memberships = await cloud.listMemberships(this.samples());
     const groups = [...memberships.values(), ...this.missing.values()].map(({ group }) => group);
-    const members = await health.listMembers(distinct(groups).slice(0, MOST_SAMPLES));
+    const members = await health.listMembers(distinct(groups));
     const joined = new Set([...cluster.nodes()].map(instanceIdOf));
     this.missing = new Map(
       members
@@ -62,28 +58,25 @@ export class UnjoinedInstances {
     const { cluster, config } = this.services;
     const nodes = [...cluster.nodes()].filter(isWatched);
     const places = groupBy(nodes, (node) => `${poolName(node, config)}/${zoneOf(node) ?? ''}`);
-    return distinct([...places.values()].map(([node]) => instanceIdOf(node))).slice(
-      0,
-      MOST_SAMPLES,
-    );
+    return distinct([...places.values()].map(([node]) => instanceIdOf(node)));
   }
 
   private async tell(news: (GroupMember & { told: boolean })[]): Promise<void> {
     if (news.length === 0) return;
-    const { cloud, config, observer, publisher } = this.services;
+    const { config, observer, publisher } = this.services;
     const names = news.map(({ instanceId, group }) => `${instanceId} (${group})`);
     const lines = [
-      `For ${formatDuration(config.ec2Events.joinTimeout)}, Auto Scaling has had ${listSome(names, 50)} InService with no Node.`,
+      `For ${formatDuration(config.ec2Events.joinTimeout)}, Auto Scaling has had ${listSome(names, MOST_NAMED)} InService with no Node.`,
       'Nothing replaces such an instance. Look at its user data, its role and its way to the API server.',
+      '',
+      'The console usually says why. It can hold secrets, so it is not quoted here:',
+      ...news
+        .slice(0, MOST_NAMED)
+        .map(
+          ({ instanceId }) =>
+            `  aws ec2 get-console-output --output text --instance-id ${instanceId}`,
+        ),
     ];
-    for (const { instanceId } of news.slice(0, MOST_CONSOLES)) {
-      const tail = tailOf(await readConsole(cloud, instanceId), CONSOLE_TAIL);
-      lines.push(
-        '',
-        `The console of ${instanceId}`,
-        ...tail.split('\n').map((line) => `  ${line}`),
-      );
-    }
     const id = `unjoined-${shortHash(names.join())}`;
     const headline = `${plural(news.length, 'instance')} did not join the cluster`;
     try {

@@ -38,7 +38,7 @@ it('does not blame an old panic for a later clean boot', async () => {
   const { world, node } = await story();
   await panic(world, node);
 
-  node.consoleOutput += '\nreboot: Restarting system\n[   0.0] Linux version 6.1.141\n';
+  node.consoleOutput += '\n[  50.0] reboot: Restarting system\n[   0.0] Linux version 6.1.141\n';
   node.rebootByHand();
   await world.run('2m');
 

@@ -67,10 +67,10 @@ it('makes as many calls for 300 nodes as for 3', async () => {
   expect(await callsAt(300)).toEqual(await callsAt(3));
 });
 
-it('tells once of an instance that never joins, with its console, and leaves it alone', async () => {
+it('tells once of an instance that never joins, with the command for its console, and leaves it alone', async () => {
   const { world } = await story(WATCHING);
   const stray = world.createMachine('web');
-  stray.consoleOutput = 'nodeadm: failed to reach the API server';
+  stray.consoleOutput = '+ mysql -phunter2';
   const late = world.createMachine('web');
 
   await world.run('14m');
@@ -79,8 +79,20 @@ it('tells once of an instance that never joins, with its console, and leaves it 
   expect(world.notices).toEqual([]);
   await world.run('20m');
 
-  expect(told(world, /1 instance did not join[^]*failed to reach the API server/)).toHaveLength(1);
+  expect(told(world, /hunter2/)).toEqual([]);
+  const command = `aws ec2 get-console-output .*${stray.instanceId}`;
+  expect(told(world, new RegExp(`1 instance did not join[^]*${command}`))).toHaveLength(1);
   expect(world.notices).toHaveLength(1);
   expect(await world.metric('ec2_unjoined_instances', { group: 'web' })).toBe(1);
   expect(world.touched).toEqual([]);
+});
+
+it('finds an instance that never joins in the last of 120 groups', async () => {
+  const pools = Object.fromEntries(Array.from({ length: 120 }, (_, index) => [`g${index}`, 1]));
+  const { world } = await story({ ...WATCHING, pools, empty: true });
+  world.createMachine('g119');
+
+  await world.run('20m');
+
+  expect(told(world, /1 instance did not join[^]*g119/)).toHaveLength(1);
 });

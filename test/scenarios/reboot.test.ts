@@ -117,7 +117,7 @@ describe('a reboot', () => {
 
   it("keeps the console's tail and the node's conditions, capped", async () => {
     const { world, node } = await story();
-    node.consoleOutput = `${'noise\n'.repeat(20_000)}Kernel panic`;
+    node.consoleOutput = `${'[   1.0] noise\n'.repeat(20_000)}[   2.0] Kernel panic`;
 
     oom(node, { condition: 'KernelDeadlock' });
     await world.until(() => node.story.includes('reboot'));

@@ -25,6 +25,7 @@ async function expectLeftAndReported(world, node) {
 describe('a replacement', () => {
   it('has a successor Ready before the drain, and ends with the Node deleted', async () => {
     const { world, node } = await story();
+    node.consoleOutput = '[  91.1] Call Trace:';
 
     oops(node);
 
@@ -34,7 +35,7 @@ describe('a replacement', () => {
     expect(node.timeOf('tag')).toBeLessThan(node.timeOf('detach'));
     expect(node.timeOf('evict')).toBeGreaterThan(successor.readyAt);
     expect([node.state, node.node, node.phase]).toEqual(['terminated', undefined, 'Repaired']);
-    expect(node.status.evidence.console).toContain('login');
+    expect(node.status.evidence.console).toContain('Call Trace');
     expect(world.aws.members('web')).toHaveLength(3);
     expect(told(world, /KernelOops/)).toHaveLength(1);
   });

@@ -1,7 +1,12 @@
 import type { Cloud } from '../../cloud/port.js';
 import { describeError } from '../../support/errors.js';
+import { hideCredentials } from '../../support/secrets.js';
 import { oneLine, tailOf } from '../../support/text.js';
 
+/** The kernel stamps its lines. The first may follow a login prompt, which ends in no newline. */
+const STAMPED = /^(?:\S+ login: )?(\[ *\d+\.\d+\].*)/;
+/** These are stamped too: a program's output by way of the journal, a shell's trace, and arguments. */
+const NOT_THE_KERNELS = /\[\d+\]: |\] \++ |\baudit: |command line/i;
 const BANNER = /^.*Linux version \d/m;
 const PANIC = /Kernel panic - not syncing/;
 const LAST_WORDS = /Rebooting in \d+ seconds.*/g;
@@ -10,12 +15,18 @@ const TELLING_LINE =
 const CRASH_TAIL = 2000;
 const MAX_TELLING_LINES = 4;
 
-/** The console's text without control characters, or why there is none. */
+/** The kernel's own lines of the console, or why there are none. The rest can hold secrets. */
 export async function readConsole(cloud: Cloud, id: string | undefined): Promise<string> {
   if (!id) return '(not available: the node is no EC2 instance)';
   try {
     const output = await cloud.consoleOutput(id);
-    return output.replace(/[^\n\t\P{Cc}]|\p{Cs}/gu, '');
+    return output
+      .replace(/[^\n\t\P{Cc}]|\p{Cs}/gu, '')
+      .split('\n')
+      .flatMap((line) => STAMPED.exec(line)?.[1] ?? [])
+      .filter((line) => !NOT_THE_KERNELS.test(line))
+      .map(hideCredentials)
+      .join('\n');
   } catch (error) {
     return `(not available: ${describeError(error)})`;
   }

@@ -2,6 +2,7 @@ import type { Node } from '../../cluster/model.js';
 import type { DetectorMessage } from '../../reports/status.js';
 import { toTimestamp } from '../../support/clock.js';
 import { fairShare } from '../../support/collections.js';
+import { hideCredentials } from '../../support/secrets.js';
 import { oneLine } from '../../support/text.js';
 import type { Pass } from '../runtime/pass.js';
 
@@ -17,7 +18,7 @@ export function copyDetectorMessages({ status, services }: Pass, node: Node): vo
     .filter((event) => event.lastSeen >= node.createdAt)
     .map((event) => ({
       reason: oneLine(event.reason, 100),
-      message: oneLine(event.message.replace(CONTAINER_ID, '$1'), 400),
+      message: oneLine(hideCredentials(event.message).replace(CONTAINER_ID, '$1'), 400),
       count: event.count,
       firstSeen: toTimestamp(event.firstSeen),
       lastSeen: toTimestamp(event.lastSeen),

@@ -44,7 +44,7 @@ export const FAILURES = {
   },
   RebootTimeout: {
     meaning:
-      'The node was not back within `reboot.timeout`. `status.evidence` has its console from before.',
+      'The node was not back within `reboot.timeout`. `status.evidence` has the kernel lines of its console from before.',
     advice: [seeConsole],
   },
   SsmUnavailable: {
@@ -54,7 +54,7 @@ export const FAILURES = {
     skips: true,
   },
   CommandFailed: {
-    meaning: "The restart's script failed. The message has its output.",
+    meaning: "The restart's script failed.",
     advice: [seeCommands],
   },
   CommandTimeout: {

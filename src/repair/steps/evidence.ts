@@ -1,3 +1,4 @@
+import { hideCredentials } from '../../support/secrets.js';
 import { oneLine, showTime, tailOf } from '../../support/text.js';
 import { readConsole } from '../observe/console.js';
 import { instanceId } from '../observe/instance.js';
@@ -17,7 +18,10 @@ export const keepEvidence: Stage = {
       conditions: node.conditions
         .slice(0, MAX_CONDITIONS)
         .map(({ type, status, reason, message, since }) =>
-          oneLine(`${type}=${status} since ${showTime(since)} (${reason}) ${message}`, 300),
+          oneLine(
+            `${type}=${status} since ${showTime(since)} (${reason}) ${hideCredentials(message)}`,
+            300,
+          ),
         ),
     };
     return ADVANCE;

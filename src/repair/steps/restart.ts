@@ -3,7 +3,6 @@ import { shortHash } from '../../reports/schema.js';
 import { toMillis } from '../../support/clock.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
 import { isRestart } from '../../support/steps.js';
-import { oneLine } from '../../support/text.js';
 import { describeInstance, instanceId } from '../observe/instance.js';
 import { whyCannotRun } from '../policy/abilities.js';
 import { instanceObjection } from '../policy/guards/instance.js';
@@ -22,6 +21,9 @@ import { restartTimeout } from './verify.js';
 const COMMAND_POLL = 2 * SECOND;
 /** SSM's least time-out. */
 const LEAST_TIMEOUT = 30 * SECOND;
+/** What our document and SSM say of a failure. Other output is the node's, and can hold secrets. */
+const OWN_WORDS =
+  /^(could not (restart [\w-]+|list sandboxes)|[\w-]+ is not (running after its restart|installed)|no time service is enabled|sandboxes that could not be removed: \d+|(Delivery|Execution) ?Timed ?Out|Undeliverable|Terminated|Cancelled)$/m;
 
 function unavailable(message: string): Outcome {
   return { kind: 'escalate', skipped: true, reason: 'SsmUnavailable', message };
@@ -90,7 +92,10 @@ async function watchCommand(context: Context): Promise<Outcome> {
   const result = await services.cloud.commandResult(id, run.commandID);
   if (result.state === 'succeeded') return ADVANCE;
   if (result.state === 'failed') {
-    const message = `The command ${run.step} failed: ${oneLine(result.output, 500)}`;
+    const why = OWN_WORDS.exec(result.output)?.[0];
+    const message =
+      `The command ${run.step} failed${why ? `: ${why}` : ''}. For its output, run ` +
+      `\`aws ssm get-command-invocation --command-id ${run.commandID} --instance-id ${id}\`.`;
     return { kind: 'escalate', reason: 'CommandFailed', message };
   }
   if (now < deadline(sentAt, restartTimeout(config))) return running;

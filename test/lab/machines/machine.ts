@@ -38,7 +38,7 @@ export interface Surroundings {
 }
 
 /** As on the real node, these push the last boot's end far from the end of the console. */
-const BOOT_MESSAGES = `Linux version 6.12.40\n${'systemd[1]: Started a unit.\n'.repeat(400)}`;
+const BOOT_MESSAGES = `[    0.000000] Linux version 6.12.40\n${'[    0.500000] pci 0000:00:04.0: enabling device\n'.repeat(400)}`;
 
 type Page = [port: number, lines: () => string[]];
 
@@ -83,7 +83,7 @@ export class Machine {
   }
 
   async writeKernelLine(...lines: string[]) {
-    this.writeToConsole(`${lines.join('\n')}\n`);
+    this.writeToConsole(lines.map((line) => `[   60.000000] ${line}\n`).join(''));
     await this.report(lines.flatMap((line) => this.detector.readKernelLine(line)));
   }
 
