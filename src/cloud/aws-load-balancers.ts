@@ -11,14 +11,6 @@ import { Service, type ServiceOptions } from './service.js';
 const CALLS_PER_SECOND = 2;
 const LIST_LIFETIME = MINUTE;
 
-/** A role may lack these, and repairs then go by the timer. */
-export const LOAD_BALANCER_READS = [
-  'DescribeTargetGroups',
-  'DescribeTargetHealth',
-  'DescribeLoadBalancers',
-  'DescribeInstanceHealth',
-];
-
 export class AwsLoadBalancers implements LoadBalancers {
   private readonly groups: Service<TargetGroups>;
   private readonly classic: Service<ClassicLoadBalancers>;

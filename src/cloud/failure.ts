@@ -39,7 +39,8 @@ function classify(error: SdkError): CloudFailure {
   const status = error.$metadata?.httpStatusCode;
   if (status === undefined) return neverConnected(error) ? 'busy' : 'unknown';
   if (status === 401 || status === 407 || status === 429) return 'busy';
-  if (status === 403) return 'denied';
+  // Without a code it is a proxy that keeps us from AWS, and no permission is missing.
+  if (status === 403) return NO_CODE.test(name) ? 'busy' : 'denied';
   return status >= 400 && status < 500 && !NO_CODE.test(name) ? 'rejected' : 'unknown';
 }
 

@@ -1,3 +1,4 @@
+import { distinct } from '../support/collections.js';
 import type { Restart } from '../support/steps.js';
 
 /** Set on an instance before it is detached. Its value is the group's name. */
@@ -24,16 +25,6 @@ export class CloudError extends Error {
   /** AWS said no, and would again. */
   get isRefusal(): boolean {
     return this.failure === 'denied' || this.failure === 'rejected';
-  }
-}
-
-/** For a read that an older role does not allow: a refusal is no answer, and no error. */
-export async function ifAllowed<T>(read: Promise<T>): Promise<T | undefined> {
-  try {
-    return await read;
-  } catch (error) {
-    if (error instanceof CloudError && error.isRefusal) return undefined;
-    throw error;
   }
 }
 
@@ -126,6 +117,13 @@ export interface LoadBalancers {
   holds(name: string, instanceId: string): Promise<boolean>;
   /** Those in which its Auto Scaling group keeps it registered, whatever its Node's labels say. */
   attachedTo(instanceId: string): Promise<string[]>;
+}
+
+/** Makes each kind of read that a drain would. Target groups are listed first, and Classic ones last. */
+export async function tryReads(loadBalancers: LoadBalancers, instanceId: string): Promise<void> {
+  const names = await loadBalancers.list();
+  for (const name of distinct([names[0], names.at(-1)]))
+    await loadBalancers.holds(name, instanceId);
 }
 
 export interface Message {

@@ -103,17 +103,22 @@ describe('doctor', () => {
     ]);
   });
 
-  it('says what an older role costs, and calls nothing broken', async () => {
+  it("only warns of EKS behind a proxy that refuses it, which is no role's fault", async () => {
+    const others = answering({});
+    const { cloud } = await setUp((call) =>
+      call.operation ? others(call) : call.response.writeHead(403).end('<html>Blocked</html>'),
+    );
+
+    expect(await details(cloud)).toEqual([expect.stringMatching(/^warning: DescribeNodegroup/)]);
+  });
+
+  it('passes a denied read on, to be called broken', async () => {
     const { cloud } = await setUp((call) =>
       call.operation
         ? call.refuse(403, 'AccessDenied')
         : call.response.writeHead(403, { 'x-amzn-errortype': 'AccessDeniedException' }).end('{}'),
     );
 
-    expect(await details(cloud)).toEqual([
-      expect.stringMatching(/^warning: .*node group update/),
-      expect.stringMatching(/^warning: .*termination protection/),
-      expect.stringMatching(/^warning: .*termination hooks/),
-    ]);
+    await expect(details(cloud)).rejects.toMatchObject({ failure: 'denied' });
   });
 });

@@ -220,12 +220,9 @@ describe('doctor', () => {
     expect(lab.cloud.callsTo('TerminateInstances')).toEqual([]);
   });
 
-  test('only warns of a role that cannot see load balancers', async () => {
+  test('calls a role broken that cannot see load balancers', async () => {
     onTestFinished(lab.cloud.inject({ kind: 'deny', operation: 'DescribeTargetGroups' }));
-    expect((await doctorInPod()).iam).toMatchObject({
-      verdict: 'warning',
-      detail: expect.stringMatching(/by the timer alone.*DescribeTargetGroups/),
-    });
+    expectBroken(await doctorInPod(), 'iam', /DescribeTargetGroups/);
   });
 
   test('names a missing topic, and an Alertmanager that the receiver cannot reach', async () => {

@@ -328,8 +328,8 @@ test.each([
   ['iam', 'broken', /denied the receiver DetachInstances/, { counters: [denial('denied', 0, 1)] }],
   [
     'iam',
-    'warning',
-    /do not stand back for a node group update/,
+    'broken',
+    /denied the receiver DescribeNodegroup/,
     {
       counters: [
         counter('aws_requests', { operation: 'DescribeNodegroup', result: 'denied' }, 0, 1),
@@ -338,8 +338,8 @@ test.each([
   ],
   [
     'iam',
-    'warning',
-    /load balancers by the timer alone/,
+    'broken',
+    /denied the receiver DescribeTargetGroups/,
     {
       counters: [
         counter('aws_requests', { operation: 'DescribeTargetGroups', result: 'denied' }, 0, 1),

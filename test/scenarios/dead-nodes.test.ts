@@ -458,15 +458,6 @@ describe('termination protection', () => {
   });
 });
 
-it('replaces a node with a role that may ask about neither updates nor protection', async () => {
-  const { world, node } = await story();
-  for (const read of ['isUpdating', 'isProtected']) world.on(read, 'denied', Infinity);
-
-  oops(node);
-
-  await expectRepaired(world, node);
-});
-
 it('gives bare metal 20 minutes more to boot', async () => {
   const { world } = await story();
   const labels = { 'node.kubernetes.io/instance-type': 'm7i.metal-24xl' };

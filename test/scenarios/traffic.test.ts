@@ -119,20 +119,15 @@ describe('the wait for load balancers', () => {
     const outcome = await waitWith([...others, { name: 'ours', drainsIn: '1m' }]);
 
     expect(outcome).toMatchObject({ seconds: between(65, 81), result: 'LetGo' });
-    expect(outcome.world.calls.holds).toBeLessThanOrEqual(66);
+    // Two of the calls try the permission before the cordon.
+    expect(outcome.world.calls.holds).toBeLessThanOrEqual(66 + 2);
   });
 
-  it.each([
-    ['without the permission', (world) => (world.targetGroups.denied = true), 30, 31],
-    [
-      'when the API cannot be reached',
-      (world) => world.on('listLoadBalancers', 'busy', 99),
-      60,
-      85,
-    ],
-  ])('falls back to the timer %s', async (_, prepare, least, most) => {
-    expect(await waitWith([{ name: 'a' }], prepare)).toMatchObject({
-      seconds: between(least, most),
+  it('falls back to the timer when the API cannot be reached', async () => {
+    const cutOff = (world) => world.on('listLoadBalancers', 'busy', 99);
+
+    expect(await waitWith([{ name: 'a' }], cutOff)).toMatchObject({
+      seconds: between(60, 85),
       result: 'Unknown',
     });
   });

@@ -13,7 +13,7 @@ import { testedCredentials } from '../credentials.js';
 import { broken, notChecked, ok, warning, type Finding } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import type { ServerPod } from '../pods.js';
-import { deniedReads, isOptionalRead, tryGroup } from './groups.js';
+import { tryGroup } from './groups.js';
 import { tryLoadBalancers } from './load-balancers.js';
 import { trySsm } from './ssm.js';
 
@@ -54,14 +54,14 @@ export async function checkIam(inspection: Inspection): Promise<Finding> {
       if (finding && finding.verdict !== 'warning') break;
     }
     const [sample] = samples.flatMap((node) => instanceIdOf(node) ?? []);
-    const worksSoFar = findings.every(({ verdict }) => verdict === 'warning');
-    if (sample && worksSoFar && config.drain.loadBalancerTimeout > 0) {
-      const finding = await tryLoadBalancers(region, sample);
+    const works = (): boolean => findings.every(({ verdict }) => verdict === 'warning');
+    if (sample && works() && config.drain.loadBalancerTimeout > 0) {
+      const finding = await tryLoadBalancers(region, sample).catch(judgeFailure);
       if (finding) findings.push(finding);
     }
     const tried = `${samples.length} of ${plural(pools.size, 'pool')}`;
     const passed = `${whose} pass the reads and dry runs in ${tried}; detach, tags and SendCommand were not tried`;
-    const ofSsm = worksSoFar ? await trySsm(cloud, samples, config) : undefined;
+    const ofSsm = works() ? await trySsm(cloud, samples, config).catch(judgeFailure) : undefined;
     if (ofSsm) findings.push(ofSsm);
     const last = findings.at(-1);
     return last?.verdict === 'warning' ? (asOneWarning(findings) ?? last) : (last ?? ok(passed));
@@ -139,7 +139,6 @@ async function judgeFromAfar(inspection: Inspection): Promise<Finding> {
   });
   if (counts && denied.length > 0) {
     const operations = [...new Set(denied.map(({ labels }) => labels.operation ?? ''))];
-    if (operations.every(isOptionalRead)) return deniedReads(operations);
     return broken(`AWS denied the receiver ${listSome(operations)} ${counts.period}`, MEND_POLICY);
   }
   if (!inspection.options.aws) return notChecked('--no-aws was given');

@@ -1,9 +1,7 @@
 import { AwsLoadBalancers } from '../../cloud/aws-load-balancers.js';
-import { CloudError } from '../../cloud/port.js';
+import { CloudError, tryReads } from '../../cloud/port.js';
 import { systemClock as clock } from '../../support/clock.js';
-import { distinct } from '../../support/collections.js';
 import { warning, type Finding } from '../finding.js';
-import { TIMER_ONLY, UPDATE_STACK } from './groups.js';
 
 const ADD_ENDPOINT = 'A private cluster needs the VPC endpoint elasticloadbalancing.';
 
@@ -14,15 +12,13 @@ export async function tryLoadBalancers(
 ): Promise<Finding | undefined> {
   const loadBalancers = new AwsLoadBalancers({ clock, client: { region } });
   try {
-    const names = await loadBalancers.list();
-    for (const name of distinct([names[0], names.at(-1)]))
-      await loadBalancers.holds(name, instanceId);
+    await tryReads(loadBalancers, instanceId);
     return undefined;
   } catch (error) {
-    if (!(error instanceof CloudError)) throw error;
+    if (!(error instanceof CloudError) || error.failure === 'denied') throw error;
     return warning(
-      `${TIMER_ONLY}. ${error.message}`,
-      error.isRefusal ? UPDATE_STACK : ADD_ENDPOINT,
+      `repairs wait for load balancers by the timer alone. ${error.message}`,
+      ADD_ENDPOINT,
     );
   } finally {
     loadBalancers.close();

@@ -7,7 +7,7 @@ import { whyCannotRun } from '../../repair/policy/abilities.js';
 import { listSome } from '../../support/text.js';
 import { type Finding, warning } from '../finding.js';
 
-/** Only warnings, since a ladder passes over a restart that cannot run. */
+/** A missing document or agent is a warning, since a ladder passes over a restart that cannot run. */
 export async function trySsm(
   cloud: AwsCloud,
   nodes: Node[],
@@ -34,12 +34,10 @@ export async function trySsm(
       "Run the agent, give the nodes' role AmazonSSMManagedInstanceCore, and let them reach SSM.",
     );
   } catch (error) {
-    if (!(error instanceof CloudError)) throw error;
+    if (!(error instanceof CloudError) || error.failure === 'denied') throw error;
     return warning(
       `the SSM agent and document could not be checked, which repairs do not need: ${error.message}`,
-      error.failure === 'denied'
-        ? 'Deploy the stack again, for its newer policy.'
-        : 'Run it again.',
+      'Run it again.',
     );
   }
 }

@@ -4,9 +4,12 @@ import type { Millis } from '../../support/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../support/duration.js';
 import { showTime } from '../../support/text.js';
 import { instanceId } from '../observe/instance.js';
+import { deniedRead } from '../policy/guards/denied.js';
+import type { Objection } from '../policy/guards/types.js';
 import { actionTaken } from '../reporting/events.js';
 import { cannotDrain } from './drain.js';
 import { leaveLoadBalancers } from './exclusion.js';
+import { obligationOf } from './replace/obligation.js';
 import { ADVANCE, deadline, type NodeContext, type Outcome, type Stage } from './types.js';
 
 const LONGEST_POLL = 15 * SECOND;
@@ -14,6 +17,13 @@ const LONGEST_POLL = 15 * SECOND;
 const MOST_PER_LOOK = 10;
 /** An API that has not answered once in this time is taken to be out of reach, as in a private VPC. */
 const FIRST_ANSWER_WITHIN = MINUTE;
+const PERMISSIONS = ['TargetGroups', 'TargetHealth', 'LoadBalancers', 'InstanceHealth']
+  .map((what) => `elasticloadbalancing:Describe${what}`)
+  .join(', ');
+
+export function deniedLoadBalancers(error: unknown): Objection | undefined {
+  return deniedRead(error, PERMISSIONS);
+}
 
 /** Says what else is still draining the instance's connections, if anything. */
 export type StillDraining = (context: NodeContext) => Promise<string | undefined>;
@@ -34,6 +44,14 @@ export function awaitLoadBalancersAnd(stillDraining?: StillDraining): Stage {
 
       if (!isDead && loadBalancerTimeout > 0) {
         const nextLook = await followTargets(context, exclusion, ends, poll);
+        if (typeof nextLook === 'object') {
+          const { reason, message } = nextLook;
+          return {
+            kind: obligationOf(context.pass.status) ? 'suspend' : 'cancel',
+            reason,
+            message,
+          };
+        }
         if (nextLook !== undefined)
           return waitFor(exclusion.next ?? 'load balancers', ends, nextLook);
         const other = now < ends ? await stillDraining?.(context) : undefined;
@@ -58,13 +76,13 @@ function waitFor(holder: string, ends: Millis, nextLook: Millis): Outcome {
   };
 }
 
-/** Returns when to look again, or nothing once the wait has its result. */
+/** Returns when to look again, why it cannot look, or nothing once the wait has its result. */
 async function followTargets(
   context: NodeContext,
   exclusion: Exclusion,
   ends: Millis,
   poll: number,
-): Promise<Millis | undefined> {
+): Promise<Millis | Objection | undefined> {
   const { pass, config, run, now } = context;
   if (exclusion.result) return undefined;
   if (now >= ends) {
@@ -84,8 +102,10 @@ async function followTargets(
     if (found === 'none') exclusion.result = 'LetGo';
   } catch (error) {
     if (!(error instanceof CloudError)) throw error;
+    const denial = deniedLoadBalancers(error);
+    if (denial) return denial;
     const isOutOfReach = !exclusion.next && now >= deadline(run.stageSince, FIRST_ANSWER_WITHIN);
-    if (error.isRefusal || isOutOfReach) {
+    if (isOutOfReach) {
       exclusion.result = 'Unknown';
       pass.emit(actionTaken(`Waiting for load balancers by the timer alone. ${error.message}`));
     }

@@ -121,7 +121,6 @@ function addWorkloads(world: World, random: Random) {
 
 function addLoadBalancers(world: World, random: Random) {
   const { targetGroups, workloads, machines } = world;
-  targetGroups.denied = random.chance(0.1);
   if (random.chance(0.15)) targetGroups.all.push({ name: 'legacy', attachedTo: 'web' });
   if (!random.chance(0.5)) return;
   const budget = random.pick([{}, { minAvailable: 1 }, { minAvailable: 1, unready: 1 }]);

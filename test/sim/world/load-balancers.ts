@@ -1,4 +1,4 @@
-import { CloudError, type LoadBalancers } from '../../../src/cloud/port.js';
+import { type LoadBalancers } from '../../../src/cloud/port.js';
 import type { World } from '../world.js';
 import { millis, type Span } from './clock.js';
 import type { Machine } from './machine.js';
@@ -23,7 +23,6 @@ export interface TargetGroup {
 /** Instance target groups, with the controller that keeps them. */
 export class TargetGroups {
   all: TargetGroup[] = [];
-  denied = false;
   private excludedAt = new Map<Machine, number>();
 
   constructor(private world: World) {
@@ -45,10 +44,7 @@ export class TargetGroups {
 export function loadBalancersPort(replica: Replica): LoadBalancers {
   const { aws, targetGroups } = replica.world;
   const read = <T>(name: string, subject: string, effect: () => T) =>
-    replica.call({ service: 'aws', name, subject, writes: false }, () => {
-      if (targetGroups.denied) throw new CloudError('denied', `${name}: AccessDenied`);
-      return effect();
-    });
+    replica.call({ service: 'aws', name, subject, writes: false }, effect);
   const names = (groups: TargetGroup[]) => groups.map(({ name }) => name);
   return {
     list: () => read('listLoadBalancers', '', () => names(targetGroups.all)),

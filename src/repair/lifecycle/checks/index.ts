@@ -9,6 +9,7 @@ import { cloudTrouble } from '../stage-errors.js';
 import { alertStands, heartbeatHeard, oneCluster } from './alertmanager.js';
 import { drainable } from './drainable.js';
 import { instanceFit, mayBeTerminated, reallyLost, restartHadItsTurn } from './instance.js';
+import { loadBalancersReadable } from './load-balancers.js';
 import type { Check } from './types.js';
 
 const CLOUD_RETRY = 15 * SECOND;
@@ -26,6 +27,7 @@ const CHECKS: Check[] = [
   reallyLost,
   drainable,
   mayBeTerminated,
+  loadBalancersReadable,
 ];
 
 export async function runChecks(pass: Pass, question: Question): Promise<Objection | undefined> {

@@ -1,4 +1,3 @@
-import { ifAllowed } from '../../../cloud/port.js';
 import type { Node } from '../../../cluster/model.js';
 import { MINUTE } from '../../../support/duration.js';
 import { listSome } from '../../../support/text.js';
@@ -12,6 +11,7 @@ import { podPolicyOf } from '../../preview/policy.js';
 import { namesNode } from '../../preview/scheduling.js';
 import type { Cause } from '../../reasons.js';
 import type { Pass } from '../../runtime/pass.js';
+import { protectionObjection } from './protection.js';
 
 const POLL = MINUTE;
 
@@ -21,20 +21,16 @@ export async function terminationObjection(
   node: Node,
   { repairId, dryRun }: Pick<Plan, 'repairId' | 'dryRun'>,
 ): Promise<Objection | undefined> {
-  const { services, config, spec } = pass;
+  const { config, spec } = pass;
   if (config.replace.oldInstance === 'keep') return undefined;
-  const id = instanceId(pass);
   const approval = approvalFor(repairId, 'loss');
   const isAsked = dryRun || approves(spec.requests?.approve, repairId, 'loss');
-  const [isProtected, loss] = await Promise.all([
-    ifAllowed(services.cloud.isProtected(id)),
+  const [ofProtection, loss] = await Promise.all([
+    protectionObjection(pass),
     isAsked ? undefined : findLoss(pass, node, repairId),
   ]);
   const wait = { verdict: 'wait', until: pass.now + POLL } as const;
-  if (isProtected) {
-    const message = `${id} has termination or stop protection, so EC2 would refuse to terminate it.`;
-    return { ...wait, reason: 'TerminationProtected', message };
-  }
+  if (ofProtection) return { ...ofProtection, ...wait };
   if (!loss) return undefined;
   const message = `${loss.message} To replace it all the same, run \`node-remediator approve ${spec.nodeName}\`.`;
   return { ...wait, reason: loss.reason, message, approval };

@@ -1,5 +1,6 @@
-import type { Cloud, Membership } from '../../../../cloud/port.js';
+import type { Cloud, Group, Membership } from '../../../../cloud/port.js';
 import { cordonsNode, type Step } from '../../../../support/steps.js';
+import { deniedRead } from '../../../policy/guards/denied.js';
 import type { Objection } from '../../../policy/guards/types.js';
 import { isBeingUpdated } from './update.js';
 
@@ -42,10 +43,8 @@ export async function groupObjection(
     const message = `An instance refresh is replacing the members of ${name}.`;
     return { verdict: 'wait', reason: 'InstanceRefresh', message };
   }
-  if (group?.nodeGroup && (await isBeingUpdated(cloud, group))) {
-    const message = `EKS is updating the node group ${group.nodeGroup.name}.`;
-    return { verdict: 'wait', reason: 'NodeGroupUpdate', message };
-  }
+  const ofUpdate = group && (await updateObjection(cloud, group));
+  if (ofUpdate) return ofUpdate;
   if (step !== 'replace') return undefined;
   const suspended = group?.suspendedProcesses.find(
     (each) => each === 'Launch' || each === 'Terminate',
@@ -53,4 +52,16 @@ export async function groupObjection(
   if (!suspended) return undefined;
   const message = `The Auto Scaling group ${name} has its ${suspended} process suspended.`;
   return { verdict: 'wait', reason: 'LaunchSuspended', message };
+}
+
+async function updateObjection(cloud: Cloud, group: Group): Promise<Objection | undefined> {
+  try {
+    if (!group.nodeGroup || !(await isBeingUpdated(cloud, group))) return undefined;
+    const message = `EKS is updating the node group ${group.nodeGroup.name}.`;
+    return { verdict: 'wait', reason: 'NodeGroupUpdate', message };
+  } catch (error) {
+    const denial = deniedRead(error, 'eks:DescribeNodegroup');
+    if (!denial) throw error;
+    return denial;
+  }
 }

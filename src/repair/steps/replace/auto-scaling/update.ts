@@ -2,7 +2,7 @@ import { CloudError, type Cloud, type Group } from '../../../../cloud/port.js';
 
 // The update of a managed node group, which EKS makes without an instance refresh.
 
-/** A role may not be allowed to ask, and a private cluster may have no way to. Neither stops repairs. */
+/** A private cluster may have no way to ask EKS, and then the launch templates tell. */
 export async function isBeingUpdated(
   cloud: Cloud,
   { nodeGroup, members }: Group,
@@ -10,8 +10,8 @@ export async function isBeingUpdated(
   try {
     return nodeGroup !== undefined && (await cloud.isUpdating(nodeGroup));
   } catch (error) {
-    if (!(error instanceof CloudError)) throw error;
-    return !error.isRefusal && members.some((member) => member.outdated);
+    if (!(error instanceof CloudError) || error.failure === 'denied') throw error;
+    return members.some((member) => member.outdated);
   }
 }
 

@@ -1,0 +1,24 @@
+import { CloudError } from '../../../cloud/port.js';
+import { describeInstance, instanceId } from '../../observe/instance.js';
+import { deniedRead } from '../../policy/guards/denied.js';
+import type { Objection } from '../../policy/guards/types.js';
+import { isGoing } from '../../policy/liveness.js';
+import type { Pass } from '../../runtime/pass.js';
+
+export async function protectionObjection(pass: Pass): Promise<Objection | undefined> {
+  // Nobody but AWS can change such an instance, and the account may hide it.
+  if (pass.status.owner === 'AutoMode') return undefined;
+  const id = instanceId(pass);
+  try {
+    if (!(await pass.services.cloud.isProtected(id))) return undefined;
+    const message = `${id} has termination or stop protection, so EC2 would refuse to terminate it.`;
+    return { verdict: 'wait', reason: 'TerminationProtected', message };
+  } catch (error) {
+    // The permission goes by a tag, which an instance that is gone no longer has.
+    if (error instanceof CloudError && error.isRefusal && isGoing(await describeInstance(pass)))
+      return undefined;
+    const denial = deniedRead(error, 'ec2:DescribeInstanceAttribute');
+    if (!denial) throw error;
+    return denial;
+  }
+}
