@@ -1711,7 +1711,7 @@ spec:
                       description: When it was taken.
                     console:
                       type: string
-                      description: The tail of the EC2 console output, or why there is none.
+                      description: The kernel's last lines on the EC2 console, or why there are none.
                     conditions:
                       type: array
                       items:
@@ -1735,7 +1735,7 @@ spec:
                         format: date-time
                         description: When it was seen.
                       console:
-                        description: How the console ended before it, or why that is unknown.
+                        description: The kernel's last lines before it, if the node is opted in.
                         type: string
                       panic:
                         description: The lines there that name a panic's cause.
