@@ -319,6 +319,10 @@ Resources:
                       *) unit=$(unit_in_use docker) || unit=containerd ;;
                     esac
                     restart "$unit"
+                    # A kubelet that requires its runtime stops with it, and does not come back by itself.
+                    case $(systemctl show kubelet --property=Requires) in
+                      *"$unit.service"*) systemctl start kubelet || fail "could not start kubelet" ;;
+                    esac
                   }
 
                   restart_ntp() {

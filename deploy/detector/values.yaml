@@ -548,7 +548,7 @@ settings:
       esac
 
       # A kubelet that runs yet refuses is starting, or has its health port elsewhere.
-      read_unit kubelet
+      read_unit kubelet needed
       case $state in
         active | unused) unknown "nothing listens on the kubelet's health port" ;;
         *) faulty "the kubelet is $state" ;;
@@ -581,14 +581,16 @@ settings:
         return "$status"
       }
 
-      # Sets $state to a unit's ActiveState, or to `unused` if it is absent or was never meant to run.
+      # read_unit UNIT [needed]: sets $state to the unit's ActiveState, or to `unused` if it is absent or
+      # was never meant to run. A needed unit is meant to run even if it is not enabled: Amazon Linux 2023
+      # starts the kubelet and containerd without enabling them.
       read_unit() {
         on_host systemctl show "$1" --property=LoadState,ActiveState,UnitFileState ||
           unknown "cannot ask systemd about $1: $output"
         [[ $output =~ ActiveState=([a-z-]+) ]] || unknown "systemd gave no state for $1"
         state=${BASH_REMATCH[1]}
         [[ $output == *LoadState=loaded* ]] || state=unused
-        [[ $state != inactive || $output == *UnitFileState=enabled* ]] || state=unused
+        [[ $state != inactive || ${2-} == needed || $output == *UnitFileState=enabled* ]] || state=unused
       }
 
       # Reads this boot's journal into $output, so that a reboot clears whatever is counted in it.
@@ -688,9 +690,11 @@ settings:
       source "${0%/*}/lib.sh" || exit 2
 
       # Docker may run beside containerd without the kubelet using it.
-      runtime=containerd
+      runtime=containerd need=
       on_host systemctl show kubelet --property=Requires,Wants
-      if [[ $output != *containerd.service* ]]; then
+      if [[ $output == *containerd.service* ]]; then
+        need=needed
+      else
         read_unit docker
         [[ $state == unused ]] || runtime=docker
       fi
@@ -704,7 +708,7 @@ settings:
       answer=$output
       answer_status=$status
 
-      read_unit "$runtime"
+      read_unit "$runtime" "$need"
       case $state in
         unused) unknown "systemd runs neither containerd nor Docker" ;;
         active) ;;

@@ -20,6 +20,7 @@ function systemctl({ active = '', enabled = '', requires = '', restart = 0, dies
     case $1 in
       show) echo "Requires=${requires}" ;;
       restart) exit ${restart} ;;
+      start) ;;
       is-enabled) listed "$3" "${enabled}" ;;
       is-active)
         grep -qx "systemctl restart $3" "$CALLS" && exit ${dies ? 3 : 0}
@@ -57,6 +58,14 @@ describe('restarts', () => {
     const run = send(action, { systemctl: systemctl(host) });
     expect(run).toMatchObject({ status: 0, stdout: `restarted ${unit}` });
     expect(restarted(run)).toEqual([unit]);
+  });
+
+  it('starts the kubelet after the runtime, which may have stopped it', () => {
+    const run = send('restart-runtime', {
+      systemctl: systemctl({ requires: 'containerd.service' }),
+    });
+    expect(run.status).toBe(0);
+    expect(run.calls.at(-1)).toBe('systemctl start kubelet');
   });
 
   it('lifts the start limit first', () => {

@@ -6,12 +6,11 @@ import { waitFor } from '../lab/wait.js';
 /** One buffer that is larger than the guest. */
 const LEAK = 'dd if=/dev/zero of=/dev/null bs=1500M count=1';
 
-/** The guest has no pod network and one image. */
-export function podSpec(script: string, resources = {}) {
+/** The guest has one image. */
+export function podSpec(script: string, container = {}) {
   return {
-    hostNetwork: true,
     terminationGracePeriodSeconds: 2,
-    containers: [{ name: 'main', image: BUSYBOX, command: ['sh', '-c', script], resources }],
+    containers: [{ name: 'main', image: BUSYBOX, command: ['sh', '-c', script], ...container }],
   };
 }
 
@@ -28,7 +27,7 @@ export async function leakInPod({ kube, fleet }: Lab, { name }: RealMachine, mem
   const { metadata } = await kube.create('/api/v1/namespaces/default/pods', {
     metadata: { generateName: 'leak-' },
     spec: {
-      ...podSpec(`${LEAK}; true`, memoryLimit && resources),
+      ...podSpec(`${LEAK}; true`, memoryLimit && { resources }),
       nodeName: name,
       restartPolicy: 'Never',
     },

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { actionsOn, expectReplaced, noticesOn, sceneAt, stepsOn } from '../e2e/support.js';
+import { repairScript } from '../lab/guest/own-files.js';
 import { BOOT_TIMEOUT, type RealMachine } from '../lab/guest/real-machine.js';
 import { type Lab, startLab } from '../lab/index.js';
 import { shippedMonitors } from '../lab/machines/detector.js';
@@ -10,6 +11,8 @@ import { leakInPod, leakOnNode, panic, podSpec } from './faults.js';
 
 // The cases share one guest, and each can run alone. The last one destroys it.
 const node = 'real-1';
+/** curl's exit status. */
+const REFUSED = 7;
 let lab: Lab;
 let machine: RealMachine;
 let earlier: { actions: number; notices: number; marks: object };
@@ -98,6 +101,30 @@ test('every check finds the healthy machine healthy', async () => {
   ).toEqual([]);
 });
 
+test('the kubelet and containerd run without being enabled, as on Amazon Linux 2023', async () => {
+  for (const unit of ['kubelet', 'containerd']) {
+    const state = await machine.shell.run(`systemctl show -p ActiveState,UnitFileState ${unit}`);
+    expect(state).toBe('ActiveState=active\nUnitFileState=disabled');
+  }
+});
+
+test('a pod has an address of its own, at which the node reaches it', async () => {
+  await lab.kube.create('/api/v1/namespaces/default/pods', {
+    metadata: { name: 'web' },
+    spec: { ...podSpec('echo served > /index.html; exec httpd -f -h /'), nodeName: node },
+  });
+  const address = await until('an address', () => lab.fleet.pods.get('default/web')?.status.podIP);
+
+  expect(address).toMatch(/^10\.244\.0\./);
+  const curl = 'curl -sf --retry 10 --retry-all-errors';
+  expect(await machine.shell.run(`${curl} ${address}`)).toBe('served');
+  expect((await machine.shell.attempt(['curl', '-s', '127.0.0.1'])).status).toBe(REFUSED);
+
+  await lab.kube.delete('/api/v1/namespaces/default/pods/web');
+  await until('the pod to go', () => !lab.fleet.pods.has('default/web'));
+  expect(await machine.shell.run('ip route')).not.toContain(address);
+});
+
 test('a container at its limit starts nothing, however often', async () => {
   await Promise.all([1, 2, 3].map(() => leakInPod(lab, machine, '32Mi')));
 
@@ -158,21 +185,14 @@ test('one OOM of the node is only recorded; a second drains a pod and reboots', 
   expect(await marks()).toEqual(earlier.marks);
 });
 
-test.for([
-  ['kubelet', 'kill --signal=STOP --kill-whom=main', 'KubeletUnhealthy', 'restart-kubelet'],
-  [
-    'containerd',
-    'kill --signal=STOP --kill-whom=main',
-    'ContainerRuntimeUnhealthy',
-    'restart-runtime',
-  ],
-  ['chrony', 'stop', 'NTPProblem', 'restart-ntp'],
-])('a stopped %s is cured by a restart', async ([unit, stop, problem, step]) => {
+const HANG = 'kill --signal=STOP --kill-whom=main';
+
+async function expectCured(unit: string, fault: string, problem: string, step: string) {
   const mainPid = async () => Number(await machine.shell.run(`systemctl show -P MainPID ${unit}`));
   const [pid, { bootId }] = [await mainPid(), machine];
 
-  await machine.shell.run(`systemctl ${stop} ${unit}`);
-  await notice(new RegExp(`Repaired by ${step}: ${problem}`));
+  await machine.shell.run(`systemctl ${fault} ${unit}`);
+  await notice(new RegExp(`Repaired by ${step}: .*${problem}`));
 
   expect(newActions()).toEqual([step]);
   expect(stepsOn(lab, machine).at(-1)).toBe(`${step} Succeeded`);
@@ -181,6 +201,30 @@ test.for([
   expect(machine.bootId).toBe(bootId);
   expect(await marks()).toEqual(earlier.marks);
   await until(`${problem} to be False`, () => condition(problem)?.status === 'False');
+}
+
+test.for([
+  ['stopped', 'kubelet', 'KubeletUnhealthy', 'restart-kubelet'],
+  ['stopped', 'containerd', 'ContainerRuntimeUnhealthy', 'restart-runtime'],
+  ['stopped', 'chrony', 'NTPProblem', 'restart-ntp'],
+  ['hung', 'kubelet', 'KubeletUnhealthy', 'restart-kubelet'],
+  ['hung', 'containerd', 'ContainerRuntimeUnhealthy', 'restart-runtime'],
+])('a %s %s is cured by a restart', ([state, unit, problem, step]) =>
+  expectCured(unit, state === 'hung' ? HANG : 'stop', problem, step),
+);
+
+test('a kubelet that stopped with the containerd it requires comes back with it', async () => {
+  const { shell } = machine;
+  const folder = '/run/systemd/system/kubelet.service.requires';
+  await shell.run(`mkdir -p ${folder}; ln -s /lib/systemd/system/containerd.service ${folder}`);
+  await shell.run('systemctl daemon-reload');
+  await shell.run('systemctl stop containerd');
+  expect((await shell.attempt(['systemctl', 'is-active', 'kubelet'])).output).toBe('inactive');
+
+  await shell.run(repairScript('restart-runtime').script);
+
+  await shell.run('systemctl is-active kubelet');
+  await shell.run(`rm -r ${folder}; systemctl daemon-reload`);
 });
 
 test('three panics replace the node, and the notice quotes the panic', async () => {

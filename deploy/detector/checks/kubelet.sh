@@ -13,7 +13,7 @@ case $status in
 esac
 
 # A kubelet that runs yet refuses is starting, or has its health port elsewhere.
-read_unit kubelet
+read_unit kubelet needed
 case $state in
   active | unused) unknown "nothing listens on the kubelet's health port" ;;
   *) faulty "the kubelet is $state" ;;

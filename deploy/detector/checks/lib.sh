@@ -25,14 +25,16 @@ on_host() {
   return "$status"
 }
 
-# Sets $state to a unit's ActiveState, or to `unused` if it is absent or was never meant to run.
+# read_unit UNIT [needed]: sets $state to the unit's ActiveState, or to `unused` if it is absent or
+# was never meant to run. A needed unit is meant to run even if it is not enabled: Amazon Linux 2023
+# starts the kubelet and containerd without enabling them.
 read_unit() {
   on_host systemctl show "$1" --property=LoadState,ActiveState,UnitFileState ||
     unknown "cannot ask systemd about $1: $output"
   [[ $output =~ ActiveState=([a-z-]+) ]] || unknown "systemd gave no state for $1"
   state=${BASH_REMATCH[1]}
   [[ $output == *LoadState=loaded* ]] || state=unused
-  [[ $state != inactive || $output == *UnitFileState=enabled* ]] || state=unused
+  [[ $state != inactive || ${2-} == needed || $output == *UnitFileState=enabled* ]] || state=unused
 }
 
 # Reads this boot's journal into $output, so that a reboot clears whatever is counted in it.

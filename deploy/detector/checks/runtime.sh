@@ -3,9 +3,11 @@
 source "${0%/*}/lib.sh" || exit 2
 
 # Docker may run beside containerd without the kubelet using it.
-runtime=containerd
+runtime=containerd need=
 on_host systemctl show kubelet --property=Requires,Wants
-if [[ $output != *containerd.service* ]]; then
+if [[ $output == *containerd.service* ]]; then
+  need=needed
+else
   read_unit docker
   [[ $state == unused ]] || runtime=docker
 fi
@@ -19,7 +21,7 @@ fi && healthy "$runtime answers"
 answer=$output
 answer_status=$status
 
-read_unit "$runtime"
+read_unit "$runtime" "$need"
 case $state in
   unused) unknown "systemd runs neither containerd nor Docker" ;;
   active) ;;

@@ -81,6 +81,7 @@ describe('services', () => {
     ['True', 'it hangs', kubelet('exit 28', 'active')],
     ['True', 'it answers with an error', kubelet('exit 22', 'active')],
     ['True', 'it has stopped', kubelet('exit 7', 'inactive')],
+    ['True', 'it has stopped and was never enabled', kubelet('exit 7', 'inactive/disabled')],
     ['True', 'it is between crashes', kubelet('exit 7', 'activating')],
     ['Unknown', 'it runs with its health port elsewhere', kubelet('exit 7', 'active')],
     ['Unknown', 'systemd does not run it', kubelet('exit 7')],
@@ -92,6 +93,10 @@ describe('services', () => {
     test,
     systemctl: systemd({ containerd: state }),
   });
+  const neverEnabled = (requires) => ({
+    ctr: late,
+    systemctl: systemd({ containerd: 'inactive/disabled' }, requires),
+  });
   const both = (requires, docker) => ({
     ctr: '',
     docker,
@@ -101,6 +106,8 @@ describe('services', () => {
     ['False', 'containerd answers', containerd('', 'active')],
     ['True', 'containerd hangs', containerd(late, 'active')],
     ['True', 'containerd has failed', containerd('exit 1', 'failed')],
+    ['True', "the kubelet's containerd has stopped", neverEnabled('containerd.service')],
+    ['Unknown', 'a containerd is merely installed', neverEnabled('crio.service')],
     ['Unknown', 'its socket is elsewhere', containerd(late, 'active', 'exit 1')],
     ['Unknown', 'access is denied', containerd(says('permission denied', 1), 'active')],
     ['Unknown', 'there is no ctr', containerd(undefined, 'active')],

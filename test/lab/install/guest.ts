@@ -11,10 +11,10 @@ const FILES = join(import.meta.dirname, '../guest/files');
 const PACKAGES = (
   'base-files bash dash coreutils grep sed util-linux mount libc-bin procps iproute2 curl kmod ' +
   'systemd systemd-sysv dbus linux-image-cloud-amd64 containerd chrony busybox-static socat ' +
-  'e2fsprogs fdisk qemu-system-x86 qemu-utils'
+  'containernetworking-plugins e2fsprogs fdisk qemu-system-x86 qemu-utils'
 ).split(' ');
 
-const ENABLED = ['lab-setup', 'lab-shell', 'lab-image', 'containerd', 'kubelet', 'chrony'];
+const ENABLED = ['lab-setup', 'lab-shell', 'lab-join', 'chrony'];
 
 /** The guest needs none of these, and under emulation each adds seconds to every boot. */
 const MASKED = (
@@ -79,7 +79,7 @@ function packBusybox(root: string, scratch: string) {
   const bin = join(scratch, 'layer/bin');
   fs.mkdirSync(bin, { recursive: true });
   fs.copyFileSync(join(root, 'usr/bin/busybox'), join(bin, 'busybox'));
-  for (const name of ['sh', 'sleep', 'dd']) fs.symlinkSync('busybox', join(bin, name));
+  for (const name of ['sh', 'sleep', 'dd', 'httpd']) fs.symlinkSync('busybox', join(bin, name));
   run(['tar', '-cf', 'layer.tar', '-C', 'layer', 'bin'], scratch);
   const layer = `sha256:${sha256(fs.readFileSync(join(scratch, 'layer.tar')))}`;
   const documents = {
