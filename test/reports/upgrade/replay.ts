@@ -2,7 +2,7 @@ import { watchInvariants } from '../../sim/invariants/index.js';
 import { World } from '../../sim/world.js';
 import { millis } from '../../sim/world/clock.js';
 import { markOf, NODE, type Write } from './recording.js';
-import type { Story } from './stories.js';
+import type { Story } from './story.js';
 
 /** A delivery this close to the old version's end may not have been answered, so it comes again. */
 const UNANSWERED = millis('1s');
@@ -12,7 +12,7 @@ const UNANSWERED = millis('1s');
  * So machines, pods, AWS and the invariants all have the past that the reports speak of.
  */
 export async function replay(story: Story, writes: Write[]) {
-  const world = new World();
+  const world = new World(story.world);
   const invariants = watchInvariants(world);
   const calls = countCalls(world);
   const end = writes.at(-1).at;
@@ -35,8 +35,9 @@ export async function replay(story: Story, writes: Write[]) {
 }
 
 /** Counts what reaches AWS, not what takes effect: it ignores a second termination, for one. */
-function countCalls({ aws }: World) {
+function countCalls({ aws, timeline }: World) {
   const calls: string[] = [];
+  timeline.onAction.push(({ kind }) => kind === 'deleteClaim' && calls.push(kind));
   for (const name of ['sendCommand', 'reboot', 'detach', 'terminate']) {
     const call = aws[name].bind(aws);
     aws[name] = (target, ...more) => {
@@ -48,7 +49,7 @@ function countCalls({ aws }: World) {
 }
 
 function redo(world: World, write: Write) {
-  const { aws, nodes, reports, timeline, workloads } = world;
+  const { aws, karpenter, nodes, reports, timeline, workloads } = world;
   const { kind, detail, value, immediately } = write;
   if (kind === 'notice') return aws.publish({ id: value, subject: value, body: value });
 
@@ -60,6 +61,7 @@ function redo(world: World, write: Write) {
   };
   switch (kind) {
     case 'spec':
+      for (const alert of value.alerts) world.instanceRule.recall(alert);
       if (report) return reports.replaceSpec({ ...report, spec: value });
       return reports.create({ metadata: { name: write.report }, spec: value });
     case 'status':
@@ -69,8 +71,25 @@ function redo(world: World, write: Write) {
     case 'reboot':
       return aws.reboot(instanceId);
     case 'terminate':
-      // In the recordings even a hung machine went off promptly, and what follows counts on that.
-      return aws.terminate(instanceId, true);
+      // Under 0.1.0 even a hung machine went off promptly, and what follows counts on that.
+      return aws.terminate(instanceId, value ?? true);
+    case 'deleteClaim':
+      timeline.act(kind, machine);
+      return karpenter.deleteClaim(machine.claim, 'receiver');
+    case 'reserve': {
+      // Karpenter answered the recorded one, which today's stand-in does only if no Node owns it.
+      const { name, uid } = report.metadata;
+      const owner = { apiVersion: 'node-remediator.dev/v1alpha1', kind: 'NodeIssueReport' };
+      return karpenter.placeholders.create(name, { ...value, owner: { ...owner, name, uid } });
+    }
+    case 'unreserve':
+      return karpenter.placeholders.delete(report.metadata.name);
+    case 'finalizers': {
+      const theirs = machine.node.finalizers.filter((each) => !each.startsWith('node-remediator.'));
+      return nodes.patch(name, { finalizers: [...theirs, ...value] });
+    }
+    case 'untag':
+      return aws.tag(instanceId, undefined);
     case 'tag':
     case 'detach':
       return aws[kind](instanceId, pool);
@@ -78,8 +97,12 @@ function redo(world: World, write: Write) {
       const pod = machine.pods.find((each) => each.name === detail);
       return workloads.evict(pod, immediately);
     }
-    case 'taint':
-      return changeNode({ taints: [...machine.node.taints, { key: detail, effect: 'NoExecute' }] });
+    case 'taint': {
+      const taint = { key: detail, value: value ?? 'nodeshutdown', effect: 'NoExecute' };
+      return changeNode({ taints: [...machine.node.taints, taint] });
+    }
+    case 'untaint':
+      return changeNode({ taints: machine.node.taints.filter(({ key }) => key !== detail) });
     case 'deleteNode':
       timeline.act(kind, machine);
       return nodes.delete(name);

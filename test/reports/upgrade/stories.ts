@@ -1,28 +1,9 @@
-import { RESTARTS } from '../../../src/support/steps.js';
-import type { World } from '../../sim/world.js';
-import type { Span } from '../../sim/world/clock.js';
-import type { Machine } from '../../sim/world/machine.js';
+import { KARPENTER_STORIES } from './karpenter-stories.js';
+import { PEOPLE_STORIES } from './people-stories.js';
+import { addVolume, after, type Story } from './story.js';
+import { WAITING_STORIES } from './waiting-stories.js';
 
-/** What machines and people do while a version is recorded. A recorded story never changes. */
-export interface Story {
-  begin(world: World, node: Machine): void;
-  /** Calls that fail once while recording: some stages are stored only when they have to wait. */
-  stumble?(world: World, node: Machine): void;
-  /** The phase and reason at the end. */
-  ending: string;
-  /** Every call that changes the machine, whichever version makes it. */
-  calls: string[];
-}
-
-/** Runs the task once, that long after the condition first holds. */
-function after(world: World, condition: () => unknown, delay: Span, task: () => unknown) {
-  let planned = false;
-  world.reports.onChange.push(() => {
-    if (planned || !condition()) return;
-    planned = true;
-    world.clock.after(delay, task);
-  });
-}
+const RESTARTS = ['restart-kubelet', 'restart-runtime', 'restart-ntp', 'prune-sandboxes'];
 
 function holding(ladder: string): Story {
   return {
@@ -42,16 +23,9 @@ function restarting(step: string): Story {
     stumble: (world) => world.on('sendCommand', 'busy'),
     ending: 'Repaired/Restarted',
     calls: [step],
+    isTwin: step !== RESTARTS[0],
   };
 }
-
-const addVolume = (world: World, node: Machine) =>
-  world.workloads.add({
-    name: 'db',
-    kind: 'StatefulSet',
-    on: [node.name],
-    volumeDetachesIn: '20s',
-  });
 
 export const STORIES: Record<string, Story> = {
   record: {
@@ -133,6 +107,24 @@ export const STORIES: Record<string, Story> = {
     ending: 'Failed/ProblemReturned',
     calls: ['reboot'],
   },
+  'relapse-climbs': {
+    begin(world, node) {
+      const fail = () => node.fault('OOMKilling', 'reboot,replace');
+      fail();
+      world.clock.after('12m', fail);
+    },
+    ending: 'Repaired/Replaced',
+    calls: ['reboot', 'detach', 'terminate'],
+  },
+  'dry-run': {
+    world: { config: { dryRun: true } },
+    begin: (_, node) => node.fault('OOMKilling', 'reboot,replace'),
+    ending: 'Observed/DryRun',
+    calls: [],
+  },
+  ...WAITING_STORIES,
+  ...PEOPLE_STORIES,
+  ...KARPENTER_STORIES,
   breaker: {
     begin(world) {
       const [, ...others] = world.machines.map((each) => each.fault('OOMKilling', 'reboot'));

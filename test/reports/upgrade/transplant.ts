@@ -128,7 +128,7 @@ async function redoNodeChange({ kube }: Lab, write: Write) {
   }
   if (write.kind === 'taint') {
     const { taints = [] } = (await kube.get(path)).spec;
-    const taint = { key: write.detail, value: 'nodeshutdown', effect: 'NoExecute' };
+    const taint = { key: write.detail, value: write.value ?? 'nodeshutdown', effect: 'NoExecute' };
     await kube.patch(path, { spec: { taints: [...taints, taint] } });
   }
   if (write.kind === 'deleteNode') await kube.delete(path);

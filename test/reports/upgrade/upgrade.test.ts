@@ -1,9 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { expectNothingOfOurs } from '../../scenarios/karpenter-story.js';
 import { expectNoMarks } from '../../scenarios/story.js';
 import { elapsed } from '../../sim/world/timeline.js';
-import { momentsOf, NODE, readRecordings, reportAfter, stageAfter, STORED } from './recording.js';
+import {
+  momentsOf,
+  NODE,
+  readRecordings,
+  reportAfter,
+  stageAfter,
+  STORED,
+  unlikeEarlier,
+} from './recording.js';
 import { replay } from './replay.js';
 import { STORIES } from './stories.js';
 
@@ -33,13 +42,20 @@ async function expectFinished(recording, done) {
     await world.until(() => !node.cordoned);
     await world.run('1m');
   }
-  for (const machine of world.machines) if (machine.node) expectNoMarks(machine);
+  for (const machine of world.machines)
+    if (machine.node && !machine.nodePool) expectNoMarks(machine);
+  expectNothingOfOurs(world);
   await invariants.checkNothingLeft();
 }
 
 describe('taken over at any moment, a story ends as it should and no call is repeated', () => {
-  it.each(recordings)('$story, begun by $version', async (recording) => {
-    for (const done of momentsOf(recording.writes)) {
+  const isNew = unlikeEarlier();
+  const cases = recordings
+    .map((recording) => ({ ...recording, moments: momentsOf(recording.writes).filter(isNew) }))
+    .filter(({ moments }) => moments.length > 0);
+
+  it.each(cases)('$story, begun by $version', async (recording) => {
+    for (const done of recording.moments) {
       await expectFinished(recording, done).catch((error) => {
         const { at, kind } = done.at(-1);
         error.message = `After the ${kind} at ${elapsed(at)}: ${error.message}`;

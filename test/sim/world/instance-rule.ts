@@ -1,4 +1,6 @@
+import type { Alert } from '../../../src/reports/spec.js';
 import type { World } from '../world.js';
+import { webhookAlert } from './alertmanager.js';
 
 const RULE = { alertname: 'NodeInstanceDown', problem: 'NotReady' };
 
@@ -10,6 +12,19 @@ export class InstanceRule {
 
   constructor(private world: World) {
     world.nodes.onChange.push(() => this.schedule());
+  }
+
+  /** Takes up the alert that it raised from the metric of a leader which this world never ran. */
+  recall({ alertname, labels, startsAt, sources }: Alert) {
+    if (alertname !== RULE.alertname) return;
+    const { alertmanager, onWebhook } = this.world;
+    if (sources.every(({ resolvedAt }) => resolvedAt)) {
+      this.firing.delete(labels.node);
+      return alertmanager.resolve(labels);
+    }
+    this.firing.set(labels.node, labels);
+    alertmanager.fire(labels, { startsAt: Date.parse(startsAt) });
+    for (const listener of onWebhook) listener([webhookAlert(labels, Date.parse(startsAt))], true);
   }
 
   private schedule() {
@@ -28,8 +43,8 @@ export class InstanceRule {
   }
 
   private async evaluate() {
-    const { alertmanager, leader, prometheus } = this.world;
-    if (prometheus.downSince !== undefined) return;
+    const { alertmanager, leader, prometheus, fleet } = this.world;
+    if (prometheus.downSince !== undefined || fleet.started === 0) return;
     // As in the chart, it follows the settings of NodeNotReady.
     const remediation = this.enabled && prometheus.notReady?.remediation;
     const metric = leader?.receiver.registry.getSingleMetric('node_remediator_instance_state');
