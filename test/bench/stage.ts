@@ -6,7 +6,7 @@ import { receiverConfig, renderChart } from '../../scripts/generate/chart/render
 import { toRuleFile } from '../../scripts/generate/chart/without-operator.js';
 import { startCloud } from '../lab/cloud/index.js';
 import { startControlPlane } from '../lab/control-plane.js';
-import { installChart } from '../lab/index.js';
+import { installChart } from '../lab/installation.js';
 import { ignore, Kube } from '../lab/kube.js';
 import { startAlertmanager } from '../lab/monitoring.js';
 import { fetchJson } from '../lab/network.js';

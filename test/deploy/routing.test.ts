@@ -41,9 +41,10 @@ test("behind the operator's namespace matcher, every shipped alert reaches whom 
     toAlertmanagerConfig(objects, { authorization, asOperator: true }),
   );
   for (const { alert, labels } of rulesOf(toRuleFile(objects)).filter((rule) => rule.alert)) {
-    const ours = labels.remediation || alert === 'NodeRemediatorHeartbeat';
+    const beats = alert === 'NodeRemediatorHeartbeat';
+    const ours = `repair/node-remediator${beats ? '-heartbeat' : ''}/node-remediator`;
     expect(receiversOf(config, { alertname: alert, ...labels }), alert).toBe(
-      ours ? 'node-remediator' : 'default',
+      labels.remediation || beats ? ours : 'default',
     );
   }
   expect(receiversOf(config, { remediation: 'reboot', namespace: 'elsewhere' })).toBe('default');

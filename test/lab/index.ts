@@ -1,9 +1,8 @@
 import { execFile } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
-import { type Manifest, receiverConfig, renderChart } from '../../scripts/generate/chart/render.js';
-import { toAlertmanagerConfig, toRuleFile } from '../../scripts/generate/chart/without-operator.js';
+import { receiverConfig } from '../../scripts/generate/chart/render.js';
 import { startCloud } from './cloud/index.js';
-import { type ControlPlane, startControlPlane } from './control-plane.js';
+import { startControlPlane } from './control-plane.js';
+import { imitateOperator, type Installer } from './installation.js';
 import { keepJournal } from './journal.js';
 import { startKarpenter } from './karpenter/index.js';
 import type { NodePoolOptions } from './karpenter/objects.js';
@@ -14,10 +13,9 @@ import { fetchJson, freePort, LOOPBACK } from './network.js';
 import { startProbers } from './probers.js';
 import { type Cleanup, startPart } from './process.js';
 import { PROGRAM } from './program.js';
-import { NAMESPACE, startReceivers } from './receivers.js';
+import { startReceivers } from './receivers.js';
 import { watchReports } from './reports.js';
 import { FLOORS, scale, scaleConfig, scaleRoute, scaleRules, SPEED } from './scale.js';
-import { startScrapeJobs } from './scrape.js';
 import { allOf, waitFor } from './wait.js';
 
 export interface LabOptions {
@@ -33,19 +31,9 @@ export interface LabOptions {
   controllers?: boolean;
   /** Milliseconds without a heartbeat until a node is Unknown. */
   nodeGrace?: number;
+  /** In place of our imitation of Helm and the operator. */
+  install?: Installer;
   progress?: (message: string) => void;
-}
-
-const RBAC = ['ServiceAccount', 'ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding'];
-
-/** Installs the CRD and the chart's RBAC and PriorityClass, and returns the receiver's kubeconfig. */
-export async function installChart(controlPlane: ControlPlane, chart: Manifest[]) {
-  await controlPlane.kube.create('/api/v1/namespaces', { metadata: { name: NAMESPACE } });
-  await allOf([
-    controlPlane.installCrds(),
-    controlPlane.apply(chart.filter(({ kind }) => [...RBAC, 'PriorityClass'].includes(kind))),
-  ]);
-  return controlPlane.kubeconfigFor(NAMESPACE, 'node-remediator');
 }
 
 export async function startGround(cleanup: Cleanup, options: LabOptions) {
@@ -78,6 +66,7 @@ export function runProgram(args: string[], env: object) {
  */
 export function startLab(options: LabOptions) {
   const { values = {}, speed = SPEED, replicas = 1, progress = () => {} } = options;
+  const { install = imitateOperator } = options;
   // A real machine cannot be hurried, so rules' windows and the receiver's deadlines stay whole.
   const hasRealMachine = Object.values(options.pools).some(({ real }) => real);
   const machineSpeed = hasRealMachine ? 1 : speed;
@@ -108,24 +97,19 @@ export function startLab(options: LabOptions) {
         targetPort: fleet.ports.kubelet,
       },
     };
-    const chart = renderChart({ values: { ...values, config }, namespace: NAMESPACE });
     const receivers = cleanup.add(await startReceivers());
-    const token = randomUUID();
-    const routing = toAlertmanagerConfig(chart, {
-      url: `${receivers.url}/webhook`,
-      authorization: { credentials: token },
-      asOperator: true,
-    });
+    const site = { controlPlane, fleet, receivers, speed, values: { ...values, config } };
+    const installation = await install(cleanup, site);
+    const { chart, routing, token } = installation;
     const route = scaleRoute(routing.route, speed);
     const alertmanager = cleanup.add(
       await startAlertmanager({ ...routing, route }, alertmanagerPort),
     );
     async function startMonitoring() {
-      const jobs = cleanup.add(await startScrapeJobs({ chart, fleet, receivers, speed }));
       return cleanup.add(
         await startPrometheus({
-          scrapeConfigs: jobs.configs,
-          rules: scaleRules(toRuleFile(chart), speed, machineSpeed),
+          ...installation.prometheus,
+          rules: scaleRules(installation.rules, speed, machineSpeed),
           alertmanager: alertmanager.address,
           evaluationInterval: scale('30s', speed, FLOORS.evaluation),
           resendDelay: scale('1m', speed),
@@ -136,7 +120,7 @@ export function startLab(options: LabOptions) {
     const earlyPrometheus = !values.probers?.enabled && (await startMonitoring());
     const settings = {
       config: scaleConfig(receiverConfig(chart), machineSpeed),
-      kubeconfig: await installChart(controlPlane, chart),
+      kubeconfig: await installation.admitReceiver(),
       token,
       env: cloud.env,
     };

@@ -14,6 +14,8 @@ export interface AlertmanagerServer {
   configFile: string;
 }
 
+export const IDLE = { route: { receiver: 'nobody' }, receivers: [{ name: 'nobody' }] };
+
 export function startAlertmanager(config: object, port?: number) {
   return startPart(async (cleanup) => {
     const folder = cleanup.folder('alertmanager');
@@ -74,6 +76,8 @@ function alertmanagerAt(address: string) {
 export interface PrometheusOptions {
   scrapeConfigs: object[];
   rules?: object;
+  externalLabels?: Record<string, string>;
+  alertRelabelings?: object[];
   /** Its address, as `host:port`. */
   alertmanager?: string;
   evaluationInterval?: string;
@@ -96,9 +100,12 @@ export function startPrometheus(options: PrometheusOptions) {
     const ruleFile = write('rules.yaml', rules);
     const targets = options.alertmanager ? [options.alertmanager] : [];
     const config = {
-      global: { evaluation_interval: evaluationInterval },
+      global: { evaluation_interval: evaluationInterval, external_labels: options.externalLabels },
       rule_files: [ruleFile],
-      alerting: { alertmanagers: [{ static_configs: [{ targets }] }] },
+      alerting: {
+        alert_relabel_configs: options.alertRelabelings,
+        alertmanagers: [{ static_configs: [{ targets }] }],
+      },
       scrape_configs: options.scrapeConfigs,
     };
     const command = [

@@ -6,6 +6,7 @@ import { type LabProcess, startPart, startProcess } from './process.js';
 import { PROGRAM } from './program.js';
 
 export const NAMESPACE = 'node-remediator';
+const SERVICE = `http://node-remediator.${NAMESPACE}.svc:8080`;
 
 export interface ReceiverSettings {
   /** The text of the configuration file. */
@@ -32,6 +33,8 @@ export function startReceivers() {
     const service = cleanup.add(await startService(() => replicas().map(({ url }) => url)));
     return {
       url: service.url,
+      /** The same URL, unless it is at the chart's Service. */
+      inPlaceOfService: (url: string) => url.replace(SERVICE, service.url),
       /** Those that have become ready and still run. */
       replicas,
       /** Those that run, ready or not. */

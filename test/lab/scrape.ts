@@ -1,24 +1,19 @@
-import type { Manifest } from '../../scripts/generate/chart/render.js';
+import { type Discovery, metaLabel, MONITORING, type Scene, startDiscovery } from './discovery.js';
 import type { KubeObject } from './kube.js';
-import type { LabFleet } from './machines/fleet.js';
-import { serve } from './network.js';
-import type { Receivers } from './receivers.js';
 import { FLOORS, scale } from './scale.js';
-
-interface Scene {
-  chart: Manifest[];
-  fleet: LabFleet;
-  receivers: Receivers;
-  speed: number;
-}
 
 /** kube-prometheus-stack's interval, for the exporters that are not ours. */
 const STACK_INTERVAL = '30s';
 
-function specOf(chart: Manifest[], kind: string, name: string) {
-  const object = chart.find((each) => each.kind === kind && each.metadata.name === name);
-  return object?.spec as KubeObject | undefined;
-}
+export const STATE_METRICS_MONITOR = {
+  apiVersion: 'monitoring.coreos.com/v1',
+  kind: 'ServiceMonitor',
+  metadata: { name: 'kube-state-metrics', namespace: MONITORING },
+  spec: {
+    selector: { matchLabels: { 'app.kubernetes.io/name': 'kube-state-metrics' } },
+    endpoints: [{ port: 'http', interval: STACK_INTERVAL, honorLabels: true }],
+  },
+};
 
 /** The operator's camelCase in Prometheus' snake_case. */
 function relabelConfigs(relabelings: object[] = []) {
@@ -28,66 +23,83 @@ function relabelConfigs(relabelings: object[] = []) {
   );
 }
 
-/**
- * Debian builds Prometheus without Kubernetes discovery. The lab serves the same targets, with
- * the label that matters, by HTTP discovery, and the chart's relabelling runs on those.
- */
-function targets(job: string, { fleet, receivers }: Scene) {
-  const onEveryNode = (port: number, label: string) =>
-    [...fleet.machines.values()]
-      .filter(({ name, spec }) => fleet.nodes.has(name) && spec.listens !== false)
-      .map(({ name, ip }) => ({ targets: [`${ip}:${port}`], labels: { [label]: name } }));
-  if (job === 'detector')
-    return onEveryNode(fleet.ports.detector, '__meta_kubernetes_pod_node_name');
-  if (job === 'node-exporter') return onEveryNode(fleet.ports.exporter, 'node');
-  if (job === 'kube-state-metrics') return [{ targets: [fleet.stateMetrics] }];
-  return receivers
-    .replicas()
-    .map(({ name, address }) => ({ targets: [address], labels: { pod: name } }));
+const keep = (fact: string, regex: unknown) => ({
+  action: 'keep',
+  source_labels: [metaLabel(fact)],
+  regex,
+});
+const copy = (fact: string, target_label: string) => ({
+  source_labels: [metaLabel(fact)],
+  target_label,
+});
+
+function monitorJob({ kind, metadata, spec }: KubeObject, discovery: Discovery) {
+  const ofPods = kind === 'PodMonitor';
+  const [endpoint] = ofPods ? spec.podMetricsEndpoints : spec.endpoints;
+  const { any, matchNames = [metadata.namespace] } = spec.namespaceSelector ?? {};
+  const id = `${metadata.namespace}/${metadata.name}`;
+  return {
+    job_name: `${ofPods ? 'podMonitor' : 'serviceMonitor'}/${id}/0`,
+    http_sd_configs: discovery.of(ofPods ? 'pod' : 'endpoints', any ? [] : matchNames),
+    scrape_interval: endpoint.interval,
+    honor_labels: endpoint.honorLabels,
+    relabel_configs: [
+      ...Object.entries(spec.selector.matchLabels).map(([key, value]) =>
+        keep(`${ofPods ? 'pod' : 'service'}_label_${key}`, value),
+      ),
+      keep('pod_container_port_name', endpoint.port),
+      copy('namespace', 'namespace'),
+      copy('service_name', 'service'),
+      copy('pod_name', 'pod'),
+      copy('pod_container_name', 'container'),
+      ofPods ? { target_label: 'job', replacement: id } : copy('service_name', 'job'),
+      { target_label: 'endpoint', replacement: endpoint.port },
+      ...relabelConfigs(endpoint.relabelings),
+    ],
+    metric_relabel_configs: relabelConfigs(endpoint.metricRelabelings),
+  };
 }
 
-function peersJob(spec: KubeObject, { receivers, speed }: Scene) {
-  const [discovery] = spec.httpSDConfigs;
+function scrapeConfigJob({ metadata, spec }: KubeObject) {
+  const [{ url, refreshInterval }] = spec.httpSDConfigs;
   return {
-    job_name: 'peers',
-    http_sd_configs: [
-      {
-        url: receivers.url + new URL(discovery.url).pathname,
-        refresh_interval: scale(discovery.refreshInterval, speed, FLOORS.scrape),
-      },
-    ],
+    job_name: `scrapeConfig/${metadata.namespace}/${metadata.name}`,
+    http_sd_configs: [{ url, refresh_interval: refreshInterval }],
     metrics_path: spec.metricsPath,
     params: spec.params,
-    scrape_interval: scale(spec.scrapeInterval, speed, FLOORS.scrape),
-    scrape_timeout: scale(spec.scrapeTimeout, speed, FLOORS.scrape),
+    scrape_interval: spec.scrapeInterval,
+    scrape_timeout: spec.scrapeTimeout,
     relabel_configs: relabelConfigs(spec.relabelings),
     metric_relabel_configs: relabelConfigs(spec.metricRelabelings),
   };
 }
 
+/** Puts jobs on the lab's clock and its receivers' address, and adds one for node_exporter. */
+export function fitJobs(jobs: KubeObject[], discovery: Discovery, { receivers, speed }: Scene) {
+  const scaled = (text?: string) => text && scale(text, speed, FLOORS.scrape);
+  const nodeExporter = {
+    job_name: 'node-exporter',
+    http_sd_configs: discovery.of('node-exporter'),
+    scrape_interval: STACK_INTERVAL,
+    relabel_configs: [],
+  };
+  return [...jobs, nodeExporter].map((job: KubeObject): KubeObject => ({
+    ...job,
+    scrape_interval: scaled(job.scrape_interval),
+    scrape_timeout: scaled(job.scrape_timeout),
+    http_sd_configs: job.http_sd_configs.map(({ url, refresh_interval }: KubeObject) => ({
+      url: receivers.inPlaceOfService(url),
+      refresh_interval: scaled(refresh_interval),
+    })),
+  }));
+}
+
 /** The scrape jobs that the operator would make of the chart's objects, and their discovery. */
 export async function startScrapeJobs(scene: Scene) {
-  const discovery = await serve((request, response) => {
-    response.writeHead(200, { 'content-type': 'application/json' });
-    response.end(JSON.stringify(targets(request.url!.slice(1), scene)));
+  const discovery = await startDiscovery(scene);
+  const jobs = [...scene.chart, STATE_METRICS_MONITOR].flatMap((object): KubeObject[] => {
+    if (object.kind === 'ScrapeConfig') return [scrapeConfigJob(object)];
+    return /^(Service|Pod)Monitor$/.test(object.kind) ? [monitorJob(object, discovery)] : [];
   });
-  const job = (name: string, endpoint: KubeObject) => ({
-    job_name: name,
-    http_sd_configs: [{ url: `${discovery.url}/${name}`, refresh_interval: '1s' }],
-    scrape_interval: scale(endpoint.interval, scene.speed, FLOORS.scrape),
-    honor_labels: endpoint.honorLabels,
-    relabel_configs: relabelConfigs(endpoint.relabelings),
-    metric_relabel_configs: relabelConfigs(endpoint.metricRelabelings),
-  });
-  const receiver = specOf(scene.chart, 'ServiceMonitor', 'node-remediator')!;
-  const detector = specOf(scene.chart, 'PodMonitor', 'node-remediator-detector');
-  const peers = specOf(scene.chart, 'ScrapeConfig', 'node-remediator-peers');
-  const configs = [
-    job('node-remediator', receiver.endpoints[0]),
-    job('kube-state-metrics', { interval: STACK_INTERVAL, honorLabels: true }),
-    job('node-exporter', { interval: STACK_INTERVAL }),
-    ...(detector ? [job('detector', detector.podMetricsEndpoints[0])] : []),
-    ...(peers ? [peersJob(peers, scene)] : []),
-  ];
-  return { configs, stop: discovery.stop };
+  return { configs: fitJobs(jobs, discovery, scene), stop: discovery.stop };
 }

@@ -1,6 +1,6 @@
 import type { TestProject } from 'vitest/node';
 import { startMotoServer } from './cloud/moto.js';
-import { type AlertmanagerServer, startAlertmanager } from './monitoring.js';
+import { type AlertmanagerServer, IDLE, startAlertmanager } from './monitoring.js';
 import { startPart } from './process.js';
 
 declare module 'vitest' {
@@ -8,8 +8,6 @@ declare module 'vitest' {
     oldAlertmanager: AlertmanagerServer;
   }
 }
-
-const IDLE = { route: { receiver: 'nobody' }, receivers: [{ name: 'nobody' }] };
 
 /** Starts what would cost a test file a long wait, once for all of them. */
 export async function setup(project: TestProject) {

@@ -49,34 +49,38 @@ export interface RoutingOptions {
   authorization: { credentials: string } | { credentials_file: string };
   /** Instead of the Service's address. */
   url?: string;
-  /** Add the namespace matcher and `continue`, as the operator does. */
+  /** As the operator does, qualify each name, and add the namespace matcher and `continue`. */
   asOperator?: boolean;
 }
 
 /** Every AlertmanagerConfig as one Alertmanager configuration. Other alerts go to `default`. */
 export function toAlertmanagerConfig(objects: Manifest[], options: RoutingOptions) {
-  const configs = ofKind(objects, 'AlertmanagerConfig').map(({ metadata, spec }) => ({
-    namespace: metadata.namespace,
-    ...(spec as OperatorRouting),
-  }));
-  const routes = configs.map(({ namespace, route }) => {
-    const plain = toRoute(route);
-    if (!options.asOperator) return plain;
-    return { ...plain, matchers: [...plain.matchers, `namespace="${namespace}"`], continue: true };
-  });
+  const configs = ofKind(objects, 'AlertmanagerConfig').map((object) => convert(object, options));
   const receivers = new Map(
-    configs.flatMap((each) => each.receivers).map((each) => [each.name, toReceiver(each, options)]),
+    configs.flatMap((each) => each.receivers).map((each) => [each.name, each]),
   );
-  const intervals = configs.flatMap((each) => each.muteTimeIntervals ?? []);
+  const intervals = configs.flatMap((each) => each.intervals);
   return {
-    route: { receiver: 'default', routes },
+    route: { receiver: 'default', routes: configs.map((each) => each.route) },
     receivers: [{ name: 'default' }, ...receivers.values()],
     ...(intervals.length > 0 && {
-      time_intervals: intervals.map(({ name, timeIntervals }) => ({
-        name,
-        time_intervals: timeIntervals.map(toInterval),
-      })),
+      [options.asOperator ? 'mute_time_intervals' : 'time_intervals']: intervals,
     }),
+  };
+}
+
+function convert({ metadata, spec }: Manifest, options: RoutingOptions) {
+  const { route, receivers, muteTimeIntervals = [] } = spec as OperatorRouting;
+  const prefix = options.asOperator ? `${metadata.namespace}/${metadata.name}/` : '';
+  const plain = toRoute(route, prefix);
+  const matchers = [...plain.matchers, `namespace="${metadata.namespace}"`];
+  return {
+    route: options.asOperator ? { ...plain, matchers, continue: true } : plain,
+    receivers: receivers.map((each) => toReceiver({ ...each, name: prefix + each.name }, options)),
+    intervals: muteTimeIntervals.map(({ name, timeIntervals }) => ({
+      name: prefix + name,
+      time_intervals: timeIntervals.map(toInterval),
+    })),
   };
 }
 
@@ -91,9 +95,9 @@ export interface Route {
   routes?: Route[];
 }
 
-function toRoute(route: OperatorRoute): Route {
+function toRoute(route: OperatorRoute, prefix: string): Route {
   return withoutUndefined({
-    receiver: route.receiver,
+    receiver: prefix + route.receiver,
     matchers: route.matchers.map(
       ({ name, matchType, value }) => `${name}${matchType}${JSON.stringify(value)}`,
     ),
@@ -101,8 +105,8 @@ function toRoute(route: OperatorRoute): Route {
     group_wait: route.groupWait,
     group_interval: route.groupInterval,
     repeat_interval: route.repeatInterval,
-    active_time_intervals: route.activeTimeIntervals,
-    routes: route.routes?.map(toRoute),
+    active_time_intervals: route.activeTimeIntervals?.map((name) => prefix + name),
+    routes: route.routes?.map((each) => toRoute(each, prefix)),
   });
 }
 

@@ -1,4 +1,5 @@
 import type { RequestListener } from 'node:http';
+import { parseQuantity } from '../../../src/cluster/wire/quantity.js';
 import type { KubeObject } from '../kube.js';
 
 export function metricsPage(lines: () => string[]): RequestListener {
@@ -13,31 +14,62 @@ function sample(name: string, labels: Record<string, string>, value: number) {
   return `${name}{${pairs.join(',')}} ${value}`;
 }
 
+function unitOf(resource: string) {
+  if (resource === 'cpu') return 'core';
+  return /^(memory|ephemeral-storage|hugepages-|attachable-volumes-)/.test(resource)
+    ? 'byte'
+    : 'integer';
+}
+
+const ROLE = 'node-role.kubernetes.io/';
+const seconds = (time: string) => Date.parse(time) / 1000;
+
 /** kube-state-metrics' default series for one Node. */
 export function nodeStateMetrics({ metadata, spec, status }: KubeObject): string[] {
-  const node = metadata.name;
-  const info = {
-    node,
-    provider_id: spec.providerID,
-    internal_ip: status.addresses?.[0]?.address,
-    kubelet_version: status.nodeInfo.kubeletVersion,
-    kernel_version: status.nodeInfo.kernelVersion,
-    os_image: status.nodeInfo.osImage,
-  };
-  const conditions = (status.conditions ?? []).flatMap((each: KubeObject) =>
-    ['true', 'false', 'unknown'].map((value) =>
-      sample(
-        'kube_node_status_condition',
-        { node, condition: each.type, status: value },
-        Number(each.status.toLowerCase() === value),
+  const { addresses = [], conditions = [], nodeInfo } = status;
+  const series = (name: string, labels = {}, value = 1) =>
+    sample(`kube_node_${name}`, { node: metadata.name, ...labels }, value);
+  const resources = (kind: string) =>
+    Object.entries<string>(status[kind] ?? {}).map(([name, amount]) => {
+      const labels = { resource: name.replace(/\W/g, '_'), unit: unitOf(name) };
+      return series(`status_${kind}`, labels, parseQuantity(amount));
+    });
+  const statuses = ({ type, status }: KubeObject) =>
+    ['true', 'false', 'unknown'].map((each) =>
+      series(
+        'status_condition',
+        { condition: type, status: each },
+        Number(status.toLowerCase() === each),
       ),
-    ),
-  );
+    );
   return [
-    sample('kube_node_info', info, 1),
-    sample('kube_node_created', { node }, Date.parse(metadata.creationTimestamp) / 1000),
-    sample('kube_node_spec_unschedulable', { node }, Number(spec.unschedulable ?? false)),
-    ...conditions,
+    series('info', {
+      kernel_version: nodeInfo.kernelVersion,
+      os_image: nodeInfo.osImage,
+      container_runtime_version: nodeInfo.containerRuntimeVersion,
+      kubelet_version: nodeInfo.kubeletVersion,
+      kubeproxy_version: 'deprecated',
+      provider_id: spec.providerID,
+      pod_cidr: spec.podCIDR,
+      system_uuid: nodeInfo.systemUUID,
+      internal_ip: addresses.findLast(({ type }: KubeObject) => type === 'InternalIP')?.address,
+    }),
+    series('created', {}, seconds(metadata.creationTimestamp)),
+    ...(metadata.deletionTimestamp
+      ? [series('deletion_timestamp', {}, seconds(metadata.deletionTimestamp))]
+      : []),
+    ...Object.keys(metadata.labels ?? {})
+      .filter((key) => key.startsWith(ROLE))
+      .map((key) => series('role', { role: key.slice(ROLE.length) })),
+    ...(spec.taints ?? []).map(({ key, value, effect }: KubeObject) =>
+      series('spec_taint', { key, value, effect }),
+    ),
+    series('spec_unschedulable', {}, Number(spec.unschedulable ?? false)),
+    ...['allocatable', 'capacity'].flatMap(resources),
+    ...addresses.map(({ type, address }: KubeObject) =>
+      series('status_addresses', { type, address }),
+    ),
+    ...conditions.flatMap(statuses),
   ];
 }
 
