@@ -213,3 +213,21 @@ describe('a breaker', () => {
     expectNoMarks(node);
   });
 });
+
+describe('the successor of a replacement that was cancelled', () => {
+  it.each(['cutOff', 'turnNotReady'] as const)(
+    'counts towards a breaker like any node: %s',
+    async (sicken) => {
+      const { world, node, second, third } = await story({ pools: { web: 6 }, zones: ['a'] });
+      node.fault('KernelOops', 'replace');
+      await world.until(() => node.timeOf('detach'));
+      node.request('cancel');
+      await world.run('10m');
+
+      for (const each of [second, third, world.machine('web-7')]) each[sicken]();
+      await world.run('10m');
+
+      expect([second.reason, world.touched]).toEqual(['BreakerOpen', [node.name]]);
+    },
+  );
+});

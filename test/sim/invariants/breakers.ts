@@ -28,7 +28,7 @@ export function watchBreakers(witness: Witness) {
   const notReady = ({ node }: Machine) =>
     node.ready !== 'True' && longAgo(node.conditions[0].since);
 
-  /** One node for each instance that is still detached is expected to be NotReady. */
+  /** One node for each replacement that waits for it, or has failed for want of it, may be NotReady. */
   function awaitedSuccessors() {
     const awaited = new Set<Machine>();
     for (const { status, pool } of world.machines.filter((each) => each.status?.detached)) {
@@ -38,7 +38,8 @@ export function watchBreakers(witness: Witness) {
         each.node.ready !== 'True' &&
         each.launchedAt >= Date.parse(at) &&
         !awaited.has(each);
-      if (!successor && !kept) awaited.add(world.pool(pool).find(mayFill));
+      if (!successor && !kept && (status.repair || status.failure))
+        awaited.add(world.pool(pool).find(mayFill));
     }
     return awaited;
   }

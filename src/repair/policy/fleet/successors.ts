@@ -2,6 +2,7 @@ import { poolOf } from '../../../cluster/machine.js';
 import type { Node } from '../../../cluster/model.js';
 import type { Config } from '../../../config/schema.js';
 import type { Report } from '../../../reports/schema.js';
+import type { Status } from '../../../reports/status.js';
 import { vacancyOf } from '../../steps/replace/vacancy.js';
 import { obligationOf } from '../../steps/replace/obligation.js';
 import { doubtfulInstance, isOffOnPurpose, machineOf, type Machines } from './machines.js';
@@ -11,8 +12,16 @@ export interface Successor {
   replaces: string;
   /** False once that replacement has failed or been stopped. */
   underWay: boolean;
-  /** One node for each replacement is expected to be NotReady. More are a fault. */
+  /** One node for each replacement that waits for it is expected to be NotReady. More are a fault. */
   expected: boolean;
+}
+
+/**
+ * Only a repair looks for its successor, so once it has ended the report cannot say that none came.
+ * The exception is a failure that still stands, and a node that looks as if it had never joined.
+ */
+function isAwaited(node: Node, status: Status | undefined): boolean {
+  return status?.repair !== undefined || (status?.failure !== undefined && node.ready === 'False');
 }
 
 /** By the Node's UID. */
@@ -35,7 +44,9 @@ export function findSuccessors(
       return poolOf(node, config.nodes.poolLabels) === spec.pool && node.createdAt >= vacancy.since;
     };
     const candidates = nodes.filter(mayFill).sort((a, b) => a.createdAt - b.createdAt);
-    const first = candidates.find(({ uid }) => !successors.get(uid)?.expected);
+    const first = candidates.find(
+      (node) => isAwaited(node, status) && !successors.get(node.uid)?.expected,
+    );
     for (const node of candidates) {
       const known = successors.get(node.uid);
       successors.set(node.uid, {
