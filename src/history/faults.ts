@@ -10,6 +10,16 @@ import { DAY } from '../support/duration.js';
 /** A panic starts no alert by itself, and is the usual end of an oops. */
 const UNPLANNED_BOOT = 'UnplannedBoot';
 
+/** The detector's reasons that a shipped rule reports under another name. */
+const PROBLEM_OF_REASON = new Map([
+  ['RuntimeHung', 'KernelDeadlock'],
+  ['DockerHung', 'KernelDeadlock'],
+  ['XfsHasShutdown', 'XfsShutdown'],
+  ['FilesystemIsReadOnly', 'ReadonlyFilesystem'],
+  ['NTPIsDown', 'NTPProblem'],
+  ['VolumeShutDown', 'VolumeFailed'],
+]);
+
 /** An episode of a problem. `count` is above 1 for those whose own times the report has dropped. */
 export interface Fault {
   problem: string;
@@ -33,9 +43,11 @@ export function latestFaultAt({
 /** Several rules may watch one problem, so the one that saw most episodes speaks for it. */
 export function faultsSince({ spec, status }: Report, since: Millis): Fault[] {
   const total = (faults: Fault[]): number => faults.reduce((sum, { count }) => sum + count, 0);
-  const episodes = [...groupBy(spec.alerts, ({ problem }) => problem).values()].flatMap((alerts) =>
+  const problemOf = ({ problem }: Alert): string =>
+    spec.alerts.find((each) => each.problem === PROBLEM_OF_REASON.get(problem))?.problem ?? problem;
+  const episodes = [...groupBy(spec.alerts, problemOf)].flatMap(([problem, alerts]) =>
     alerts
-      .map((alert) => episodesOf(alert).filter(({ at }) => at >= since))
+      .map((alert) => episodesOf({ ...alert, problem }).filter(({ at }) => at >= since))
       .reduce((most, each) => (total(each) > total(most) ? each : most)),
   );
   const boots = (status?.unplannedBoots ?? [])

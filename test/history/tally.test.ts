@@ -3,6 +3,7 @@ import { expect, it, vi } from 'vitest';
 import { describeVictims } from '../../src/history/sentences.js';
 import { addCauseMetrics } from '../../src/metrics/causes.js';
 import { HOUR } from '../../src/support/duration.js';
+import { monitors } from '../deploy/detector/monitors.js';
 import { ago, alert, killed, NOW, onKernel, repair, report, sumUp } from './reports.js';
 
 const OOM = 'OOMKilling';
@@ -119,4 +120,23 @@ it('answers a scrape before it has summed up many reports, and has them in a lat
   addCauseMetrics(registry, () => ({ now: NOW, reports }));
   expect(await registry.metrics()).not.toContain(OOM);
   await vi.waitFor(async () => expect(await registry.metrics()).toContain(`"${OOM}"} 500`), 20_000);
+});
+
+const RENAMED = monitors
+  .flatMap(({ rules = [] }) => rules)
+  .filter(({ condition, reason }) => condition && condition !== reason)
+  .map(({ condition, reason }) => [reason, condition]);
+
+it.each([...RENAMED, ['VolumeShutDown', 'VolumeFailed']])(
+  'counts the reason %s and its problem %s as one fault',
+  (reason, problem) => {
+    const alerts = [alert(reason, [2], { ladder: ['record'] }), alert(problem, [2])];
+    const { rows } = sumUp([report('a', alerts)]);
+    expect(rows.get('problem')).toMatchObject([{ group: problem, faults: 1 }]);
+  },
+);
+
+it('counts under its own name a reason for which no rule of its condition fired', () => {
+  const { rows } = sumUp([report('a', [alert('RuntimeHung', [2], { ladder: ['record'] })])]);
+  expect(rows.get('problem')).toMatchObject([{ group: 'RuntimeHung', faults: 1 }]);
 });
