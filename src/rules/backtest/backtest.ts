@@ -25,6 +25,8 @@ export interface Backtest {
   decisions: Decision[];
   breakers: Opening[];
   unknowns: string[];
+  /** Set, to the metrics that lack data, if there was nothing to judge the rules by. */
+  missing: string[] | undefined;
 }
 
 export interface Trial {
@@ -55,7 +57,7 @@ export async function backtest(given: Rule[], trial: Trial): Promise<Backtest> {
   const coarse = coarseRange(period);
   const clusters = await prometheus.follow(match, coarse);
   const inputs = queriesAt(new Inliner(rules, coarse.step));
-  const { begins, gaps } = await readCoverage(prometheus, inputs, coarse);
+  const { begins, gaps, isEmpty } = await readCoverage(prometheus, inputs, coarse);
   // A history shorter than was asked for gets the finer step that suits it.
   const range = fineRange({ ...period, from: Math.max(period.from, begins) });
   const inliner = new Inliner(rules, range.step);
@@ -76,6 +78,7 @@ export async function backtest(given: Rule[], trial: Trial): Promise<Backtest> {
       ...episodes.map(({ nodeName }) => nodeName),
     ]).length,
     ...replay({ episodes, outages, fleet }, config, range),
+    missing: isEmpty && episodes.length === 0 ? gaps : undefined,
     unknowns: [
       ...(clusters.length > 1
         ? [

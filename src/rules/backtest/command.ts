@@ -1,9 +1,10 @@
 import { type AccessOptions, readAccessFlags } from '../../config/access-flags.js';
 import { loadConfig } from '../../config/load.js';
 import { FileError } from '../../files/tree.js';
+import { UserError } from '../../support/errors.js';
 import { clearProgress, showTask } from '../../terminal/progress.js';
 import { serialize } from '../../terminal/serialize.js';
-import { warn } from '../../terminal/text.js';
+import { safe, warn } from '../../terminal/text.js';
 import { checkFiles } from '../check/check.js';
 import type { CheckOptions } from '../check/command.js';
 import { describeFinding } from '../check/finding.js';
@@ -26,6 +27,11 @@ export async function runBacktest(files: string[], options: BacktestOptions): Pr
   if (fatal.length > 0) throw new FileError(fatal);
   for (const finding of [...findings, ...warnings]) warn(describeFinding(finding));
   const trial = { prometheus, config, period, progress: showTask };
-  const report = toReport(await backtest(rules, trial).finally(clearProgress));
+  const result = await backtest(rules, trial).finally(clearProgress);
+  if (result.missing) {
+    const advice = 'nothing to backtest; check --prometheus, --since and alerts.match:';
+    throw new UserError([advice, ...result.missing.map(safe)].join('\n  '));
+  }
+  const report = toReport(result);
   console.log(options.output ? serialize(report, options.output) : formatReport(report));
 }

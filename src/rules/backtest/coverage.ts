@@ -11,6 +11,8 @@ export interface Coverage {
   begins: number;
   /** No repairs in a time without data says nothing about the rules. */
   gaps: string[];
+  /** The rules read metrics, and none has any data. */
+  isEmpty: boolean;
 }
 
 export async function readCoverage(
@@ -31,7 +33,8 @@ export async function readCoverage(
   if (any.length > 0 && any.length < points * NEARLY_ALL) {
     gaps.unshift(`Prometheus has ${extent(any, points)}.`);
   }
-  return { begins: (any[0] ?? range.from) - range.step, gaps };
+  const isEmpty = found.length > 0 && any.length === 0;
+  return { begins: (any[0] ?? range.from) - range.step, gaps, isEmpty };
 }
 
 function usersBySelector(queries: { alert: string; query: string }[]): Map<string, Set<string>> {
