@@ -13,6 +13,8 @@ export interface Lease {
   renewedAt: Millis;
   transitions: number;
   resourceVersion?: string | undefined;
+  /** What its holder runs with, which the ConfigMap may no longer say. Absent: not known. */
+  dryRun?: boolean | undefined;
 }
 
 export interface LeaseStore {

@@ -4,16 +4,17 @@ import { SECOND } from '../support/duration.js';
 import { type ApiClient, LEASES } from './api/index.js';
 import { orConflict } from './conflict.js';
 import type { Lease, LeaseStore } from './election.js';
-import { time } from './wire/common.js';
+import { stringMap, time } from './wire/common.js';
 
 export const LEASE_NAME = 'node-remediator';
+const DRY_RUN = 'node-remediator.dev/dry-run';
 
 /** Short enough for a second attempt while a lease of the usual 15 seconds is still held. */
 const DEFAULT_TIMEOUT = 4 * SECOND;
 
 const leaseSchema: z.ZodType<Lease> = z
   .object({
-    metadata: z.object({ resourceVersion: z.string() }),
+    metadata: z.object({ resourceVersion: z.string(), annotations: stringMap }),
     spec: z
       .object({
         holderIdentity: z.string().nullish(),
@@ -31,10 +32,19 @@ const leaseSchema: z.ZodType<Lease> = z
     renewedAt: spec.renewTime ?? 0,
     transitions: spec.leaseTransitions ?? 0,
     resourceVersion: metadata.resourceVersion,
+    dryRun: DRY_RUN in metadata.annotations ? metadata.annotations[DRY_RUN] === 'true' : undefined,
   }));
 
+interface LeaseOptions {
+  api: ApiClient;
+  namespace: string;
+  timeout?: number;
+  /** Of the receiver that writes it. */
+  dryRun?: boolean;
+}
+
 export class KubernetesLease implements LeaseStore {
-  constructor(private readonly options: { api: ApiClient; namespace: string; timeout?: number }) {}
+  constructor(private readonly options: LeaseOptions) {}
 
   read(): Promise<Lease | undefined> {
     const { api, namespace, timeout = DEFAULT_TIMEOUT } = this.options;
@@ -42,12 +52,13 @@ export class KubernetesLease implements LeaseStore {
   }
 
   write(lease: Lease): Promise<Lease> {
-    const { api, namespace, timeout = DEFAULT_TIMEOUT } = this.options;
+    const { api, namespace, dryRun, timeout = DEFAULT_TIMEOUT } = this.options;
+    const annotations = { [DRY_RUN]: dryRun?.toString() };
     const leases = { ...LEASES, namespace };
     const body = {
       apiVersion: LEASES.apiVersion,
       kind: 'Lease',
-      metadata: { name: LEASE_NAME, resourceVersion: lease.resourceVersion },
+      metadata: { name: LEASE_NAME, resourceVersion: lease.resourceVersion, annotations },
       spec: {
         holderIdentity: lease.holder,
         leaseDurationSeconds: Math.ceil(lease.duration / SECOND),

@@ -11,6 +11,8 @@ export interface Leader {
   name?: string;
   state: 'leading' | 'none' | 'unknown';
   message: string;
+  /** Absent if no leader says. */
+  dryRun?: boolean | undefined;
 }
 
 /** The Lease holds the leader's time, and we compare it with ours. */
@@ -26,7 +28,7 @@ export async function readLeader(installation: Installation, now: Millis): Promi
     if (silence > lease.duration + CLOCK_SKEW) {
       return none(`${lease.holder} last renewed the Lease ${showAge(silence)} ago`);
     }
-    return { state: 'leading', name: lease.holder, message: lease.holder };
+    return { state: 'leading', name: lease.holder, message: lease.holder, dryRun: lease.dryRun };
   } catch (error) {
     if (!hasCode(error, 403)) throw error;
     return { state: 'unknown', message: `unknown: ${describeError(error)}` };

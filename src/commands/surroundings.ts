@@ -33,7 +33,8 @@ export async function readSurroundings(
     readLeader(installation, now),
     readPause(installation, now),
   ]);
-  const config = known ?? loadConfig(undefined);
+  const stored = known ?? loadConfig(undefined);
+  const config = { ...stored, dryRun: leader.dryRun ?? stored.dryRun };
   const archive = await readReports(installation.api, config, (report) =>
     subjects.some((subject) => mayMean(subject, report)),
   );

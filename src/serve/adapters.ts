@@ -6,6 +6,7 @@ import { AwsLoadBalancers } from '../cloud/aws-load-balancers.js';
 import type { Publisher } from '../cloud/port.js';
 import { SnsPublisher } from '../cloud/sns-publisher.js';
 import { connect } from '../cluster/api/index.js';
+import { ClusterClock } from '../cluster/clock.js';
 import { Election } from '../cluster/election.js';
 import { KubernetesCluster } from '../cluster/kubernetes-cluster.js';
 import { KubernetesKarpenter } from '../cluster/kubernetes-karpenter.js';
@@ -14,7 +15,6 @@ import type { Config } from '../config/schema.js';
 import type { Counters } from '../metrics/counters.js';
 import { toArchived } from '../repair/lifecycle/retention.js';
 import { KubernetesReportStore } from '../reports/kubernetes-store.js';
-import { systemClock as clock } from '../support/clock.js';
 import type { Log } from '../support/log.js';
 import type { Ports } from './receiver.js';
 import type { Settings } from './settings.js';
@@ -32,11 +32,15 @@ export function createAdapters(
   log: Log,
   counters: Counters,
 ): Adapters {
-  const api = connect({ onRequest: (verb, code) => counters.kubernetesAnswered(verb, code) });
+  const clock = new ClusterClock(log);
+  const api = connect({
+    onRequest: (verb, code) => counters.kubernetesAnswered(verb, code),
+    onDate: (date, waited) => clock.hear(date, waited),
+  });
   const { topicArn, podName, identity, namespace = api.namespace ?? 'default' } = settings;
   const { url } = config.alertmanager;
   const { leaseDuration } = config.leaderElection;
-  const lease = new KubernetesLease({ api, namespace });
+  const lease = new KubernetesLease({ api, namespace, dryRun: config.dryRun });
   const onRequest = counters.awsAnswered.bind(counters);
   const reports = new KubernetesReportStore({
     api,

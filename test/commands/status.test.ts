@@ -86,3 +86,20 @@ test('ages are coarse, and never negative', () => {
     '10d',
   ]);
 });
+
+test.each([
+  ['true', false, true],
+  ['false', true, false],
+  [undefined, true, true],
+])('a leader whose dry run is %s, and a ConfigMap with %s, show %s', async (says, set, shown) => {
+  const { stdout } = captureConsole();
+  const annotations = { 'node-remediator.dev/dry-run': says };
+  const { kubeconfig } = await cluster({
+    [leaseIn('node-remediator')]: { ...lease(), metadata: { resourceVersion: '1', annotations } },
+    '/api/v1/namespaces/node-remediator/configmaps/node-remediator': {
+      data: { 'config.yaml': `dryRun: ${set}` },
+    },
+  });
+  await runStatus({ kubeconfig, output: 'json' });
+  expect(JSON.parse(stdout()).dryRun).toBe(shown);
+});

@@ -5,10 +5,9 @@ import { check, checkOrSkip } from './check.js';
 import { hasCode, toApiError } from './errors.js';
 import { type Destination, type KubeconfigChoice, loadDestination } from './kubeconfig.js';
 import { type Collection, type Item, pathOf } from './resources.js';
-import { type Call, type RequestObserver, Transport } from './transport.js';
+import { type Call, type Observers, Transport } from './transport.js';
 
-export interface ConnectOptions extends KubeconfigChoice {
-  onRequest?: RequestObserver;
+export interface ConnectOptions extends KubeconfigChoice, Observers {
   /** The deadline of each request, in milliseconds. */
   timeout?: number;
 }
@@ -85,7 +84,7 @@ export class ApiClient {
     this.server = destination.server.origin;
     this.context = destination.context;
     this.namespace = destination.namespace;
-    this.transport = new Transport(destination, options.onRequest);
+    this.transport = new Transport(destination, options);
     this.timeout = options.timeout ?? DEFAULT_TIMEOUT;
   }
 

@@ -24,6 +24,12 @@ export interface Call {
 /** `code` is the HTTP status, or `error` if none came. */
 export type RequestObserver = (verb: string, code: string) => void;
 
+export interface Observers {
+  onRequest?: RequestObserver;
+  /** The `Date` of each answer, NaN if it has none, and the milliseconds that it took to come. */
+  onDate?: (date: number, waited: number) => void;
+}
+
 /** Asking the library reads files, or even runs a plugin, so its answer is kept this long. */
 const CREDENTIALS_LIFETIME = 10 * SECOND;
 
@@ -36,7 +42,7 @@ export class Transport {
 
   constructor(
     private readonly destination: Destination,
-    private readonly onRequest?: RequestObserver,
+    private readonly observers: Observers = {},
   ) {
     this.scheme = destination.server.protocol === 'http:' ? http : https;
     // The API server drops a connection that is idle for 90 seconds, so let go of it first.
@@ -83,14 +89,17 @@ export class Transport {
   }
 
   private async answerTo(call: Call): Promise<http.IncomingMessage> {
+    const { onRequest, onDate } = this.observers;
+    const sentAt = performance.now();
     let response: http.IncomingMessage;
     try {
       response = await this.exchange(call);
     } catch (cause) {
-      if (!call.signal?.aborted) this.onRequest?.(call.verb, 'error');
+      if (!call.signal?.aborted) onRequest?.(call.verb, 'error');
       throw this.unanswered(cause);
     }
-    this.onRequest?.(call.verb, String(response.statusCode ?? 0));
+    onDate?.(Date.parse(response.headers.date ?? ''), performance.now() - sentAt);
+    onRequest?.(call.verb, String(response.statusCode ?? 0));
     return response;
   }
 

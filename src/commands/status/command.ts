@@ -32,7 +32,7 @@ export interface StatusOptions extends ClusterOptions {
 interface View {
   installation: Installation;
   config: Config;
-  /** Absent if the configuration cannot be read. */
+  /** The ConfigMap's. Absent if that cannot be read. */
   dryRun: boolean | undefined;
   all: boolean;
 }
@@ -50,15 +50,14 @@ export async function runStatus(options: StatusOptions): Promise<void> {
   console.log(render(await look(view, reports), options.output));
 }
 
-async function look(
-  { installation, config, dryRun, all }: View,
-  reports: Shelf,
-): Promise<Overview> {
+async function look(view: View, reports: Shelf): Promise<Overview> {
+  const { installation, config, all } = view;
   const now = Date.now();
   const [leader, pause] = await Promise.all([
     readLeader(installation, now),
     readPause(installation, now),
   ]);
+  const dryRun = leader.dryRun ?? view.dryRun;
   const summary = summarize([...reports.whole.values()], { now, config }, all);
   const quietReports = summary.quietReports + reports.size;
   return { namespace: installation.namespace, leader, pause, dryRun, ...summary, quietReports };

@@ -40,7 +40,7 @@ export interface Overview {
   namespace: string;
   leader: Leader;
   pause: PauseState;
-  /** Absent if the configuration cannot be read. */
+  /** The leader's, or else the ConfigMap's. Absent if neither can be read. */
   dryRun?: boolean;
   breakers: OpenBreaker[];
   nodes: Row[];
