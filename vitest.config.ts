@@ -5,11 +5,18 @@ const LAB_TESTS = 'test/**/*.lab.test.ts';
 /** Each of these has a command and a configuration of its own. */
 const SET_APART = 'test/**/*.{node,real,image}.test.ts';
 
-/** That file needs an Alertmanager two minutes old, which ages while the others run. */
-class CentralLast extends BaseSequencer {
+/**
+ * The longest files start first, so that none is left to run alone at the end. The last of these
+ * needs an Alertmanager two minutes old, which ages while the others run.
+ */
+const FIRST = ['crashes', 'karpenter', 'repairs', 'commands', 'central'];
+
+class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const rank = ({ moduleId }: TestSpecification): number =>
-      Number(moduleId.endsWith('/central.lab.test.ts'));
+    const rank = ({ moduleId }: TestSpecification): number => {
+      const place = FIRST.findIndex((name) => moduleId.endsWith(`/${name}.lab.test.ts`));
+      return place < 0 ? FIRST.length : place;
+    };
     return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
   }
 }
@@ -18,7 +25,7 @@ export default defineConfig({
   test: {
     // No test may look for credentials on an instance's metadata service.
     env: { AWS_EC2_METADATA_DISABLED: 'true' },
-    sequence: { sequencer: CentralLast },
+    sequence: { sequencer: LongestFirst },
     projects: [
       {
         extends: true,
@@ -42,8 +49,10 @@ export default defineConfig({
           include: [LAB_TESTS],
           globalSetup: ['test/lab/global-setup.ts', 'test/lab/shared-servers.ts'],
           env: { LAB_PROJECT: 'true' },
-          // One lab at a time: two would starve each other of CPU.
-          fileParallelism: false,
+          // Each worker keeps one lab, which its files use in turn. A lab mostly waits, but more
+          // than three would starve each other on two cores.
+          isolate: false,
+          maxWorkers: 3,
           maxConcurrency: 32,
           testTimeout: 180_000,
           hookTimeout: 180_000,

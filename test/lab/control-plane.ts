@@ -1,66 +1,23 @@
 import { execFile } from 'node:child_process';
-import { generateKeyPairSync, randomUUID } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { borrowApiServer, startApiServer } from './api-server.js';
 import { Kube } from './kube.js';
-import { answers, freePort, LOOPBACK } from './network.js';
-import { type Cleanup, type Folder, startPart, startProcess } from './process.js';
+import { type Folder, startPart, startProcess } from './process.js';
 import { REPOSITORY } from './program.js';
 import { tool } from './tools.js';
+import { waitFor } from './wait.js';
 
 export interface ControlPlaneOptions {
   /** Adds the controller manager and the scheduler: workloads, budgets, taints, Ready=Unknown. */
   controllers?: boolean;
   /** Milliseconds without a heartbeat until a node is Unknown. Kubernetes' default is 50 s. */
   nodeGrace?: number;
-  apiServerFlags?: string[];
 }
 
 const CONTROLLERS =
   'deployment,replicaset,statefulset,daemonset,disruption,nodelifecycle,' +
   'taint-eviction-controller,podgc,garbagecollector,namespace';
-
-async function startEtcd(cleanup: Cleanup, folder: Folder) {
-  const url = `http://${LOOPBACK}:${await freePort()}`;
-  const peer = `http://${LOOPBACK}:${await freePort()}`;
-  const command = [
-    tool('etcd'),
-    '--data-dir=etcd',
-    '--unsafe-no-fsync',
-    // As on EKS. The benchmark's largest cluster comes near the default of 2 GiB.
-    `--quota-backend-bytes=${8 * 2 ** 30}`,
-    `--listen-client-urls=${url}`,
-    `--advertise-client-urls=${url}`,
-    `--listen-peer-urls=${peer}`,
-    `--initial-advertise-peer-urls=${peer}`,
-    `--initial-cluster=default=${peer}`,
-  ];
-  const etcd = cleanup.add(startProcess({ name: 'etcd', folder, command }));
-  await etcd.ready(() => answers(`${url}/health`));
-  return url;
-}
-
-function apiServerCommand(folder: Folder, etcd: string, port: number, token: string) {
-  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-  const key = folder.write('accounts.key', `${privateKey.export({ type: 'sec1', format: 'pem' })}`);
-  return [
-    tool('kube-apiserver'),
-    `--etcd-servers=${etcd}`,
-    `--bind-address=${LOOPBACK}`,
-    `--advertise-address=${LOOPBACK}`,
-    `--secure-port=${port}`,
-    '--endpoint-reconciler-type=none',
-    '--cert-dir=certificates',
-    '--authorization-mode=RBAC',
-    `--token-auth-file=${folder.write('tokens.csv', `${token},admin,admin,system:masters\n`)}`,
-    '--service-account-issuer=https://kubernetes.default.svc',
-    `--service-account-key-file=${key}`,
-    `--service-account-signing-key-file=${key}`,
-    '--service-cluster-ip-range=10.96.0.0/16',
-    '--allow-privileged',
-  ];
-}
 
 function startControllers(folder: Folder, kubeconfig: string, nodeGrace: number) {
   const shared = [`--kubeconfig=${kubeconfig}`, '--secure-port=0', '--leader-elect=false'];
@@ -91,29 +48,21 @@ export function kubeconfigText(address: object, ca: string, user: string, token:
   });
 }
 
-/** Real etcd and kube-apiserver, with RBAC. */
+/** Nothing here creates default accounts, and only a controller lifts a new Node's taint. */
+const admission = (taintsNodes: boolean) => [
+  `--disable-admission-plugins=ServiceAccount${taintsNodes ? '' : ',TaintNodesByCondition'}`,
+];
+
+/** An empty cluster. In `npm test`, its API server may have served another file before. */
 export function startControlPlane(options: ControlPlaneOptions = {}) {
-  const { controllers = false, nodeGrace = 50_000, apiServerFlags = [] } = options;
+  const { controllers = false, nodeGrace = 50_000 } = options;
   return startPart(async (cleanup) => {
     const folder = cleanup.folder('control-plane');
-    const [port, token] = [await freePort(), randomUUID()];
-    const url = `https://${LOOPBACK}:${port}`;
-    const command = [
-      ...apiServerCommand(folder, await startEtcd(cleanup, folder), port, token),
-      // Nothing here creates default accounts, and only a controller lifts a new Node's taint.
-      `--disable-admission-plugins=ServiceAccount${controllers ? '' : ',TaintNodesByCondition'}`,
-      ...apiServerFlags,
-    ];
-    const launch = () => cleanup.add(startProcess({ name: 'kube-apiserver', folder, command }));
-    let apiServer = launch();
-
-    // The key is written after the certificate.
-    await apiServer.ready(() => existsSync(join(folder.path, 'certificates/apiserver.key')));
-    const ca = readFileSync(join(folder.path, 'certificates/apiserver.crt'), 'utf8');
+    const apiServer = process.env.LAB_PROJECT
+      ? await borrowApiServer(cleanup, admission(false))
+      : cleanup.add(await startApiServer(admission(controllers)));
+    const { url, ca, token } = apiServer;
     const kube = cleanup.add(new Kube(url, ca, token));
-    const serving = async () =>
-      (await kube.get('/readyz')) && kube.get('/api/v1/namespaces/default');
-    await apiServer.ready(serving);
 
     const writeKubeconfig = (user: string, secret: string) =>
       folder.write(`${user}.kubeconfig`, kubeconfigText({ server: url }, ca, user, secret));
@@ -131,7 +80,7 @@ export function startControlPlane(options: ControlPlaneOptions = {}) {
       url,
       ca,
       /** With `ca`, lets a test serve an admission webhook on loopback. */
-      servingKey: readFileSync(join(folder.path, 'certificates/apiserver.key'), 'utf8'),
+      servingKey: apiServer.servingKey,
       token,
       /** The path of the administrator's kubeconfig. */
       kubeconfig,
@@ -146,7 +95,7 @@ export function startControlPlane(options: ControlPlaneOptions = {}) {
         ),
       async installCrds() {
         await kubectl(['apply', '--server-side', '-f', join(REPOSITORY, 'deploy/chart/crds')]);
-        await apiServer.ready(() => kube.get(REPORTS));
+        await waitFor("the reports' kind", () => kube.get(REPORTS));
       },
       /** The path of a kubeconfig for a ServiceAccount that exists. */
       async kubeconfigFor(namespace: string, account: string) {
@@ -154,11 +103,8 @@ export function startControlPlane(options: ControlPlaneOptions = {}) {
         const { status } = await kube.create(path, { spec: { expirationSeconds: 7 * 86_400 } });
         return writeKubeconfig(`${namespace}.${account}`, status.token);
       },
-      stopApiServer: () => apiServer.stop(),
-      async startApiServer() {
-        if (!apiServer.running()) apiServer = launch();
-        await apiServer.ready(serving);
-      },
+      stopApiServer: apiServer.halt,
+      startApiServer: apiServer.resume,
     };
   });
 }

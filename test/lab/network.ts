@@ -25,11 +25,10 @@ export type Listener = Awaited<ReturnType<typeof serve>>;
 
 const handedOut = new Set<number>();
 
-/** The lab and each worker beside it have ports of their own, or two could pick the same free one. */
-const LANES = 8;
-const LANE = process.env.LAB_PROJECT
-  ? 0
-  : 1 + (Number(process.env.VITEST_POOL_ID ?? 0) % (LANES - 1));
+/** Each worker has ports of its own, or two could pick the same free one. The labs have four lanes. */
+const LANES = 11;
+const WORKER = Number(process.env.VITEST_POOL_ID ?? 0);
+const LANE = process.env.LAB_PROJECT ? WORKER % 4 : 4 + (WORKER % (LANES - 4));
 
 /** From below the ephemeral range, where no outgoing connection takes it before the server does. */
 export async function freePort(): Promise<number> {

@@ -19,14 +19,18 @@ export function createFolder(name: string) {
   });
   sweeper.unref();
   sweeper.stdin.on('error', () => {});
+  function keepLogs() {
+    if (process.env.LAB_LOGS && fs.existsSync(path)) copyLogs(path, process.env.LAB_LOGS);
+  }
   return {
     path,
+    keepLogs,
     write(file: string, text: string) {
       fs.writeFileSync(join(path, file), text);
       return join(path, file);
     },
     remove() {
-      if (process.env.LAB_LOGS && fs.existsSync(path)) keepLogs(path, process.env.LAB_LOGS);
+      keepLogs();
       fs.rmSync(path, { recursive: true, force: true });
       sweeper.stdin.end('\n');
     },
@@ -35,12 +39,15 @@ export function createFolder(name: string) {
 
 export type Folder = ReturnType<typeof createFolder>;
 
-function keepLogs(from: string, to: string) {
+function copyLogs(from: string, to: string) {
   fs.mkdirSync(to, { recursive: true });
   for (const file of fs.readdirSync(from).filter((each) => /\.(log|yaml)$/.test(each))) {
     fs.copyFileSync(join(from, file), join(to, file));
   }
 }
+
+/** Go's servers collect garbage less often. The lab has more memory to spare than CPU. */
+const SPARE_CPU = { GOGC: '300' };
 
 export interface ProcessOptions {
   name: string;
@@ -55,7 +62,7 @@ export function startProcess({ name, folder, command, env }: ProcessOptions) {
   const output = fs.openSync(logFile, 'a');
   const child = spawn('sh', ['-c', TETHER, name, ...command], {
     cwd: folder.path,
-    env: { PATH: process.env.PATH, HOME: folder.path, ...env },
+    env: { PATH: process.env.PATH, HOME: folder.path, ...SPARE_CPU, ...env },
     detached: true,
     stdio: ['ignore', output, output, 'pipe'],
   });

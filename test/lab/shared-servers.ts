@@ -1,4 +1,5 @@
 import type { TestProject } from 'vitest/node';
+import { startCloud } from './cloud/index.js';
 import { startMotoServer } from './cloud/moto.js';
 import { type AlertmanagerServer, IDLE, startAlertmanager } from './monitoring.js';
 import { startPart } from './process.js';
@@ -17,6 +18,8 @@ export async function setup(project: TestProject) {
     project.provide('oldAlertmanager', { address, configFile });
     // moto takes longer to load its services than Kubernetes takes to start.
     process.env.LAB_MOTO = await startMotoServer(cleanup);
+    // Python's imports are not safe from several labs' first calls at once.
+    await (await startCloud()).stop();
     return {};
   });
   return stop;

@@ -1,4 +1,5 @@
-import { answers, fetchJson, freePort, LOOPBACK } from '../network.js';
+import { randomInt } from 'node:crypto';
+import { answers, freePort, LOOPBACK } from '../network.js';
 import { type Cleanup, startProcess } from '../process.js';
 import { tool } from '../tools.js';
 import type { Answer } from './wire.js';
@@ -23,26 +24,21 @@ export async function startMotoServer(cleanup: Cleanup) {
   return url;
 }
 
-/** The server that the test files use in turn. A second account in one file gets its own. */
-let sharedServer = process.env.LAB_PROJECT && process.env.LAB_MOTO;
-
-async function emptyServer(cleanup: Cleanup) {
-  const url = sharedServer;
-  if (!url) return startMotoServer(cleanup);
-  sharedServer = undefined;
-  await fetchJson(`${url}/moto-api/reset`, {});
-  return url;
-}
-
+/** An empty account, on the server that all labs of `npm test` share or else on a new one. */
 export async function startMoto(cleanup: Cleanup, region: string) {
-  const url = await emptyServer(cleanup);
+  const url = process.env.LAB_MOTO ?? (await startMotoServer(cleanup));
+  const account = { 'x-moto-account-id': `${randomInt(1e11, 1e12)}` };
 
-  // moto answers on many threads without locking its state, so it gets one request at a time.
+  // moto answers on many threads without locking an account's state, so each gets one request at a time.
   let queue: Promise<unknown> = Promise.resolve();
 
   function forward(headers: Record<string, string>, body: string): Promise<Answer> {
     const answer = queue.then(async () => {
-      const response = await fetch(url, { method: 'POST', headers, body });
+      const response = await fetch(url, {
+        method: 'POST',
+        headers: { ...headers, ...account },
+        body,
+      });
       const type = response.headers.get('content-type') ?? 'text/xml';
       return { status: response.status, type, body: await response.text() };
     });

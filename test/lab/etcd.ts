@@ -1,0 +1,36 @@
+import { answers, fetchJson, freePort, LOOPBACK } from './network.js';
+import { type Cleanup, type Folder, startProcess } from './process.js';
+import { tool } from './tools.js';
+import { inBatches } from './wait.js';
+
+const KUBERNETES_KEYS = { key: btoa('/registry/'), range_end: btoa('/registry0') };
+
+export async function startEtcd(cleanup: Cleanup, folder: Folder) {
+  const url = `http://${LOOPBACK}:${await freePort()}`;
+  const peer = `http://${LOOPBACK}:${await freePort()}`;
+  const command = [
+    tool('etcd'),
+    '--data-dir=etcd',
+    '--unsafe-no-fsync',
+    // As on EKS. The benchmark's largest cluster comes near the default of 2 GiB.
+    `--quota-backend-bytes=${8 * 2 ** 30}`,
+    `--listen-client-urls=${url}`,
+    `--advertise-client-urls=${url}`,
+    `--listen-peer-urls=${peer}`,
+    `--initial-advertise-peer-urls=${peer}`,
+    `--initial-cluster=default=${peer}`,
+  ];
+  const etcd = cleanup.add(startProcess({ name: 'etcd', folder, command }));
+  await etcd.ready(() => answers(`${url}/health`));
+  const call = (method: string, body: object) => fetchJson(`${url}/v3/kv/${method}`, body);
+  const list = (filter = {}) => call('range', { ...KUBERNETES_KEYS, keys_only: true, ...filter });
+  return {
+    url,
+    revision: async () => Number((await list({ limit: 1 })).header.revision),
+    /** Deletes the keys that were made after that revision. */
+    async forgetSince(revision: number) {
+      const { kvs = [] } = await list({ min_create_revision: revision + 1 });
+      await inBatches(kvs, 50, ({ key }: { key: string }) => call('deleterange', { key }));
+    },
+  };
+}
