@@ -38,7 +38,7 @@ spec:
         path: deploy/chart
         helm:
           releaseName: node-remediator
-          # Unlike Helm, Argo CD then upgrades the CRD. Skipping it later would prune every report.
+          # Unlike Helm, Argo CD then upgrades the CRD.
           skipCrds: false
           values: |
             image:

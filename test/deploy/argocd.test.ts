@@ -32,6 +32,14 @@ test.each(elements)('$cluster gets the CRD and a receiver in dry run', (element)
   });
 });
 
+test('Argo CD never deletes the CRD, which would take every report with it', () => {
+  const crd = render(elements[0]).find(({ kind }) => kind === 'CustomResourceDefinition');
+
+  expect(crd.metadata.annotations).toEqual({
+    'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+  });
+});
+
 test('every render is the same, which it would not be with a generated token', () => {
   expect(render(elements[0])).toEqual(render(elements[0]));
   const generated = { token: {} };

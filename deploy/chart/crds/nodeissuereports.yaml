@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: nodeissuereports.node-remediator.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: node-remediator.dev
   scope: Cluster

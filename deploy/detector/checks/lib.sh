@@ -40,5 +40,5 @@ read_unit() {
 # Reads this boot's journal into $output, so that a reboot clears whatever is counted in it.
 read_journal() {
   on_host journalctl --boot --quiet --no-pager --output=cat "$@" ||
-    unknown "cannot read the journal: $output"
+    unknown "cannot read the journal: journalctl ended with status $status"
 }

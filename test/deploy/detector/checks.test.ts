@@ -142,6 +142,13 @@ describe('services', () => {
 describe('the journal', () => {
   const logged = (...entries) => ({ journalctl: journal(entries.flat()) });
 
+  it('is not quoted when its reading is cut short, since the kubelet logs pods’ settings', () => {
+    const result = check('PLEGUnhealthy', { journalctl: says('Env: DB=hunter2', 124) });
+
+    expect(result.condition).toBe('Unknown');
+    expect(result.stdout).not.toContain('hunter2');
+  });
+
   const pleg =
     '"Skipping pod synchronization" err="PLEG is not healthy: pleg was last seen 4m ago"';
   table('PLEGUnhealthy', [
