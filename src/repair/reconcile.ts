@@ -13,6 +13,7 @@ import { dropDisprovedAlerts, forgetDroppedAlerts } from './observe/alerts.js';
 import { recordUnplannedBoots } from './observe/boots.js';
 import { recordCauses } from './observe/causes.js';
 import { copyDetectorMessages } from './observe/detector.js';
+import { notePlannedStop } from './observe/downtime.js';
 import { dropUnlistedAlerts, recordHeldAlerts, showHeldAlert } from './observe/held.js';
 import { noteOwner } from './observe/owner.js';
 import { noteRemovalMark } from './observe/removal.js';
@@ -39,6 +40,7 @@ export async function reconcile(pass: Pass): Promise<void> {
     copyDetectorMessages(pass, node);
     noteOwner(pass, node);
     noteRemovalMark(pass, node);
+    notePlannedStop(pass, node);
     await recordUnplannedBoots(pass, node);
     recordCauses(pass, node);
     passOnNotifications(pass, node);

@@ -178,6 +178,10 @@ export const statusSchema = z
       .object({ taints: z.string(), seenAt: timestamp })
       .optional()
       .describe("Another tool's removal taints, and when they were first seen."),
+    stoppedOnPurpose: z
+      .boolean()
+      .optional()
+      .describe('True from a stop under the cordon of another, or in Standby, until it is Ready.'),
     failure: failure.optional().describe('The failure that holds the node and halts its pool.'),
     owner: claimOwner.optional().describe('What owns the node. Absent: an Auto Scaling group.'),
     nodePool: z.string().optional().describe('Its NodePool, on Karpenter and Auto Mode.'),

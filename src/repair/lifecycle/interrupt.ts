@@ -8,6 +8,7 @@ import { formatDuration, MINUTE } from '../../support/duration.js';
 import { ALERTMANAGER_POLL, askAlertmanager, type Answer } from '../observe/alerts.js';
 import { breakerClosed } from '../policy/guards/breaker.js';
 import { noRoomFor } from '../policy/guards/concurrency.js';
+import { zoneNotShifted } from '../policy/guards/downtime.js';
 import { notForbidden } from '../policy/guards/forbidden.js';
 import { firstObjection } from '../policy/guards/index.js';
 import { notBeingRemoved, stillNotReady } from '../policy/guards/node-state.js';
@@ -125,7 +126,7 @@ function suppression(pass: Pass, answer: Answer | undefined): Interruption | und
 
 function overLimit(question: Question, repair: Repair): Interruption | undefined {
   const objection = firstObjection(
-    [breakerClosed, (each) => slotGivenAway(each, repair)],
+    [zoneNotShifted, breakerClosed, (each) => slotGivenAway(each, repair)],
     question,
   );
   return as(traitsOf(objection?.reason).momentary ? 'delay' : 'limit', objection);

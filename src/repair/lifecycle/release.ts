@@ -4,7 +4,7 @@ import { isForbidden } from '../../cluster/port.js';
 import { MINUTE } from '../../support/duration.js';
 import { exclusionOf } from '../policy/guards/scope.js';
 import { waitingPlans } from '../policy/ladder.js';
-import { claimOwnerOf } from '../policy/ownership.js';
+import { claimOwnerOf, isShifted } from '../policy/ownership.js';
 import { traitsOf } from '../reasons.js';
 import type { Pass } from '../runtime/pass.js';
 import type { Services } from '../runtime/services.js';
@@ -25,7 +25,9 @@ const OWNER_POLL = MINUTE;
 function keepsCordon(pass: Pass): boolean {
   const { failure } = pass.status;
   const isSick = failure !== undefined && !failure.clearedAt;
-  return isSick || obligationOf(pass.status) !== undefined || resumesHold(pass);
+  // A zonal shift's cordon cannot be seen under ours.
+  const isShared = pass.node !== undefined && isShifted(pass.node);
+  return isSick || isShared || obligationOf(pass.status) !== undefined || resumesHold(pass);
 }
 
 /** Karpenter terminates a node that we have left empty, local volumes and all, as soon as this goes. */

@@ -5,6 +5,8 @@ import { asksForRepair, NOT_READY } from '../../reports/alerts.js';
 import type { Repair, StepRun } from '../../reports/status.js';
 import type { Millis } from '../../support/clock.js';
 import { MINUTE } from '../../support/duration.js';
+import { bootTimeout, isBareMetal } from '../steps/bare-metal.js';
+import { isCordonedByOthers } from '../steps/marks.js';
 import { openAlerts, type Facts } from './facts.js';
 import { startsWithRestart } from './ladder.js';
 
@@ -30,6 +32,10 @@ export function isOff(state: Instance['state'] | undefined): boolean {
   return state === 'stopped' || state === 'terminated';
 }
 
+export function isStopped(state: Instance['state'] | undefined): boolean {
+  return state === 'stopping' || state === 'stopped';
+}
+
 export function isOn(state: Instance['state'] | undefined): boolean {
   return state === 'pending' || state === 'running';
 }
@@ -46,7 +52,11 @@ export function isGoing(instance: Instance | undefined): boolean {
 /** When a silent node has been away for too long to be expected back. */
 export function lostAt(node: LiveNode, config: Config, now: Millis): Millis {
   const silentSince = node.conditions.find((each) => each.type === 'Ready')?.since ?? now;
-  return silentSince + Math.min(LOST_AFTER, config.reboot.timeout);
+  const { timeout } = config.reboot;
+  // Whoever has cordoned it may be rebooting it.
+  if (isCordonedByOthers(node))
+    return silentSince + bootTimeout({ bareMetal: isBareMetal(node) }, timeout);
+  return silentSince + Math.min(LOST_AFTER, timeout);
 }
 
 /** For a node that is not Ready: whether that is more than a blip, by the clock or by a rule. */

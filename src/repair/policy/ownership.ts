@@ -87,7 +87,12 @@ export function isOptedIn({ labels }: Node, { nodes }: Config): boolean {
   return matches(nodes.optIn.selector, labels) && !matches(nodes.optOut.selector, labels);
 }
 
+/** EKS marks the nodes of a zone that an ARC zonal shift has moved away from. */
+export function isShifted({ taints }: Node): boolean {
+  return taints.some(({ key }) => key === 'eks-arc-zonal-shift/impaired-zone');
+}
+
 /** Ready, schedulable and not on its way out. */
 export function isInService(node: Node): boolean {
-  return node.ready === 'True' && !node.unschedulable && !remover(node);
+  return node.ready === 'True' && !node.unschedulable && !remover(node) && !isShifted(node);
 }

@@ -19,6 +19,26 @@ export const MACHINES = {
     overridable: true,
     asksApproval: true,
   },
+  DownOnPurpose: {
+    meaning:
+      'The machine was stopped while someone else had cordoned it or put it in Standby, or it is not Ready and its group has `HealthCheck` or `ReplaceUnhealthy` suspended.',
+    waitsFor: "a person's approval, or the node's return",
+    advice: [say('Bring the machine back'), seeInstance, approve],
+    asksApproval: true,
+  },
+  AwaitingReturn: {
+    meaning:
+      'Someone else has cordoned the node and may be rebooting it. It gets `reboot.timeout` to be Ready, and bare metal 20 minutes more.',
+    waitsFor: 'the node to be Ready again',
+    advice: [say('If nobody is working on it, uncordon it')],
+  },
+  ZoneShifted: {
+    meaning: "A zonal shift has taken the node's zone out of service.",
+    waitsFor: 'the zonal shift to end',
+    advice: [runCommand('See the shifts', () => 'aws arc-zonal-shift list-zonal-shifts')],
+    summarised: true,
+    intended: true,
+  },
   TerminationProtected: {
     meaning: 'The instance has termination or stop protection, so it cannot be replaced.',
     waitsFor: "the instance's protection to be switched off",

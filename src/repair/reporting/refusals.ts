@@ -5,6 +5,7 @@ import type { Survey } from '../policy/fleet/survey.js';
 import { approves } from '../policy/guards/approval.js';
 import { breakerClosed } from '../policy/guards/breaker.js';
 import { reachedCaps } from '../policy/guards/daily-cap.js';
+import { shiftKey } from '../policy/guards/downtime.js';
 import type { Objection } from '../policy/guards/types.js';
 import type { Plan } from '../policy/ladder.js';
 import { traitsOf, type Cause } from '../reasons.js';
@@ -114,7 +115,8 @@ export function expireAnnouncements(pass: Pass): void {
   const inForce = status.announced.filter(
     (key) =>
       reachedCaps(fleet).includes(key) ||
-      fleet.breakers.some((breaker) => breaker.signal === topicOf(key)),
+      fleet.breakers.some((breaker) => breaker.signal === topicOf(key)) ||
+      [...pass.services.cluster.nodes()].some((node) => shiftKey(node) === key),
   );
   status.announced = inForce.length > 0 ? inForce : undefined;
   pass.interests.add('fleet');

@@ -17,6 +17,10 @@ export function hasOurCordon(node: Node): boolean {
   return readMark(node, HOLD_ANNOTATION, holdSchema) !== undefined;
 }
 
+export function isCordonedByOthers(node: Node): boolean {
+  return node.unschedulable && readMark(node, HOLD_ANNOTATION, holdSchema)?.cordon !== true;
+}
+
 /** The reports that have marked this node. */
 export function markOwners(node: Node): string[] {
   const hold = readMark(node, HOLD_ANNOTATION, holdSchema);

@@ -36,6 +36,8 @@ export interface Workload {
   volumeDetachesIn?: Span;
   /** Those volumes are on the machines' own disks. */
   local?: boolean;
+  /** Each pod claims a `hostPath` volume, which names no node. */
+  hostPath?: boolean;
   pod?: Partial<Pod>;
 }
 
@@ -67,6 +69,8 @@ export class Workloads {
   latecomers = new WeakSet<StoredPod>();
   /** Zones by claim. A claim and its volume share a name. */
   volumes = new Map<string, string>();
+  /** The claims whose volumes are a folder on whichever machine runs the pod. */
+  hostPaths = new Set<string>();
   /** Node names by volume. */
   attachments = new Map<string, string>();
   onChange: ((pod: StoredPod) => void)[] = [];
@@ -94,6 +98,7 @@ export class Workloads {
       const pod = this.create(workload, ordinal);
       const machine = this.world.machine(nodeName);
       for (const claim of pod.claims) this.volumes.set(claim, machine.zone);
+      if (workload.hostPath) this.hostPaths.add(pod.claims[0]);
       if (workload.local) machine.localVolumes.add(pod.claims[0]);
       this.bind(pod, machine);
       this.start(pod);
@@ -173,6 +178,7 @@ export class Workloads {
   }
 
   readVolume(claim: string) {
+    if (this.hostPaths.has(claim)) return { name: claim, onMachine: true };
     const host = this.hostOf(claim);
     if (host) return { name: claim, nodeTerms: [is('metadata.name', host.name)] };
     const zone = this.volumes.get(claim);
@@ -244,6 +250,7 @@ export class Workloads {
   private create(workload: Workload, ordinal: number) {
     const { name, namespace, kind } = workload;
     const serial = ++this.serial;
+    const hasClaim = workload.volumeDetachesIn !== undefined || workload.hostPath;
     const inherited = {
       ReplicaSet: { 'pod-template-hash': name },
       StatefulSet: { 'statefulset.kubernetes.io/pod-name': `${name}-${ordinal}` },
@@ -263,7 +270,7 @@ export class Workloads {
       pending: true,
       ready: false,
       usesEmptyDir: false,
-      claims: workload.volumeDetachesIn === undefined ? [] : [`data-${name}-${ordinal}`],
+      claims: hasClaim ? [`data-${name}-${ordinal}`] : [],
       requests: { cpu: 100, memory: 2 ** 27 },
       tolerations: kind === 'DaemonSet' || kind === 'Mirror' ? [{ operator: 'Exists' }] : [],
       ...workload.pod,
@@ -288,7 +295,7 @@ export class Workloads {
     if (pod.machine.node?.ready !== 'True') return;
     const elsewhere = (claim) => (this.attachments.get(claim) ?? pod.nodeName) !== pod.nodeName;
     if (pod.claims.some(elsewhere)) return;
-    for (const claim of pod.claims) this.attachments.set(claim, pod.nodeName);
+    for (const claim of this.disksOf(pod)) this.attachments.set(claim, pod.nodeName);
     pod.started = pod.ready = true;
     pod.pending = false;
     this.changed(pod);
@@ -312,7 +319,7 @@ export class Workloads {
     if (!this.pods.delete(pod)) return;
     this.changed(pod);
     const { kind, volumeDetachesIn } = pod.workload;
-    if (pod.started && pod.claims.length > 0) {
+    if (pod.started && this.disksOf(pod).length > 0) {
       const fenced = pod.machine.node?.taints.some(({ key }) => key === OUT_OF_SERVICE);
       const delay = pod.machine.reporting ? volumeDetachesIn : fenced ? '1s' : '6m';
       this.world.clock.after(delay, () => this.detach(pod));
@@ -321,6 +328,10 @@ export class Workloads {
       this.recreate(pod);
     }
     this.schedule();
+  }
+
+  private disksOf({ claims }: StoredPod) {
+    return claims.filter((claim) => !this.hostPaths.has(claim));
   }
 
   private detach(pod: StoredPod) {
@@ -372,7 +383,8 @@ export class Workloads {
     if (node.ready !== 'True' || !taints.every(tolerated)) return false;
     const fields = { ...node.labels, 'metadata.name': node.name };
     if (pod.nodeTerms && !pod.nodeTerms.some((term) => matches(term, fields))) return false;
-    if (pod.claims.some((claim) => this.volumes.get(claim) !== node.labels[ZONE])) return false;
+    if (this.disksOf(pod).some((claim) => this.volumes.get(claim) !== node.labels[ZONE]))
+      return false;
     if (pod.claims.some((claim) => (this.hostOf(claim) ?? node).name !== node.name)) return false;
     const used = this.on(node.name)
       .filter((each) => !each.finished)

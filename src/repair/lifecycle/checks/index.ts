@@ -8,7 +8,13 @@ import type { Pass } from '../../runtime/pass.js';
 import { cloudTrouble } from '../stage-errors.js';
 import { alertStands, heartbeatHeard, oneCluster } from './alertmanager.js';
 import { drainable } from './drainable.js';
-import { instanceFit, mayBeTerminated, reallyLost, restartHadItsTurn } from './instance.js';
+import {
+  hadTimeToReturn,
+  instanceFit,
+  mayBeTerminated,
+  reallyLost,
+  restartHadItsTurn,
+} from './instance.js';
 import { loadBalancersReadable } from './load-balancers.js';
 import type { Check } from './types.js';
 
@@ -23,6 +29,7 @@ const CHECKS: Check[] = [
   heartbeatHeard,
   notPausedLive,
   instanceFit,
+  hadTimeToReturn,
   restartHadItsTurn,
   reallyLost,
   drainable,

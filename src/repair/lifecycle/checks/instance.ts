@@ -1,6 +1,7 @@
 import { SECOND } from '../../../support/duration.js';
 import { touchesNode, type Step } from '../../../support/steps.js';
 import { describeInstance, instanceId } from '../../observe/instance.js';
+import { mayBeRebooting } from '../../policy/guards/downtime.js';
 import { instanceObjection } from '../../policy/guards/instance.js';
 import { pendingRestart } from '../../policy/guards/restart-first.js';
 import { justFellSilent } from '../../policy/guards/silent-node.js';
@@ -39,6 +40,9 @@ export const restartHadItsTurn: Check = async (pass, question) => {
   const objection = pendingRestart(question);
   return objection && isSound(await describeInstance(pass)) ? objection : undefined;
 };
+
+export const hadTimeToReturn: Check = (pass, question) =>
+  Promise.resolve(pass.liveNode && mayBeRebooting(question, pass.liveNode));
 
 export const reallyLost: Check = async (pass, question) => {
   const objection = pass.liveNode && justFellSilent(question, pass.liveNode);

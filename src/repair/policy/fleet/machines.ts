@@ -26,9 +26,13 @@ export function isUnasked(node: Node, machines: Machines | undefined): boolean {
   return id !== undefined && machines?.has(id) === false;
 }
 
+export function isInStandby(machine: MachineFacts | undefined): boolean {
+  return machine?.membership?.lifecycle.endsWith('Standby') === true;
+}
+
 /** A spare in a warm pool, or an instance that a person has put in Standby. */
 export function isOffOnPurpose(machine: MachineFacts | undefined): boolean {
-  return /^(Warmed:|(Entering)?Standby$)/.test(machine?.membership?.lifecycle ?? '');
+  return isInStandby(machine) || machine?.membership?.lifecycle.startsWith('Warmed:') === true;
 }
 
 export function isLeavingGroup(machine: MachineFacts | undefined): boolean {

@@ -1,6 +1,7 @@
 import type { Node } from '../../../cluster/model.js';
 import { MINUTE } from '../../../support/duration.js';
 import { listSome } from '../../../support/text.js';
+import { notePlannedStop } from '../../observe/downtime.js';
 import { describeInstance, instanceId } from '../../observe/instance.js';
 import { approvalFor, approves } from '../../policy/guards/approval.js';
 import type { Objection } from '../../policy/guards/types.js';
@@ -11,6 +12,7 @@ import { podPolicyOf } from '../../preview/policy.js';
 import { namesNode } from '../../preview/scheduling.js';
 import type { Cause } from '../../reasons.js';
 import type { Pass } from '../../runtime/pass.js';
+import { isCordonedByOthers } from '../marks.js';
 import { protectionObjection } from './protection.js';
 
 const POLL = MINUTE;
@@ -20,25 +22,30 @@ export async function terminationObjection(
   pass: Pass,
   node: Node,
   { repairId, dryRun }: Pick<Plan, 'repairId' | 'dryRun'>,
+  ofOwner?: () => Promise<Cause | undefined>,
 ): Promise<Objection | undefined> {
   const { config, spec } = pass;
-  if (config.replace.oldInstance === 'keep') return undefined;
+  const terminates = config.replace.oldInstance !== 'keep';
   const approval = approvalFor(repairId, 'loss');
   const isAsked = dryRun || approves(spec.requests?.approve, repairId, 'loss');
-  const [ofProtection, loss] = await Promise.all([
-    protectionObjection(pass),
-    isAsked ? undefined : findLoss(pass, node, repairId),
+  const atRisk = terminates ? [localData, protectedPods] : [];
+  const finders = isAsked ? [] : [...atRisk, plannedStop, ofOwner];
+  const [ofProtection, found] = await Promise.all([
+    terminates ? protectionObjection(pass) : undefined,
+    Promise.all(finders.map(async (find) => find?.(pass, node, repairId))),
   ]);
   const wait = { verdict: 'wait', until: pass.now + POLL } as const;
   if (ofProtection) return { ...ofProtection, ...wait };
+  // One approval answers them all, so it is asked for with all of them named.
+  const losses = found.filter((loss) => loss !== undefined);
+  const [loss] = losses;
   if (!loss) return undefined;
-  const message = `${loss.message} To replace it all the same, run \`node-remediator approve ${spec.nodeName}\`.`;
+  const message = `${losses.map((each) => each.message).join(' ')} To replace it all the same, run \`node-remediator approve ${spec.nodeName}\`.`;
   return { ...wait, reason: loss.reason, message, approval };
 }
 
-/** What would be destroyed with the machine, and is a person's to give up. */
-async function findLoss(pass: Pass, node: Node, repairId: string): Promise<Cause | undefined> {
-  const { services, now } = pass;
+async function localData(pass: Pass, node: Node): Promise<Cause | undefined> {
+  const { services } = pass;
   // Not found through the pods: one that was drained or released has left its volume behind.
   const local = (await services.cluster.listClaimedVolumes())
     .filter((volume) => namesNode(volume.nodeTerms, node))
@@ -47,6 +54,18 @@ async function findLoss(pass: Pass, node: Node, repairId: string): Promise<Cause
     const message = `Terminating ${instanceId(pass)} would destroy the local volume ${listSome(local.sort())}.`;
     return { reason: 'LocalVolumeAtRisk', message };
   }
+  return undefined;
+}
+
+async function plannedStop(pass: Pass, node: Node): Promise<Cause | undefined> {
+  if (isCordonedByOthers(node)) notePlannedStop(pass, node, await describeInstance(pass));
+  if (!pass.status.stoppedOnPurpose) return undefined;
+  const message = `${instanceId(pass)} was stopped while someone else had cordoned it or put it in Standby, so it may be down on purpose.`;
+  return { reason: 'DownOnPurpose', message };
+}
+
+async function protectedPods(pass: Pass, node: Node, repairId: string): Promise<Cause | undefined> {
+  const { services, now } = pass;
   if (!isUnreachable(node)) return undefined;
   const policy = podPolicyOf(pass, node, repairId);
   // Kubernetes marks a silent node's pods for deletion, and behind a partition they run on.

@@ -1,7 +1,7 @@
 import { instanceIdOf } from '../../../cluster/machine.js';
 import type { Status } from '../../../reports/status.js';
 import { showTime } from '../../../support/text.js';
-import { claimOwnerOf, remover } from '../../policy/ownership.js';
+import { claimOwnerOf, isShifted, remover } from '../../policy/ownership.js';
 import { podPolicyOf } from '../../preview/policy.js';
 import { PREVIEW_POLL, previewDrain } from '../../preview/preview.js';
 import { withoutLag } from '../../preview/without-lag.js';
@@ -23,7 +23,11 @@ export async function shieldWhileServing(
   if (!node) return false;
   const isRunning = instance ? instance.state === 'running' : claimOwnerOf(node) === 'AutoMode';
   const isServing =
-    isRunning && node.ready === 'True' && instanceIdOf(node) === instanceID && !remover(node);
+    isRunning &&
+    node.ready === 'True' &&
+    instanceIdOf(node) === instanceID &&
+    !remover(node) &&
+    !isShifted(node);
   const change = isServing
     ? shield(node, pass.name, owner.shield('replace'))
     : { annotations: unshield(node, pass.name) };

@@ -16,6 +16,7 @@ import { awaitVolumes } from '../volumes.js';
 import { missingSuccessor } from './deadline.js';
 import { awaitDeregistration } from './deregistration.js';
 import { confirmDetach, sendDetach } from './detach.js';
+import { suspendedHealthChecks } from './health-checks.js';
 import { membershipObjection } from './objections.js';
 import { reviewDetached } from './review.js';
 import { awaitLateSuccessor, awaitSuccessor, lookAtSuccessor } from './successor.js';
@@ -44,7 +45,8 @@ export const autoScalingGroup: Owner = {
   ],
   shield: (step) => (step === 'cordon' ? [] : [SCALE_DOWN_ANNOTATION]),
   objection: (pass, step) => membershipObjection(pass.services.cloud, instanceId(pass), step),
-  lossObjection: terminationObjection,
+  lossObjection: (pass, node, plan) =>
+    terminationObjection(pass, node, plan, () => suspendedHealthChecks(pass, node, plan)),
   async expectsRunning(pass) {
     if (pass.status.detached?.confirmed) return true;
     const membership = await pass.services.cloud.describeMembership(instanceId(pass));
