@@ -652,6 +652,9 @@ spec:
                             items:
                               type: string
                             description: The names of the first five.
+                          emptyDir:
+                            description: True if an emptyDir went with them.
+                            type: boolean
                         required:
                           - workload
                           - how
@@ -1108,6 +1111,9 @@ spec:
                               items:
                                 type: string
                               description: The names of the first five.
+                            emptyDir:
+                              description: True if an emptyDir went with them.
+                              type: boolean
                           required:
                             - workload
                             - how
@@ -1302,6 +1308,26 @@ spec:
                   required:
                     - taints
                     - seenAt
+                localData:
+                  description: What pods have kept on the machine's own disks.
+                  type: object
+                  properties:
+                    volumes:
+                      type: array
+                      items:
+                        type: string
+                      description: The PersistentVolumes. Each counts while it is claimed.
+                    paths:
+                      type: array
+                      items:
+                        type: string
+                      description: The host paths of pinned pods, each with its workload.
+                  required:
+                    - volumes
+                    - paths
+                stoppedOnPurpose:
+                  description: True from a stop under the cordon of another, or in Standby, until it is Ready.
+                  type: boolean
                 failure:
                   description: The failure that holds the node and halts its pool.
                   type: object
@@ -1451,6 +1477,9 @@ spec:
                             items:
                               type: string
                             description: The names of the first five.
+                          emptyDir:
+                            description: True if an emptyDir went with them.
+                            type: boolean
                         required:
                           - workload
                           - how

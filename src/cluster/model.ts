@@ -105,6 +105,8 @@ export interface Pod {
   /** The value of `karpenter.sh/do-not-disrupt`. */
   doNotDisrupt?: string;
   usesEmptyDir: boolean;
+  /** The `hostPath` volumes that it can write data to, by path. */
+  hostPaths?: string[];
   /** The names of its PersistentVolumeClaims. */
   claims: string[];
   /** How many ResourceClaims it has. */
@@ -129,6 +131,8 @@ export interface Budget {
 export interface Volume {
   /** The PersistentVolume's name. */
   name: string;
+  /** It is a `local` or `hostPath` volume. */
+  onMachine?: boolean;
   /** Where it can be attached. Absent if anywhere. */
   nodeTerms?: NodeTerms;
 }

@@ -1,4 +1,4 @@
-import { groupBy } from '../support/collections.js';
+import { distinct, groupBy } from '../support/collections.js';
 import { listSome, plural, showTime } from '../support/text.js';
 import type { Report } from './schema.js';
 import type { Alert } from './spec.js';
@@ -56,13 +56,15 @@ export function describeSteps(repair: Repair): string[] {
   return repair.steps.map((run) => `${showTime(run.startedAt)}  ${describeStep(run)}`);
 }
 
-/** One line for the evicted pods and one for the released, each with its workloads. */
+/** One line for the evicted pods and one for the released, each with its workloads, and whose emptyDir went. */
 export function describeDisruptions({ disrupted = [] }: Repair): string[] {
-  return [...groupBy(disrupted, ({ how }) => how)].map(([how, entries]) => {
+  const lines = [...groupBy(disrupted, ({ how }) => how)].map(([how, entries]) => {
     const total = entries.reduce((sum, { count }) => sum + count, 0);
     const workloads = entries.map(({ workload, count }) => `${workload} (${count})`);
     return `${how} ${plural(total, 'pod')}: ${workloads.join(', ')}`;
   });
+  const emptied = distinct(disrupted.filter((each) => each.emptyDir).map((each) => each.workload));
+  return emptied.length > 0 ? [...lines, `Lost their emptyDir: ${emptied.join(', ')}`] : lines;
 }
 
 function describeStep({ step, stage, endedAt, outcome, message }: StepRun): string {

@@ -4,6 +4,7 @@ import { drainProgress, type exclusion } from './drain.js';
 import { detectorMessage, evidence, unplannedBoot } from './evidence.js';
 import { heldAlert } from './held.js';
 import { claimOwner, movingPods, room } from './karpenter.js';
+import { localData } from './local-data.js';
 import { demand, message, override, reason, repairRequest, step, timestamp } from './spec.js';
 
 export const PHASES = ['Observed', 'Waiting', 'Repairing', 'Repaired', 'Failed'] as const;
@@ -70,6 +71,7 @@ const disruption = z.object({
   how: z.enum(['Evicted', 'Released']).describe('Released: taken off a machine that was off.'),
   count: z.int().describe('How many pods.'),
   pods: z.array(z.string()).describe('The names of the first five.'),
+  emptyDir: z.boolean().optional().describe('True if an emptyDir went with them.'),
 });
 
 const repair = z.object({
@@ -178,6 +180,7 @@ export const statusSchema = z
       .object({ taints: z.string(), seenAt: timestamp })
       .optional()
       .describe("Another tool's removal taints, and when they were first seen."),
+    localData: localData.optional().describe("What pods have kept on the machine's own disks."),
     stoppedOnPurpose: z
       .boolean()
       .optional()

@@ -1,17 +1,19 @@
 import { z } from 'zod';
 import type { NodeTerms, Pod, Resources } from '../model.js';
 import { listOf, metadataSchema, stringMap, text } from './common.js';
+import { hostPathSource, volumeMounts, writableHostPaths } from './host-paths.js';
 import { resourcesSchema } from './quantity.js';
 import { nodeTermsSchema, selectorOf } from './selector.js';
 
 const optionalText = z.string().optional();
 const resources = z.object({ requests: resourcesSchema }).prefault({});
-const container = z.object({ resources, restartPolicy: optionalText });
+const container = z.object({ resources, restartPolicy: optionalText, volumeMounts });
 const owner = z.object({ kind: z.string(), name: z.string(), controller: z.boolean().nullish() });
 
 const volume = z.object({
   name: text,
   emptyDir: z.object({}).nullish(),
+  hostPath: hostPathSource,
   ephemeral: z.object({}).nullish(),
   persistentVolumeClaim: z.object({ claimName: z.string() }).nullish(),
 });
@@ -86,6 +88,7 @@ export const podSchema: z.ZodType<Pod> = wirePod.transform(({ metadata, spec, st
     safeToEvict: metadata.annotations['cluster-autoscaler.kubernetes.io/safe-to-evict'],
     doNotDisrupt: metadata.annotations['karpenter.sh/do-not-disrupt'],
     usesEmptyDir: spec.volumes.some((each) => each.emptyDir),
+    hostPaths: writableHostPaths(spec.volumes, [...spec.initContainers, ...spec.containers]),
     claims: claimsOf(metadata.name, spec),
     deviceClaims: spec.resourceClaims.length,
     requests: requestsOf(spec),

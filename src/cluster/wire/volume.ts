@@ -8,11 +8,17 @@ const wireVolume = z.object({
   spec: z.object({
     nodeAffinity: z.object({ required: nodeTermsSchema.nullish() }).nullish(),
     claimRef: z.object({}).nullish(),
+    local: z.object({}).nullish(),
+    hostPath: z.object({}).nullish(),
   }),
 });
 
 function toVolume({ metadata, spec }: z.infer<typeof wireVolume>): Volume {
-  return { name: metadata.name, nodeTerms: spec.nodeAffinity?.required ?? undefined };
+  return {
+    name: metadata.name,
+    nodeTerms: spec.nodeAffinity?.required ?? undefined,
+    onMachine: (spec.local ?? spec.hostPath) ? true : undefined,
+  };
 }
 
 export const volumeSchema: z.ZodType<Volume> = wireVolume.transform(toVolume);

@@ -16,6 +16,7 @@ import {
   release,
   releaseByName,
 } from '../steps/marks.js';
+import { awaitsItsPods } from '../steps/replace/karpenter/homecoming.js';
 import { removePlaceholder } from '../steps/replace/karpenter/placeholder.js';
 import { obligationOf } from '../steps/replace/obligation.js';
 import { ownerOf } from '../steps/replace/owners.js';
@@ -69,7 +70,8 @@ export async function releaseMarks(pass: Pass): Promise<void> {
   const keeps = keepsCordon(pass) || (await isKeptForOwner(pass));
   const node = await pass.readNode();
   if (!node) return;
-  const change = release(node, pass.name, { cordon: keeps, shield: keepsShield(pass, node) });
+  const shield = keepsShield(pass, node) || (await awaitsItsPods(pass, node));
+  const change = release(node, pass.name, { cordon: keeps, shield });
   pass.liveNode = await apply(pass.services, node, change);
 }
 

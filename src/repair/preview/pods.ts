@@ -30,7 +30,7 @@ export function mustLeave(pod: Pod): boolean {
 }
 
 /** A per-node controller's pod, or a helper such as a CSI driver's mount pod. */
-function belongsToNode(pod: Pod): boolean {
+export function belongsToNode(pod: Pod): boolean {
   const kind = pod.controller?.kind ?? '';
   if (pod.mirror || pod.servesNode || kind === 'DaemonSet' || kind === 'Node') return true;
   return !WORKLOAD_KINDS.includes(kind) && pod.claims.length === 0 && isTied(pod);

@@ -6,7 +6,8 @@ const approve = runCommand('Or give it up', ({ target }) => `node-remediator app
 /** Something about the machine or its group holds the step back. */
 export const MACHINES = {
   LocalVolumeAtRisk: {
-    meaning: 'A claimed volume is on the machine itself, and a replacement would destroy it.',
+    meaning:
+      "A claimed volume, or a pinned pod's `hostPath`, is on the machine itself, and a replacement would destroy it.",
     waitsFor: "a person's approval, or the node's return",
     advice: [say('Bring the machine back, or move its data'), seeInstance, approve],
     asksApproval: true,

@@ -21,6 +21,7 @@ export function recordDisruption(
   const entry = find(workload) ?? { workload, how, count: 0, pods: [] };
   const name = podName(pod);
   if (entry.pods.includes(name)) return;
+  if (pod.usesEmptyDir) entry.emptyDir = true;
   if (entry.count++ === 0) entries.push(entry);
   if (entry.pods.length < MAX_NAMES) entry.pods.push(name);
 }

@@ -5,6 +5,7 @@ import type { StepRun } from '../../reports/status.js';
 import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import { listSome, oneLine } from '../../support/text.js';
+import { noteLocalData } from '../observe/local-data.js';
 import { blameBudget } from '../preview/budgets.js';
 import { isDnsPod, lastDnsPods } from '../preview/dns.js';
 import { podName, protection } from '../preview/pods.js';
@@ -79,7 +80,8 @@ export async function evictAll(
   pods: Pod[],
   budgets: Budget[],
 ): Promise<void> {
-  const { pass, services, repair, run } = context;
+  const { pass, services, node, repair, run } = context;
+  if (await noteLocalData(pass, node, pods)) await pass.save();
   const refusals: { by: Refuser; text: string }[] = [];
   const { isWhole, failed } = await evictionRound(pass, pods, async (pod) => {
     const answer = await services.cluster.evict(pod);

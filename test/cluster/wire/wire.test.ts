@@ -105,6 +105,28 @@ describe('a Pod', () => {
       usesEmptyDir: true,
     });
   });
+
+  it.each([
+    [{ path: '/data/pg' }, {}, true],
+    [{ path: '/dev/nvme1n1', type: 'BlockDevice' }, {}, true],
+    [{ path: '/runs' }, { readOnly: false }, true],
+    [{ path: '/data/pg' }, { readOnly: true }, false],
+    [{ path: '/data/pg' }, { name: 'another' }, false],
+    [{ path: '/' }, {}, false],
+    [{ path: '/etc/localtime' }, {}, false],
+    [{ path: '/var/run/docker.sock' }, {}, false],
+    [{ path: '/opt/agent.sock', type: 'Socket' }, {}, false],
+  ])('with the hostPath %j, mounted with %j, keeps data there: %s', (hostPath, mount, keeps) => {
+    const containers = [{ volumeMounts: [{ name: 'host', ...mount }] }];
+    const { hostPaths } = pod({ volumes: [{ name: 'host', hostPath }], containers });
+    expect(hostPaths).toEqual(keeps ? [hostPath.path] : []);
+  });
+});
+
+it('a volume is on the machine if it is local or hostPath', () => {
+  const onMachine = (spec) => wire.volumeSchema.parse(object('v', 1, { spec })).onMachine;
+  const sources = [{ local: { path: '/a' } }, { hostPath: { path: '/a' } }, { csi: {} }];
+  expect(sources.map(onMachine)).toEqual([true, true, undefined]);
 });
 
 it('a budget selects everything with an empty selector, and nothing without one', () => {

@@ -3,6 +3,7 @@ import type { Fence } from '../../../reports/status.js';
 import type { Millis } from '../../../support/clock.js';
 import { describeError } from '../../../support/errors.js';
 import { listSome, showTime } from '../../../support/text.js';
+import { noteLocalData } from '../../observe/local-data.js';
 import { mustLeave, podName } from '../../preview/pods.js';
 import { recordDisruption } from '../../reporting/disruptions.js';
 import { actionTaken } from '../../reporting/events.js';
@@ -51,6 +52,7 @@ export async function releaseWorkloads(pass: Pass, pods: Pod[], ends: Millis): P
   const { services, spec } = pass;
   const isMarked = (): boolean => pass.liveNode !== undefined && fenceMarksOf(pass.liveNode).taint;
   const wasMarked = isMarked();
+  if (pass.liveNode && !wasMarked) await noteLocalData(pass, pass.liveNode, pods);
   await pass.save();
   await markFence(pass, { finalizer: pass.now < ends, taint: true });
   if (!wasMarked && isMarked()) {

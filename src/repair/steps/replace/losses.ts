@@ -3,13 +3,13 @@ import { MINUTE } from '../../../support/duration.js';
 import { listSome } from '../../../support/text.js';
 import { notePlannedStop } from '../../observe/downtime.js';
 import { describeInstance, instanceId } from '../../observe/instance.js';
+import { findLocalData } from '../../observe/local-data.js';
 import { approvalFor, approves } from '../../policy/guards/approval.js';
 import type { Objection } from '../../policy/guards/types.js';
 import type { Plan } from '../../policy/ladder.js';
 import { isSound, isUnreachable } from '../../policy/liveness.js';
 import { podNames, protection } from '../../preview/pods.js';
 import { podPolicyOf } from '../../preview/policy.js';
-import { namesNode } from '../../preview/scheduling.js';
 import type { Cause } from '../../reasons.js';
 import type { Pass } from '../../runtime/pass.js';
 import { isCordonedByOthers } from '../marks.js';
@@ -45,16 +45,14 @@ export async function terminationObjection(
 }
 
 async function localData(pass: Pass, node: Node): Promise<Cause | undefined> {
-  const { services } = pass;
-  // Not found through the pods: one that was drained or released has left its volume behind.
-  const local = (await services.cluster.listClaimedVolumes())
-    .filter((volume) => namesNode(volume.nodeTerms, node))
-    .map((volume) => volume.name);
-  if (local.length > 0) {
-    const message = `Terminating ${instanceId(pass)} would destroy the local volume ${listSome(local.sort())}.`;
-    return { reason: 'LocalVolumeAtRisk', message };
-  }
-  return undefined;
+  const { volumes, paths } = await findLocalData(pass, node);
+  const lost = [
+    ...(volumes.length > 0 ? [`the local volume ${listSome(volumes)}`] : []),
+    ...(paths.length > 0 ? [`the host path ${listSome(paths)}`] : []),
+  ];
+  if (lost.length === 0) return undefined;
+  const message = `Terminating ${instanceId(pass)} would destroy ${lost.join(', and ')}.`;
+  return { reason: 'LocalVolumeAtRisk', message };
 }
 
 async function plannedStop(pass: Pass, node: Node): Promise<Cause | undefined> {
