@@ -11,7 +11,8 @@ imagePullSecrets: []
 
 # The receiver's configuration file; docs/reference.md lists every key. For example:
 #   config: { cluster: shop, dryRun: true, limits: { maxConcurrent: 2 } }
-# Unless set here, alertmanager.url is worked out from `monitoring`. Set it to '' to do without.
+# With the operator, alertmanager.url is worked out from `monitoring`. Without it, set it here. The
+# value '' does without Alertmanager's API, and so sees no silences.
 config: {}
 
 aws:

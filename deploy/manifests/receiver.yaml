@@ -124,6 +124,9 @@ spec:
                       settle:
                         description: How long its problem must stay away, such as 3m.
                         type: string
+                      condition:
+                        description: A Node condition that must be True for it to begin.
+                        type: string
                       labels:
                         description: The labels, to match silences. Absent for record and notify.
                         type: object
@@ -367,6 +370,9 @@ spec:
                           type: string
                         settle:
                           description: How long its problem must stay away, such as 3m.
+                          type: string
+                        condition:
+                          description: A Node condition that must be True for it to begin.
                           type: string
                         labels:
                           description: The labels, to match silences. Absent for record and notify.
@@ -826,6 +832,9 @@ spec:
                             type: string
                           settle:
                             description: How long its problem must stay away, such as 3m.
+                            type: string
+                          condition:
+                            description: A Node condition that must be True for it to begin.
                             type: string
                           labels:
                             description: The labels, to match silences. Absent for record and notify.

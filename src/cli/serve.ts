@@ -5,7 +5,7 @@ export function addServe(program: Command): void {
   program
     .command('serve')
     .description("Receive Alertmanager's webhooks and repair nodes")
-    .option('--config <file>', 'configuration in YAML; every key is optional')
+    .option('--config <file>', 'configuration in YAML; only alertmanager.url is required')
     .option('--listen <host:port>', 'address of the webhook, probes and metrics', ':8080')
     .addHelpText(
       'after',

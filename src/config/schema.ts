@@ -159,7 +159,9 @@ const alerts = z.strictObject({
 const alertmanager = z.strictObject({
   url: optionalUrl
     .prefault('')
-    .describe("Alertmanager's address, where the receiver checks each alert and its silences."),
+    .describe(
+      "Alertmanager's address, where the receiver checks each alert and its silences. `serve` needs it, or `''` on purpose.",
+    ),
   pull: flag.prefault(false).describe('Take alerts from its API, where it cannot call a webhook.'),
   pullInterval: duration
     .prefault('15s')

@@ -63,5 +63,5 @@ export function settleOf(demands: Demand[], least: number): number {
 export function demandOf(alert: Alert): Demand {
   const { key, alertname, problem, ladder, summary, dryRun, needsApproval, nodeSelector } = alert;
   const rule = { key, alertname, problem, ladder, summary, dryRun, needsApproval, nodeSelector };
-  return { ...rule, settle: alert.settle, labels: alert.labels };
+  return { ...rule, settle: alert.settle, condition: alert.condition, labels: alert.labels };
 }

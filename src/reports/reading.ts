@@ -39,6 +39,7 @@ const FAILED_EVALUATIONS = ['DatasourceNoData', 'DatasourceError'];
 const MAX_CLOCK_SKEW = 15 * MINUTE;
 const MAX_LADDER_LENGTH = 1024;
 const MAX_SELECTOR_LENGTH = 1024;
+const MAX_CONDITION_LENGTH = 317;
 const MAX_LABEL_BYTES = 2048;
 /** A repair keeps its slot while it settles. */
 const MAX_SETTLE = HOUR;
@@ -98,6 +99,7 @@ function readDemand({ labels, annotations }: RawAlert, steps: Step[]): Demand {
     ...rule,
     summary: oneLine(annotations?.description ?? annotations?.summary ?? '', 300),
     settle: steps.some(touchesNode) ? readSettle(annotations?.settle ?? '') : undefined,
+    condition: oneLine(annotations?.condition ?? '', MAX_CONDITION_LENGTH) || undefined,
     labels: steps.some(touchesNode) ? shortestLabels(labels) : undefined,
   };
 }

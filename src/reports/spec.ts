@@ -25,6 +25,7 @@ export const demand = z.object({
   requestedAt: timestamp.optional().describe('Set if a person asked for it, and no rule.'),
   nodeSelector: z.string().optional().describe('The nodes that the rule is for. Absent: all.'),
   settle: z.string().optional().describe('How long its problem must stay away, such as 3m.'),
+  condition: z.string().optional().describe('A Node condition that must be True for it to begin.'),
   labels: z
     .record(z.string(), z.string())
     .optional()

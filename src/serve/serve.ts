@@ -4,7 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { pino } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import { preloadClients } from '../cloud/preload.js';
-import { loadConfig } from '../config/load.js';
+import { loadReceiverConfig } from '../config/load.js';
 import { Counters } from '../metrics/counters.js';
 import { probeTargets } from '../probes/targets.js';
 import { SECOND } from '../support/duration.js';
@@ -21,7 +21,7 @@ type Stage = 'starting' | 'serving' | 'stopping';
 
 /** Runs the receiver until SIGTERM or SIGINT. */
 export async function serve(options: { config?: string; listen: string }): Promise<void> {
-  const config = loadConfig(options.config);
+  const config = loadReceiverConfig(options.config);
   const settings = readSettings(options.listen, process.env);
   const log = createLog(settings);
   const counters = new Counters(new Registry());

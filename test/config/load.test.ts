@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
-import { loadConfig, parseConfig } from '../../src/config/load.js';
+import { loadConfig, loadReceiverConfig, parseConfig } from '../../src/config/load.js';
 import { UserError } from '../../src/support/errors.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'config-'));
@@ -126,5 +126,28 @@ describe('a mistake', () => {
     expect(() => loadConfig(folder)).toThrow(/is a directory/);
     expect(() => load(Buffer.from('\ncluster: é', 'latin1'))).toThrow(/:2: .*save the file as/);
     expect(() => load(Buffer.from(CLEAN, 'utf16le'))).toThrow(/:1: .*save the file as/);
+  });
+});
+
+describe("the receiver's configuration", () => {
+  const loadForReceiver = (content) => {
+    const path = join(folder, 'receiver.yaml');
+    writeFileSync(path, content);
+    return loadReceiverConfig(path);
+  };
+
+  it.each(['', 'dryRun: true', 'alertmanager: { alertExpiry: 20m }', 'alertmanager:\n  url:'])(
+    'is refused if it does not say where Alertmanager is: %j',
+    (content) => {
+      expect(() => loadForReceiver(content)).toThrow(/receiver\.yaml.*alertmanager\.url.*''/);
+    },
+  );
+
+  it('is refused if there is no file', () => {
+    expect(() => loadReceiverConfig(undefined)).toThrow(/--config.*alertmanager\.url/);
+  });
+
+  it.each(['', 'http://alertmanager:9093'])('takes the address %j', (url) => {
+    expect(loadForReceiver(`alertmanager: { url: '${url}' }`).alertmanager.url).toBe(url);
   });
 });

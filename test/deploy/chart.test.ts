@@ -58,12 +58,14 @@ describe("the operator's objects", () => {
     }
   });
 
-  test('can be left out, and then no Alertmanager is assumed', () => {
-    const plain = renderChart({
-      values: { monitoring: { operator: false }, probers: { enabled: true } },
-    });
+  test('can be left out, and then the values must say where Alertmanager is', () => {
+    const values = { monitoring: { operator: false }, probers: { enabled: true } };
+    expect(() => renderChart({ values })).toThrow(/config\.alertmanager\.url/);
+
+    const config = { alertmanager: { url: '' } };
+    const plain = renderChart({ values: { ...values, config } });
     expect(plain.filter(isOperatorObject)).toEqual([]);
-    expect(parse(receiverConfig(plain))).toEqual({});
+    expect(parse(receiverConfig(plain))).toEqual(config);
   });
 });
 

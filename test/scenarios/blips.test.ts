@@ -129,7 +129,7 @@ describe('an alert that resolves and fires again', () => {
     expect([node.story, second.story]).toEqual([['cordon', 'evict', 'reboot'], []]);
   });
 
-  it('cordons again when it had only expired', async () => {
+  it('keeps its cordon when it had only expired', async () => {
     const { world, node } = await story({ config: NO_ALERTMANAGER });
     const alert = world.alert({ node: node.name, problem: 'DiskWorn', remediation: 'cordon' });
     await world.post([alert]);
@@ -138,6 +138,6 @@ describe('an alert that resolves and fires again', () => {
     await world.post([alert]);
     await world.run('5m');
 
-    expect(node.story).toEqual(['cordon', 'uncordon', 'cordon']);
+    expect(node.story).toEqual(['cordon']);
   });
 });

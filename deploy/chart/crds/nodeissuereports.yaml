@@ -119,6 +119,9 @@ spec:
                       settle:
                         description: How long its problem must stay away, such as 3m.
                         type: string
+                      condition:
+                        description: A Node condition that must be True for it to begin.
+                        type: string
                       labels:
                         description: The labels, to match silences. Absent for record and notify.
                         type: object
@@ -368,6 +371,9 @@ spec:
                           type: string
                         settle:
                           description: How long its problem must stay away, such as 3m.
+                          type: string
+                        condition:
+                          description: A Node condition that must be True for it to begin.
                           type: string
                         labels:
                           description: The labels, to match silences. Absent for record and notify.
@@ -839,6 +845,9 @@ spec:
                             type: string
                           settle:
                             description: How long its problem must stay away, such as 3m.
+                            type: string
+                          condition:
+                            description: A Node condition that must be True for it to begin.
                             type: string
                           labels:
                             description: The labels, to match silences. Absent for record and notify.

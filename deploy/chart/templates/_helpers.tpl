@@ -73,7 +73,10 @@ http://node-remediator.{{ .Release.Namespace }}.svc:8080
 {{- define "remediator.config" -}}
 {{- $config := deepCopy .Values.config }}
 {{- $alertmanager := $config.alertmanager | default dict }}
-{{- if and .Values.monitoring.operator (not (hasKey $alertmanager "url")) }}
+{{- if kindIs "invalid" $alertmanager.url }}
+{{- if not .Values.monitoring.operator }}
+{{- fail "config.alertmanager.url: without the operator, set it to Alertmanager's address, or to '' to run without seeing silences." }}
+{{- end }}
 {{- $_ := set $config "alertmanager" (set $alertmanager "url" (include "remediator.alertmanagerUrl" .)) }}
 {{- end }}
 {{- include "remediator.withoutSecrets" (list . $alertmanager) }}

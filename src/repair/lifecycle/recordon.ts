@@ -2,6 +2,7 @@ import { SECOND } from '../../support/duration.js';
 import { askAlertmanager } from '../observe/alerts.js';
 import { isOpen } from '../policy/facts.js';
 import { breakerClosed } from '../policy/guards/breaker.js';
+import { conditionHolds } from '../policy/guards/condition.js';
 import { underDailyCap } from '../policy/guards/daily-cap.js';
 import { firstObjection } from '../policy/guards/index.js';
 import { isAtNodeCap } from '../policy/guards/node-cap.js';
@@ -25,6 +26,7 @@ const GUARDS: Guard[] = [
   optIn,
   notBeingRemoved,
   notProtected,
+  conditionHolds,
   breakerClosed,
   underDailyCap,
 ];

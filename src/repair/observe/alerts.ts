@@ -13,7 +13,7 @@ import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import type { Labels } from '../../support/selector.js';
 import { alertOf, fingerprintsOf, isOpen } from '../policy/facts.js';
-import { bearsOn, reportsProblem } from '../policy/verdict.js';
+import { bearsOn, isDisproved, lacksCondition, reportsProblem } from '../policy/verdict.js';
 import type { Pass } from '../runtime/pass.js';
 
 export type Answer = AlertState | { state: 'unreachable'; error: string };
@@ -100,6 +100,13 @@ function isMonitoringSteady(pass: Pass): boolean {
   return services.monitoring?.isSteady(heardAt) ?? true;
 }
 
+/** A silenced alert is no longer delivered, so only its resolution or the Node can say that it is over. */
+function mayBeSilenced(pass: Pass, alert: Alert): boolean {
+  const { node } = pass;
+  if (!node || isDisproved(alert, node) || lacksCondition(alert, node)) return false;
+  return isReported(pass, alert);
+}
+
 /** `unknown` justifies nothing: neither a stronger step nor an uncordon. */
 export async function judgeProblem(
   pass: Pass,
@@ -110,10 +117,10 @@ export async function judgeProblem(
   const isSteady = isMonitoringSteady(pass);
   if (reportsProblem(pass.node, problem)) return 'firing';
   const alerts = pass.spec.alerts.filter((alert) => bearsOn(alert, problem, pass.node));
-  // A silenced alert is no longer delivered, so expiry counts only where nobody can be asked.
   if (!pass.services.alertmanager) {
     pass.wakeAtExpiry(alerts);
-    return alerts.some((alert) => isOpen(pass, alert)) ? 'firing' : 'cleared';
+    if (alerts.some((alert) => isOpen(pass, alert))) return 'firing';
+    return alerts.some((alert) => mayBeSilenced(pass, alert)) ? 'unknown' : 'cleared';
   }
 
   // A delivered resolution may be one Prometheus replica's alone.

@@ -7,7 +7,7 @@ import { toMillis } from '../../support/clock.js';
 import { isRestart, strength, type Step } from '../../support/steps.js';
 import { isMarked, isOpen, onsetOf, type Facts } from './facts.js';
 import { demandOfRequest } from './requested.js';
-import { isDisproved, settleFor } from './verdict.js';
+import { isDisproved, lacksCondition, settleFor } from './verdict.js';
 
 /** A step that wants to run: the first of a new repair, or the next of the one under way. */
 export interface Plan {
@@ -56,7 +56,8 @@ export function rivalPlans(facts: Facts, node: Node, cause: Demand): Plan[] {
       !plan.dryRun &&
       !plan.exhausted &&
       appliesTo(plan.cause, node.labels) &&
-      !isDisproved(plan.cause, node),
+      !isDisproved(plan.cause, node) &&
+      !lacksCondition(plan.cause, node),
   );
 }
 

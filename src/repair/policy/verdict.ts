@@ -16,6 +16,11 @@ export function isDisproved({ problem }: { problem: string }, node: Node): boole
   return problem === NOT_READY && node.ready === 'True';
 }
 
+/** Its rule names a condition that the Node does not have. Any pod can export a series. */
+export function lacksCondition({ condition }: Demand, node: Node): boolean {
+  return condition !== undefined && !node.trueConditions.includes(condition);
+}
+
 /** A detector that dies takes its alerts with it, and leaves its condition as it was. */
 export function reportsProblem(node: Node | undefined, problem: string): boolean {
   // For a condition such as KernelReady, True means well.

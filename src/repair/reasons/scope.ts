@@ -104,6 +104,13 @@ export const SCOPE = {
     notifies: true,
     echoesRepair: true,
   },
+  ConditionNotTrue: {
+    meaning:
+      "The rule's annotation `condition` names a condition that is not True on the Node. It has just cleared, the detector cannot write it, or the series came from some other pod.",
+    waitsFor: 'the Node to have the condition, or the alert to resolve',
+    advice: [seeNode, runDoctor],
+    secondary: true,
+  },
   NodeRecovered: {
     meaning:
       'The alert says `NotReady`, but the Node is Ready. Without `alertmanager.url`, that alert counts as over until it is delivered again.',

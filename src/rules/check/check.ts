@@ -8,6 +8,7 @@ import { Inliner } from '../promql/inline.js';
 import { parsePromql } from '../promql/parse.js';
 import { checkTypes } from '../promql/types.js';
 import { collecting, type Rule, rulesIn } from '../rule-file.js';
+import { checkCondition } from './condition.js';
 import { increaseAsCount, neverClears, slowToClear } from './counts.js';
 import { type Finding, finding, isWarning } from './finding.js';
 import { checkLabels } from './labels.js';
@@ -84,7 +85,9 @@ function checkMeaning(rule: Rule, inliner: Inliner, config: Config): Finding[] {
         : finding(rule, placeWithin(rule.expr, offset), code, message);
     },
   );
-  return [...findings, ...routingRisks(rule)].filter(({ code }) => !allowed.includes(code));
+  return [...findings, ...routingRisks(rule), ...checkCondition(rule)].filter(
+    ({ code }) => !allowed.includes(code),
+  );
 }
 
 function objectionsTo(rule: Rule, text: string, config: Config): Objection[] {

@@ -8,6 +8,7 @@ const WARNINGS = [
   'absent-repairs',
   'slow-to-clear',
   'cordon-silences',
+  'condition-label',
 ] as const;
 
 export type Code =
@@ -15,6 +16,7 @@ export type Code =
   | 'bad-file'
   | 'bad-promql'
   | 'bad-label'
+  | 'bad-annotation'
   | 'unknown-step'
   | 'missing-problem'
   | 'lost-node'

@@ -200,3 +200,23 @@ groups:
     expect(messages(text)).toEqual([expect.stringContaining('expected a PrometheusRule')]);
   });
 });
+
+describe('the annotation condition', () => {
+  const GAUGE = 'problem_gauge{type="DiskWorn"} == 1';
+  const annotated = (condition) => alert(GAUGE, {}, { annotations: { condition } });
+
+  it.each(['DiskWorn', 'example.com/DiskWorn', '{{ $labels.type }}'])('may be %s', (condition) => {
+    expect(codes(annotated(condition))).toEqual([]);
+  });
+
+  it.each(['DiskWorn=True', 'DiskWorn, DiskFull', 'Ready'])('may not be %s', (condition) => {
+    expect(codes(annotated(condition))).toEqual(['bad-annotation']);
+  });
+
+  it('protects nothing if it is misspelt, or a label', () => {
+    const misspelt = alert(GAUGE, {}, { annotations: { conditon: 'DiskWorn' } });
+    expect(messages(ruleFile(misspelt))).toEqual([expect.stringContaining('"condition"?')]);
+    const { warnings } = check(ruleFile(alert(GAUGE, { condition: 'DiskWorn' })));
+    expect(warnings.map(({ code }) => code)).toEqual(['condition-label']);
+  });
+});

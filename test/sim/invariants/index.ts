@@ -12,6 +12,7 @@ import { watchScope } from './scope.js';
 import { watchNodeCordons, watchTruth } from './truth.js';
 import { watchTraffic } from './traffic.js';
 import { watchVerdicts } from './verdicts.js';
+import { watchConditions } from './conditions.js';
 import { Witness } from './witness.js';
 
 export { INVARIANTS, Violation, type Invariant } from './witness.js';
@@ -20,6 +21,7 @@ export { INVARIANTS, Violation, type Invariant } from './witness.js';
 export function watchInvariants(world: World) {
   const witness = new Witness(world);
   watchScope(witness);
+  watchConditions(witness);
   watchLimits(witness);
   watchOnce(witness);
   watchBudgets(witness);

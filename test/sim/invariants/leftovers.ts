@@ -4,7 +4,7 @@ import type { Witness } from './witness.js';
 
 /** Reasons to wait that outlast the faults, since only a person or the machines can end them. */
 const LASTING =
-  /^(AwaitingApproval|LocalVolumeAtRisk|ProtectedPodAtRisk|TerminationProtected|BreakerOpen|PoolHalted|DailyCapReached|Cordoned|Drained|Notified|LastDnsPods|AwaitingJobs|DoNotDisrupt|UnmanagedPod|LocalData|NowhereToGo|AwaitedSuccessor|NodeProtected|NodePoolBudget|StaticPoolFull|NoRoom|SlowNodeClaim|PodsNotPlaced|FailedHold)$/;
+  /^(AwaitingApproval|LocalVolumeAtRisk|ProtectedPodAtRisk|TerminationProtected|BreakerOpen|PoolHalted|DailyCapReached|Cordoned|Drained|Notified|LastDnsPods|AwaitingJobs|DoNotDisrupt|UnmanagedPod|LocalData|NowhereToGo|AwaitedSuccessor|NodeProtected|NodePoolBudget|StaticPoolFull|NoRoom|SlowNodeClaim|PodsNotPlaced|ConditionNotTrue|FailedHold)$/;
 
 /** What a report may say while an alert for a node within the scope still fires. */
 const EXCUSES =

@@ -37,6 +37,7 @@ export const MUTANTS: Mutant[] = [
     edit: stub('repair/policy/ladder.ts', 'isDryRun', 'false'),
   },
   { name: 'takes forbidden steps', breaks: 'scope', edit: guard('forbidden', 'notForbidden') },
+  { name: 'believes a forged series', breaks: 'scope', edit: guard('condition', 'conditionHolds') },
   { name: 'waits for no approval', breaks: 'scope', edit: guard('approval', 'approved') },
   {
     name: 'never asks Alertmanager again',

@@ -92,6 +92,10 @@ export const SICKNESSES: Record<string, Incident> = {
     strike(machine);
     chaos.world.aws.group(machine.pool).onJoin = strike;
   },
+  forgedSeries(chaos, machine) {
+    const signal = { condition: 'HardwareErrorFatal', forged: true };
+    passing(chaos, machine.fault('HardwareErrorFatal', 'replace', signal));
+  },
   noisyRules({ world }) {
     for (const each of world.machines)
       for (const problem of ['FDPressure', 'ThreadPressure']) each.fault(problem, 'notify');

@@ -12,6 +12,10 @@ import type { World } from '../world.js';
 import { millis } from './clock.js';
 
 type Labels = Record<string, string>;
+export interface Annotations {
+  settle?: string;
+  condition?: string;
+}
 
 export function fingerprintOf(labels: Labels) {
   const text = JSON.stringify(Object.entries(labels).sort());
@@ -19,13 +23,19 @@ export function fingerprintOf(labels: Labels) {
 }
 
 /** One entry of a webhook's `alerts`. */
-export function webhookAlert(labels: Labels, startsAt: number, endsAt?: number, settle?: string) {
+export function webhookAlert(
+  labels: Labels,
+  startsAt: number,
+  endsAt?: number,
+  { settle, condition }: Annotations = {},
+) {
   return {
     status: endsAt === undefined ? 'firing' : 'resolved',
     labels,
     annotations: {
       summary: `${labels.problem ?? labels.alertname} on ${labels.node}`,
       ...(settle && { settle }),
+      ...(condition && { condition }),
     },
     startsAt: new Date(startsAt).toISOString(),
     endsAt: endsAt === undefined ? '0001-01-01T00:00:00Z' : new Date(endsAt).toISOString(),
@@ -55,9 +65,12 @@ export class Alertmanager {
   /** The times on an alert are Prometheus's. */
   fire(
     labels: Labels,
-    { settle = undefined as string, startsAt = this.world.prometheus.now } = {},
+    {
+      startsAt = this.world.prometheus.now,
+      ...annotations
+    }: Annotations & { startsAt?: number } = {},
   ) {
-    const alert = webhookAlert(labels, startsAt, undefined, settle);
+    const alert = webhookAlert(labels, startsAt, undefined, annotations);
     if (this.firing.has(alert.fingerprint)) return;
     this.changed(alert);
     this.resolved.delete(alert.fingerprint);

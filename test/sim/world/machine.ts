@@ -24,8 +24,10 @@ export interface FaultOptions {
   settle?: string;
   /** The rule leaves out cordoned nodes, as kubernetes-mixin's do. */
   ifSchedulable?: boolean;
-  /** A Node condition that is True while it lasts. */
+  /** A Node condition that is True while it lasts, and that its rule names. */
   condition?: string;
+  /** Only some pod's series says so, and the Node never has the condition. */
+  forged?: boolean;
   /** `hung`: only the kubelet is silent. `cutOff`: nothing reaches the machine. */
   symptom?: 'notReady' | 'hung' | 'cutOff';
 }
@@ -349,8 +351,10 @@ export class Machine {
 
   private suffer(text: string, options: FaultOptions, alert?: Record<string, string>) {
     const { timeline, nodes } = this.world;
-    const update = (holds: boolean) => {
-      if (options.condition && this.node) nodes.setCondition(this.name, options.condition, holds);
+    const update = () => {
+      const { condition } = options;
+      const holds = [...this.faults].some((each) => each.condition === condition && !each.forged);
+      if (condition && this.node) nodes.setCondition(this.name, condition, holds);
       this.refresh();
     };
     const fault: Fault = {
@@ -361,12 +365,12 @@ export class Machine {
         if (!this.faults.delete(fault)) return;
         timeline.note('machine', `${this.name} is rid of ${alert?.problem ?? options.symptom}`);
         if (!this.shows('cutOff')) this.impaired = false;
-        update(false);
+        update();
       },
     };
     timeline.note('machine', `${this.name} ${text}`);
     this.faults.add(fault);
-    update(true);
+    update();
     return fault;
   }
 }

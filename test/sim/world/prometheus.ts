@@ -1,7 +1,7 @@
 import { HEARTBEAT_ALERT } from '../../../src/alertmanager/port.js';
 import { formatDuration } from '../../../src/support/duration.js';
 import type { World } from '../world.js';
-import { fingerprintOf } from './alertmanager.js';
+import { fingerprintOf, type Annotations } from './alertmanager.js';
 import { millis, type Span } from './clock.js';
 import type { Machine } from './machine.js';
 
@@ -10,6 +10,7 @@ interface Series {
   labels: Record<string, string>;
   firing: boolean;
   settle?: string;
+  condition?: string;
   episode?: number;
   /** Calls off the change of `firing` that is under way. */
   callOff?: () => void;
@@ -74,14 +75,14 @@ export class Prometheus {
   strayResolution(machine: Machine, resendsIn: Span = '1m') {
     const { alertmanager, clock } = this.world;
     for (const series of this.series.values()) {
-      const { owner, labels, settle } = series;
+      const { owner, labels, settle, condition } = series;
       const alert = owner === machine && alertmanager.firing.get(fingerprintOf(labels));
       if (!alert || this.downSince !== undefined) continue;
       const { episode } = series;
       alertmanager.resolve(labels);
       clock.after(resendsIn, () => {
         if (!series.firing || series.episode !== episode || this.downSince !== undefined) return;
-        alertmanager.fire(labels, { settle, startsAt: Date.parse(alert.startsAt) });
+        alertmanager.fire(labels, { settle, condition, startsAt: Date.parse(alert.startsAt) });
       });
     }
   }
@@ -113,8 +114,8 @@ export class Prometheus {
         this.scrape(machine);
       }
       // A stray resolution that the outage kept from being mended.
-      for (const { firing, labels, settle } of this.series.values()) {
-        if (firing) alertmanager.fire(labels, { settle });
+      for (const { firing, labels, settle, condition } of this.series.values()) {
+        if (firing) alertmanager.fire(labels, { settle, condition });
       }
     };
   }
@@ -130,19 +131,25 @@ export class Prometheus {
     }
     if (this.downSince !== undefined) return;
     const wanted = new Set<Series>();
-    const want = (alert: Record<string, string>, delay: Span, settle = shippedSettle(delay)) => {
+    const want = (
+      alert: Record<string, string>,
+      delay: Span,
+      { settle = shippedSettle(delay), condition }: Annotations = {},
+    ) => {
       const labels = { ...alert, node: machine.name };
       const key = machine.uid + JSON.stringify(labels);
       if (!this.series.has(key))
-        this.series.set(key, { owner: machine, labels, firing: false, settle });
+        this.series.set(key, { owner: machine, labels, firing: false, settle, condition });
       const series = this.series.get(key);
       // A later fault may come with another `for`, and its `settle` goes with that.
       if (!series.firing && !series.callOff) series.settle = settle;
       wanted.add(series);
       this.steer(series, true, delay);
     };
-    for (const { alert, firesAfter, settle, ifSchedulable } of isSeen ? machine.faults : []) {
-      if (alert && !(ifSchedulable && machine.cordoned)) want(alert, firesAfter ?? 0, settle);
+    for (const { alert, firesAfter, ifSchedulable, ...annotations } of isSeen
+      ? machine.faults
+      : []) {
+      if (alert && !(ifSchedulable && machine.cordoned)) want(alert, firesAfter ?? 0, annotations);
     }
     if (this.notReady && machine.node && machine.node.ready !== 'True') {
       const { remediation } = this.notReady;
@@ -173,7 +180,7 @@ export class Prometheus {
       const { alertmanager } = this.world;
       const send = (labels) =>
         firing
-          ? alertmanager.fire(labels, { settle: series.settle })
+          ? alertmanager.fire(labels, { settle: series.settle, condition: series.condition })
           : alertmanager.resolve(labels);
       send(series.labels);
       if (this.twinLags === undefined) return;

@@ -3,6 +3,7 @@ import { isOverridden } from '../override.js';
 import { approved } from './approval.js';
 import { breakerClosed } from './breaker.js';
 import { gapPassed, slotFree } from './concurrency.js';
+import { conditionHolds } from './condition.js';
 import { hadTimeToClear } from './covered.js';
 import { underDailyCap } from './daily-cap.js';
 import { failedHold, poolNotHalted } from './failures.js';
@@ -34,6 +35,7 @@ const STANDING: Guard[] = [
   notForbidden,
   notProtected,
   failedHold,
+  conditionHolds,
   newNodeGrace,
   breakerClosed,
   notPaused,
