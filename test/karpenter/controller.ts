@@ -6,8 +6,9 @@ import { Round } from './round.js';
 import { Terminator } from './termination.js';
 
 /**
- * A stand-in for Karpenter, written from its documented behaviour, for the simulator and the lab.
- * It leaves out drift, the consolidation of nodes that have pods, and Karpenter's own repair.
+ * A stand-in for Karpenter, for the simulator and the lab. test/contract/karpenter.ts holds it and
+ * the real controller to the same facts. It leaves out drift, the exchange of a node for a cheaper
+ * one, and Karpenter's own repair. It consolidates at once, where the real one takes 15 s or more.
  *
  * Its host applies the effects in order, and calls `step` again after that, after any change and
  * at `wakeAt`. A snapshot must show the claims that earlier effects made. Karpenter is down while

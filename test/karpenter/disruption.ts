@@ -1,12 +1,33 @@
-import { DO_NOT_DISRUPT, INITIALIZED, type Claim, type Pool } from './port.js';
-import { isWithinLimits, labelsOf } from './provisioning.js';
+import { DO_NOT_DISRUPT, INITIALIZED, type Claim, type Node, type Pod, type Pool } from './port.js';
+import { fitElsewhere, isWithinLimits, labelsOf } from './provisioning.js';
 import { isReschedulable, type Round } from './round.js';
 
 const DEFAULT_BUDGET = { nodes: '10%', reasons: [], isActiveAt: () => true };
 /** How soon a budget with a schedule is looked at again. */
 const SCHEDULE_POLL = 60_000;
 
-/** Deletes empty nodes. It asks neither whether one is cordoned nor whether it is Ready. */
+function isProtected(round: Round, node: Node) {
+  const asks = (pod: Pod) => pod.doNotDisrupt === 'true' && pod.deleteBy === undefined;
+  return node.annotations[DO_NOT_DISRUPT] === 'true' || round.podsOn(node).some(asks);
+}
+
+/** One at a time, and at once, whatever `consolidateAfter` says. */
+function consolidateUnderused(round: Round, pool: Pool, nominated: Set<Claim>) {
+  const claims = round.claimsOf(pool.name);
+  if (claims.some((claim) => round.isDeleting(claim)) || allowance(round, pool) === 0) return;
+  const spare = claims.find((claim) => {
+    const node = round.nodeOf(claim);
+    if (node?.labels[INITIALIZED] !== 'true' || nominated.has(claim) || isProtected(round, node))
+      return false;
+    const pods = round.podsOn(node).filter(isReschedulable);
+    return (
+      pods.length > 0 && !pods.some((pod) => pod.isBlocked) && fitElsewhere(round, claim, pods)
+    );
+  });
+  if (spare) round.delete(spare, 'Underutilized');
+}
+
+/** Deletes empty and underused nodes. It asks neither whether one is cordoned nor whether it is Ready. */
 export class Consolidator {
   private emptySince = new Map<string, number>();
 
@@ -20,11 +41,12 @@ export class Consolidator {
       return (
         !round.isDeleting(claim) &&
         !nominated.has(claim) &&
-        node.annotations[DO_NOT_DISRUPT] !== 'true' &&
-        !pods.some((pod) => pod.doNotDisrupt === 'true' && pod.deleteBy === undefined) &&
+        !isProtected(round, node) &&
         round.reached(this.emptySince.get(claim.name) + (pool.consolidateAfter ?? 0))
       );
     });
+    if (due.length === 0 && pool.consolidatesUnderused)
+      consolidateUnderused(round, pool, nominated);
     if (due.length === 0) return;
     const allowed = allowance(round, pool);
     for (const claim of due.slice(0, allowed)) round.delete(claim, 'Empty');

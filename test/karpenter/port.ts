@@ -19,12 +19,14 @@ export interface Pool extends Pick<NodePool, 'name' | 'budgets'> {
   zones: string[];
   /** What each instance type can hold, smallest first. */
   sizes: Resources[];
-  /** Deleting claims count. */
+  /** Deleting claims count only in a static pool. */
   limits?: { cpu?: number; nodes?: number };
   /** Makes it static. */
   replicas?: number;
   /** 0 if absent. Infinity is `Never`. */
   consolidateAfter?: number;
+  /** As under `WhenEmptyOrUnderutilized`. */
+  consolidatesUnderused?: boolean;
   expireAfter?: number;
 }
 
@@ -52,8 +54,10 @@ export interface Pod extends ClusterPod {
   unschedulable?: boolean;
   /** Its terminationGracePeriodSeconds. 30 s if absent. */
   grace?: number;
-  /** Its budget could never allow a disruption, as with `maxUnavailable: 0`. */
+  /** Its budget has `maxUnavailable: 0` or `minAvailable: 100%`. */
   isWhollyBlocked?: boolean;
+  /** Its budget allows no disruption now. */
+  isBlocked?: boolean;
   /** Of its volumes. */
   zone?: string;
 }
@@ -83,6 +87,7 @@ export interface Snapshot {
 
 export type Why =
   | 'Empty'
+  | 'Underutilized'
   | 'Surplus'
   | 'Expired'
   | 'NodeDeleted'
@@ -97,7 +102,7 @@ export type Effect =
    * with the claim's labels and taints, and with `UNREGISTERED`.
    */
   | { kind: 'launch'; pool: Pool; labels: Record<string, string>; size: Resources }
-  /** Apply the change, make the claim the Node's owner, and mark the claim as registered. */
+  /** Apply the change, give the Node the claim as its owner and its annotations, and mark the claim. */
   | { kind: 'register'; claim: Claim; node: Node; change: NodeChange }
   /** May be dropped if the Node has changed since the snapshot. */
   | { kind: 'changeNode'; node: Node; change: NodeChange }

@@ -38,7 +38,10 @@ export const labelsOf = (pool: Pool, zone: string) => ({
 
 /** Whether the pool's limits allow one more of that size, beside those that are planned. */
 export function isWithinLimits(round: Round, pool: Pool, planned: Resources[]) {
-  const sizes = [...round.claimsOf(pool.name).map(({ size }) => size), ...planned];
+  const counted = round
+    .claimsOf(pool.name)
+    .filter((claim) => pool.replicas !== undefined || !round.isDeleting(claim));
+  const sizes = [...counted.map(({ size }) => size), ...planned];
   const { cpu = Infinity, nodes = Infinity } = pool.limits ?? {};
   return sizes.length <= nodes && sizes.reduce((sum, size) => sum + size.cpu, 0) <= cpu;
 }
@@ -74,13 +77,23 @@ function homeless(round: Round) {
     .flatMap((claim) => round.podsOn(round.nodeOf(claim)))
     .filter((pod) => !pod.isWhollyBlocked && pod.doNotDisrupt !== 'true');
   const pending = round.podsOn({ name: '' }).filter((pod) => pod.unschedulable);
-  return [...pending, ...leaving].filter(isReschedulable);
+  return [...pending, ...leaving].filter((pod) => isReschedulable(pod) && !pod.deviceClaims);
+}
+
+/** Whether the pods of that claim's node all fit on nodes that are there. */
+export function fitElsewhere(round: Round, claim: Claim, pods: Pod[]) {
+  const bins = existing(round).filter(
+    (bin) => bin.claim !== claim && (!bin.claim || bin.labels[INITIALIZED] === 'true'),
+  );
+  return pods.every(
+    (pod) => !pod.deviceClaims && bins.find((bin) => fits(bin, pod))?.pods.push(pod),
+  );
 }
 
 /** One pod of each DaemonSet that would run there. */
 function daemonsFor(round: Round, bin: Pick<Bin, 'labels' | 'taints'>) {
   const daemons = round.snapshot.pods.filter(
-    (pod) => isDaemon(pod) && admits(bin, { ...pod, nodeTerms: undefined }),
+    (pod) => isDaemon(pod) && pod.nodeName !== '' && admits(bin, { ...pod, nodeTerms: undefined }),
   );
   return [...new Map(daemons.map((pod) => [pod.controller.name, pod])).values()];
 }

@@ -17,7 +17,7 @@ export interface ControlPlaneOptions {
 
 const CONTROLLERS =
   'deployment,replicaset,statefulset,daemonset,disruption,nodelifecycle,' +
-  'taint-eviction-controller,podgc,garbagecollector,namespace';
+  'taint-eviction-controller,podgc,garbagecollector,namespace,resourceclaim-controller';
 
 function startControllers(folder: Folder, kubeconfig: string, nodeGrace: number) {
   const shared = [`--kubeconfig=${kubeconfig}`, '--secure-port=0', '--leader-elect=false'];

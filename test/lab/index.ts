@@ -6,6 +6,7 @@ import { imitateOperator, type Installer } from './installation.js';
 import { keepJournal } from './journal.js';
 import { startKarpenter } from './karpenter/index.js';
 import type { NodePoolOptions } from './karpenter/objects.js';
+import type { RealKarpenter } from './karpenter/real.js';
 import type { KubeObject } from './kube.js';
 import { type PoolOptions, startFleet } from './machines/fleet.js';
 import { startAlertmanager, startPrometheus } from './monitoring.js';
@@ -22,6 +23,8 @@ export interface LabOptions {
   pools: Record<string, PoolOptions>;
   /** With these, Karpenter's stand-in runs. */
   nodePools?: Record<string, NodePoolOptions>;
+  /** Runs in the stand-in's place. */
+  realKarpenter?: RealKarpenter;
   /** The chart's values, with durations as a user would write them. */
   values?: KubeObject;
   /** 1 leaves every duration as shipped. */
@@ -78,7 +81,8 @@ export function startLab(options: LabOptions) {
     const ground = await startGround(cleanup, options);
     const { controlPlane, cloud, fleet } = ground;
     const karpenter =
-      options.nodePools && cleanup.add(await startKarpenter(ground, options.nodePools, speed));
+      options.nodePools &&
+      cleanup.add(await startKarpenter(ground, options.nodePools, speed, options.realKarpenter));
 
     progress(
       "Applying the chart's CRD and RBAC; starting Alertmanager, Prometheus and the receiver",

@@ -9,7 +9,7 @@ export interface Workload {
   /** The pods run only in this pool, spread over its nodes. */
   pool: string;
   /** Adds a disruption budget of the same name. */
-  minAvailable?: number;
+  minAvailable?: number | string;
   tolerations?: object[];
   /** Replaces fields of the pods' spec. */
   spec?: object;

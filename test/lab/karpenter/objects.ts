@@ -5,16 +5,21 @@ export const NODE_CLAIMS = '/apis/karpenter.sh/v1/nodeclaims';
 export const NODE_POOLS = '/apis/karpenter.sh/v1/nodepools';
 
 const apiVersion = 'karpenter.sh/v1';
-const nodeClassRef = { group: 'karpenter.k8s.aws', kind: 'EC2NodeClass', name: 'default' };
+export const NODE_CLASS = { group: 'karpenter.kwok.sh', kind: 'KWOKNodeClass', name: 'default' };
+export const INSTANCE_TYPE = 'm5.xlarge';
 
 export interface NodePoolOptions {
   /** Beside the opt-in label. */
   labels?: Record<string, string>;
+  annotations?: Record<string, string>;
   limits?: { cpu?: string; nodes?: string };
   /** By default, any number of empty nodes may go at once. */
   budgets?: object[];
-  /** As a user would write it. The stand-in's clock runs at the lab's speed. */
+  /** By default only empty nodes are consolidated, which is not Karpenter's default. */
+  consolidationPolicy?: 'WhenEmpty' | 'WhenEmptyOrUnderutilized';
+  /** These two are as a user would write them, and pass at the lab's speed. */
   terminationGracePeriod?: string;
+  expireAfter?: string;
   replicas?: number;
 }
 
@@ -39,22 +44,28 @@ export const CRDS = ['NodeClaim', 'NodePool'].map((kind) => {
 export function nodePoolObject(name: string, options: NodePoolOptions) {
   const {
     labels,
+    annotations,
+    consolidationPolicy = 'WhenEmpty',
+    expireAfter,
     limits,
     budgets = [{ nodes: '100%' }],
     terminationGracePeriod,
     replicas,
   } = options;
-  const requirements = [{ key: 'kubernetes.io/os', operator: 'In', values: ['linux'] }];
+  const requirements = [
+    { key: 'kubernetes.io/os', operator: 'In', values: ['linux'] },
+    { key: 'node.kubernetes.io/instance-type', operator: 'In', values: [INSTANCE_TYPE] },
+  ];
   return {
     apiVersion,
     kind: 'NodePool',
     metadata: { name },
     spec: {
       template: {
-        metadata: { labels: { 'npd-node-replace-enabled': 'true', ...labels } },
-        spec: { nodeClassRef, requirements, terminationGracePeriod },
+        metadata: { labels: { 'npd-node-replace-enabled': 'true', ...labels }, annotations },
+        spec: { nodeClassRef: NODE_CLASS, requirements, terminationGracePeriod, expireAfter },
       },
-      disruption: { consolidateAfter: '0s', budgets },
+      disruption: { consolidateAfter: '0s', consolidationPolicy, budgets },
       limits,
       replicas,
     },
@@ -72,6 +83,7 @@ export function nodeClaimObject(pool: KubeObject, labels: Pool['labels']) {
     metadata: {
       generateName: `${labels[NODE_POOL]}-`,
       labels,
+      annotations: pool.spec.template.metadata.annotations,
       finalizers: [FINALIZER],
       ownerReferences: ownedBy('NodePool', pool),
     },

@@ -1,3 +1,4 @@
+import type { Budget } from '../../../src/cluster/model.js';
 import * as wire from '../../../src/cluster/wire/index.js';
 import { budgetsOf } from '../../../src/repair/preview/pods.js';
 import { parseDuration, SECOND } from '../../../src/support/duration.js';
@@ -31,15 +32,17 @@ export class Observer {
       ),
     );
     const now = Date.now() * this.speed;
-    const closed = budgets
-      .map((budget) => wire.budgetSchema.parse(budget))
-      .filter(({ desiredHealthy, expectedPods }) => desiredHealthy >= expectedPods);
+    const parsed = budgets.map((budget) => ({
+      ...wire.budgetSchema.parse(budget),
+      isClosed:
+        [0, '0%'].includes(budget.spec.maxUnavailable) || budget.spec.minAvailable === '100%',
+    }));
     return {
       now,
       pools: pools.map((pool) => this.toPool(pool)),
       claims: claims.map((claim) => this.toClaim(claim)),
       nodes: nodes.map((node) => wire.liveNodeSchema.parse(node)),
-      pods: pods.map((pod) => this.toPod(pod, closed)),
+      pods: pods.map((pod) => this.toPod(pod, parsed)),
       instances: [...this.cloud.instances.values()].map(({ id, zone, state, impaired }) => {
         if (!impaired) this.failingSince.delete(id);
         else if (!this.failingSince.has(id)) this.failingSince.set(id, now);
@@ -59,7 +62,7 @@ export class Observer {
 
   private toPool(object: KubeObject): Pool {
     const { name, budgets } = wire.nodePoolSchema.parse(object);
-    const { template, limits, replicas } = object.spec;
+    const { template, limits, replicas, disruption } = object.spec;
     const required = template.spec.requirements.map(({ key, values }) => [key, values[0]]);
     return {
       name,
@@ -73,6 +76,8 @@ export class Observer {
       sizes: [SIZE],
       limits: wire.resourcesSchema.parse(limits),
       replicas,
+      consolidatesUnderused: disruption.consolidationPolicy === 'WhenEmptyOrUnderutilized',
+      expireAfter: parseDuration(template.spec.expireAfter ?? ''),
     };
   }
 
@@ -93,17 +98,21 @@ export class Observer {
     };
   }
 
-  private toPod(object: KubeObject, closedBudgets: Parameters<typeof budgetsOf>[1]): Pod {
+  private toPod(object: KubeObject, budgets: (Budget & { isClosed: boolean })[]): Pod {
     const pod = wire.podSchema.parse(object);
     const grace = object.spec.terminationGracePeriodSeconds * SECOND;
     const deletedAt =
       pod.deleteBy && pod.deleteBy - object.metadata.deletionGracePeriodSeconds * SECOND;
     return {
       ...pod,
+      // Karpenter does not ask whether the DaemonSet is its controller.
+      controller:
+        object.metadata.ownerReferences?.find(({ kind }) => kind === 'DaemonSet') ?? pod.controller,
       deleteBy: deletedAt && deletedAt * this.speed + grace,
       unschedulable: conditionOf(object, 'PodScheduled')?.reason === 'Unschedulable',
       grace,
-      isWhollyBlocked: budgetsOf(pod, closedBudgets).length > 0,
+      isWhollyBlocked: budgetsOf(pod, budgets).some(({ isClosed }) => isClosed),
+      isBlocked: budgetsOf(pod, budgets).some(({ disruptionsAllowed }) => disruptionsAllowed === 0),
     };
   }
 }

@@ -1,4 +1,5 @@
 import { DO_NOT_DISRUPT, DO_NOT_REPAIR } from '../../karpenter/port.js';
+import { isReschedulable } from '../../karpenter/round.js';
 import type { Machine } from '../world/machine.js';
 import type { StoredPod } from '../world/workloads.js';
 import { movablePods, type Witness } from './witness.js';
@@ -141,6 +142,12 @@ export function checkNoShields(witness: Witness) {
   }
   for (const machine of machines.filter(({ reason }) => reason === 'NoRoom')) {
     const asks = karpenter.placeholders.read(machine.report.metadata.name);
-    witness.require(asks, 'leftovers', machine, 'waits for room that it has not asked for');
+    const isHeard = asks && isReschedulable(asks);
+    witness.require(
+      isHeard,
+      'leftovers',
+      machine,
+      'waits for room that Karpenter was not asked for',
+    );
   }
 }

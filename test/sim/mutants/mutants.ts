@@ -173,6 +173,11 @@ export const MUTANTS: Mutant[] = [
     quickFrom: 16,
   },
   {
+    name: 'lets a Node own the placeholder',
+    breaks: 'leftovers',
+    edit: ['cluster/placeholder.ts', /\[owner\]/, "[{ ...owner, kind: 'Node' }]"],
+  },
+  {
     name: 'calls a pod placed that has not been made again',
     breaks: 'leftovers',
     edit: stub(`${KARPENTER}/recreation.ts`, 'notYetRecreated', '[]'),

@@ -173,6 +173,7 @@ export class Karpenter {
         ...pod,
         unschedulable: !pod.machine,
         grace: workloads.graceOf(pod),
+        // A budget that never opens stands for `maxUnavailable: 0`, which gets no capacity.
         isWhollyBlocked: workloads.budgetsOf(pod).some((each) => workloads.neverOpens(each)),
         zone: workloads.volumes.get(pod.claims[0]),
         nodeTerms: workloads.hostOf(pod.claims[0]) && !pod.machine ? [] : pod.nodeTerms,
