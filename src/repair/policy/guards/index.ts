@@ -6,6 +6,7 @@ import { gapPassed, slotFree } from './concurrency.js';
 import { conditionHolds } from './condition.js';
 import { hadTimeToClear } from './covered.js';
 import { underDailyCap } from './daily-cap.js';
+import { zoneNotShifted } from './downtime.js';
 import { failedHold, poolNotHalted } from './failures.js';
 import { notForbidden } from './forbidden.js';
 import { notInherited } from './inherited-fault.js';
@@ -34,6 +35,7 @@ const STANDING: Guard[] = [
   hadTimeToClear,
   notForbidden,
   notProtected,
+  zoneNotShifted,
   failedHold,
   conditionHolds,
   newNodeGrace,
