@@ -1,129 +1,119 @@
-import * as yaml from 'yaml';
+import { EXPANDS_TOO_FAR, readDocuments, type Written, YamlError } from './layout.js';
 import { type Entry, errorAt, givenTwice, type Place, type Tree } from './tree.js';
 
-/** How many characters the aliases of one document may stand for. */
+/** How many characters the aliases of a file may stand for, with ten for each value. */
 const MAX_EXPANSION = 2_000_000;
-const MAX_USES_OF_AN_ANCHOR = 5000;
+const MAX_DEPTH = 200;
 
 /** What YAML forbids, and what bytes in some other encoding have become. */
 const NOT_TEXT = /[^\P{Cc}\t\n\x85]|\uFFFD/u;
 
-const EXPLANATIONS: Partial<Record<yaml.ErrorCode, string>> = {
-  TAB_AS_INDENT: 'YAML is indented with spaces, and this line has a tab',
-  MULTILINE_IMPLICIT_KEY:
-    'expected "key: value", with an ASCII colon and a plain space after it; a no-break space, a // comment or a ``` line is not YAML',
-  BLOCK_AS_IMPLICIT_KEY: 'check the indentation here, and quote a value that contains ": "',
-};
-
 interface Source {
   text: string;
-  placeOf: (offset?: number) => Place;
+  placeOf: (offset: number) => Place;
+  expansion: number;
 }
 
 /** Reads YAML or JSON and nothing more, leaving out empty documents. */
 export function parseDocuments(saved: string, file: string, firstLine = 1): Tree[] {
-  const text = saved.replace(/\r\n?/g, '\n');
-  const lineCounter = new yaml.LineCounter();
-  const placeOf = (offset = 0): Place => ({
-    file,
-    line: lineCounter.linePos(offset).line + firstLine - 1,
-  });
+  const text = saved.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const lineOf = lineFinder(text);
+  const placeOf = (offset: number): Place => ({ file, line: lineOf(offset) + firstLine });
   const unreadable = NOT_TEXT.exec(text);
   if (unreadable) {
-    const line = text.slice(0, unreadable.index).split('\n').length + firstLine - 1;
-    throw errorAt({ file, line }, 'a character here is not text; save the file as UTF-8');
+    const message = 'a character here is not text; save the file as UTF-8';
+    throw errorAt(placeOf(unreadable.index), message);
   }
-  return yaml
-    .parseAllDocuments(text, {
-      schema: 'failsafe',
-      customTags: ['null'],
-      merge: true,
-      uniqueKeys: false,
-      prettyErrors: false,
-      lineCounter,
-    })
-    .map((document) => {
-      const [error] = document.errors;
-      if (error) throw errorAt(placeOf(error.pos[0]), EXPLANATIONS[error.code] ?? error.message);
-      const source = { text, placeOf };
-      return toTree(valueOf(document, source), document.contents, placeOf(), source);
-    })
-    .filter((tree) => tree.kind !== 'empty');
+  const source = { text, placeOf, expansion: 0 };
+  try {
+    return readDocuments(text)
+      .map((document) => toTree(document.value, document, placeOf(0), source, 0))
+      .filter((tree) => tree.kind !== 'empty');
+  } catch (error) {
+    throw error instanceof YamlError ? errorAt(placeOf(error.offset), error.message) : error;
+  }
 }
 
-/** The library counts the uses of an anchor, not its size, so large anchors get fewer uses. */
-function valueOf(document: yaml.Document, { placeOf }: Source): unknown {
-  const ends = new Map<string, number>();
-  let anchored = 0;
-  yaml.visit(document, {
-    Node(_, node) {
-      const [start = 0, end = 0] = node.range ?? [];
-      if (yaml.isAlias(node) && start < (ends.get(node.source) ?? Infinity)) {
-        const message = `*${node.source} names no anchor that ends above it; quote it if it is text`;
-        throw errorAt(placeOf(start), message);
-      }
-      if (!node.anchor) return;
-      ends.set(node.anchor, end);
-      anchored += end - start;
-    },
-  });
-  const maxAliasCount = Math.min(MAX_EXPANSION / anchored, MAX_USES_OF_AN_ANCHOR);
-  try {
-    return document.toJS({ mapAsMap: true, maxAliasCount });
-  } catch (error) {
-    const why = error instanceof ReferenceError ? 'the aliases expand too far' : String(error);
-    throw errorAt(placeOf(document.contents?.range?.[0]), why);
+/** Gives the number of line breaks before an offset. */
+function lineFinder(text: string): (offset: number) => number {
+  const lines = new Uint32Array(text.length + 1);
+  for (let at = 1; at <= text.length; at++) {
+    lines[at] = (lines[at - 1] ?? 0) + Number(text[at - 1] === '\n');
   }
+  return (offset) => lines[Math.min(offset, text.length)] ?? 0;
 }
 
 /** Gives each value the place of its node. What an alias or a merge brought in is placed there. */
-function toTree(value: unknown, node: unknown, parent: Place, source: Source): Tree {
-  const [start, end] = (yaml.isNode(node) && node.range) || [];
-  const place = start === undefined ? parent : source.placeOf(start);
-  if (value instanceof Map) {
-    return { ...place, kind: 'map', entries: toEntries(value, node, place, source) };
+function toTree(
+  value: unknown,
+  node: Written | undefined,
+  parent: Place,
+  source: Source,
+  depth: number,
+): Tree {
+  const place = node ? source.placeOf(node.start) : parent;
+  const { file, line } = place;
+  if (!node || (!node.kind && value !== null)) {
+    source.expansion += 10 + (typeof value === 'string' ? value.length : 0);
+    if (source.expansion > MAX_EXPANSION || depth > MAX_DEPTH)
+      throw errorAt(place, EXPANDS_TOO_FAR);
   }
   if (Array.isArray(value)) {
-    const nodes = yaml.isSeq(node) ? node.items : [];
-    const items = value.map((item, at) => toTree(item, nodes[at], place, source));
-    return { ...place, kind: 'list', items };
+    let next = 0;
+    const items = value.map((item) => {
+      // A dash with nothing after it has no node.
+      const part = node?.parts[next]?.value === item ? node?.parts[next++] : undefined;
+      return toTree(item, part, place, source, depth + 1);
+    });
+    return { file, line, kind: 'list', items };
   }
-  if (typeof value !== 'string') return { ...place, kind: 'empty' };
-  const typed = source.text.slice(start ?? 0, end ?? 0);
-  return yaml.isScalar(node) && node.type?.startsWith('BLOCK')
-    ? {
-        ...place,
-        line: place.line + 1,
-        kind: 'text',
-        text: value,
-        source: typed.replace(/^.*\n?/, ''),
-      }
-    : { ...place, kind: 'text', text: value, source: typed };
+  if (typeof value === 'object' && value !== null) {
+    return { file, line, kind: 'map', entries: toEntries(value, node, place, source, depth + 1) };
+  }
+  if (typeof value !== 'string') return { file, line, kind: 'empty' };
+  const typed = node?.kind ? source.text.slice(node.start, node.end).trimEnd() : '';
+  return /^[|>]/.test(typed)
+    ? { file, line: line + 1, kind: 'text', text: value, source: typed.replace(/^.*\n?/, '') }
+    : { file, line, kind: 'text', text: value, source: typed };
 }
 
 function toEntries(
-  map: Map<unknown, unknown>,
-  node: unknown,
+  map: object,
+  node: Written | undefined,
   parent: Place,
   source: Source,
+  depth: number,
 ): Entry[] {
-  const written = new Map<unknown, Place & { key: string; value: unknown }>();
-  for (const { key, value } of yaml.isMap(node) ? node.items : []) {
-    if (!yaml.isScalar(key)) continue;
-    const pair = { ...source.placeOf(key.range?.[0]), key: String(key.value), value };
-    const earlier = written.get(key.value);
-    if (earlier) throw givenTwice(earlier, pair);
-    written.set(key.value, pair);
-  }
-  return [...map].map(([key, value]) => {
-    if (typeof key !== 'string') {
-      throw errorAt(
-        parent,
-        'expected a key; quote a value that starts with "{{", or render it first',
-      );
-    }
+  const written = writtenPairs(node?.parts ?? [], source);
+  const entries = Object.entries(map).map(([key, value]): Entry => {
     const pair = written.get(key);
-    const place = { file: parent.file, line: (pair ?? parent).line };
-    return { ...place, key, value: toTree(value, pair?.value, place, source) };
+    const { file, line } = pair ?? parent;
+    return { file, line, key, value: toTree(value, pair?.value, { file, line }, source, depth) };
   });
+  // An object puts keys that look like numbers first.
+  return entries.sort((one, other) => one.line - other.line);
+}
+
+type Pair = Place & { key: string; value?: Written };
+
+function writtenPairs(parts: Written[], { text, placeOf }: Source): Map<string, Pair> {
+  const pairs = new Map<string, Pair>();
+  let latest: { pair: Pair; end: number } | undefined;
+  for (const part of parts) {
+    if (latest && text.slice(latest.end, part.from).replace(/#.*/g, '').includes(':')) {
+      latest.pair.value = part;
+      latest = undefined;
+    } else if (part.kind !== null || part.value !== null) {
+      const { file, line } = placeOf(part.start);
+      if (typeof part.value !== 'string') {
+        const message = 'expected a key; quote a value that starts with "{{", or render it first';
+        throw errorAt({ file, line }, message);
+      }
+      latest = { pair: { file, line, key: part.value }, end: part.end };
+      const earlier = pairs.get(part.value);
+      if (earlier) throw givenTwice(earlier, latest.pair);
+      pairs.set(part.value, latest.pair);
+    }
+  }
+  return pairs;
 }

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { describeError, UserError } from '../support/errors.js';
+import { readBytes } from '../support/read-file.js';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'no such file',
@@ -16,7 +16,7 @@ export function displayName(path: string): string {
 /** Reads a file, or standard input for `-`, as UTF-8 or as its byte-order mark says. */
 export function readText(path: string): string {
   try {
-    return decode(readFileSync(path === '-' ? 0 : path));
+    return decode(readBytes(path === '-' ? 0 : path));
   } catch (error) {
     const code = error instanceof Error && 'code' in error ? String(error.code) : '';
     throw new UserError(`${displayName(path)}: ${CAUSES[code] ?? describeError(error)}`);

@@ -109,6 +109,17 @@ describe('a mistake', () => {
     ['cluster: “prod”', 'c.yaml:1: “prod” has typographic quotes'],
     ['cluster: a\n---\ncluster: b', 'c.yaml:3: a second YAML document'],
     ['limits: &a { maxPerDay: *a }', 'c.yaml:1: *a names no anchor that ends above it'],
+    ['\ncluster: "a\ndryRun: true\n', 'c.yaml:2: the quote or bracket here is never closed'],
+    ['\nlimits: { maxPerDay: 3\n\n', 'c.yaml:2: the quote or bracket here is never closed'],
+    [
+      'cluster: "a\ndryRun: true\nssm: { document: "b" }',
+      'c.yaml:1: the quote or bracket here is not closed where',
+    ],
+    ['cluster: a\ndryRun true\nlimits: {}', 'c.yaml:2: expected "key: value"'],
+    ['cluster: a\n  dryRun: true', 'c.yaml:2: check the indentation here'],
+    ['\ncluster: a: b', 'c.yaml:2: check the indentation here, and quote'],
+    ['\ncluster: {{ .Values.name }}', 'c.yaml:2: expected a key; quote a value'],
+    ['\ncluster: *prod', 'c.yaml:2: *prod names no anchor that ends above it'],
     ['just words', 'c.yaml:1: expected keys and values'],
   ])('in %j is named with its place', (text, message) => {
     expect(() => parseConfig(text, 'c.yaml')).toThrow(UserError);

@@ -19,6 +19,7 @@ const CLEAN = `groups:
           remediation: reboot
 `;
 const edited = (old, text) => CLEAN.replace(old, text);
+const annotated = (summary) => `${CLEAN}        annotations:\n          summary: ${summary}\n`;
 const messages = (text) => check(text).findings.map(({ line, message }) => `${line}: ${message}`);
 const promtool = (...args) => spawnSync(tool('promtool'), args, { encoding: 'utf8' });
 
@@ -38,6 +39,11 @@ describe('a plain rule file', () => {
     ['an unquoted true', `${CLEAN}          dry_run: true\n`],
     ['typographic quotes in a text', `${CLEAN}        annotations: { summary: “Sick” }\n`],
     ['a merge', `${edited('- alert', '- &a\n        alert')}      - { <<: *a, alert: B }\n`],
+    ['a quoted text that goes on under its key', annotated('"Sick\n          node"')],
+    ['a quoted text that goes on in the first column', annotated("'Sick\nnode'")],
+    ['a quoted query that goes on further left', edited('x > 1', '"x\n  > 1"')],
+    ['braces that go on further left', `${CLEAN}        annotations: { a: b,\n  c: d\n}\n`],
+    ['tags', `${annotated('!!str 5')}          a: !!int 5\n          b: !ours text\n`],
   ])('passes here and in promtool with %s', (_, content) => {
     expect(verdicts(content)).toEqual({ ours: true, promtool: true });
   });
@@ -58,6 +64,15 @@ describe('a plain rule file', () => {
     ['UTF-16 without a mark', Buffer.from(CLEAN, 'utf16le')],
     ['a comment in Latin-1', Buffer.from(`# é\n${CLEAN}`, 'latin1')],
     ['a merge of text', `${CLEAN}          <<: text\n`],
+    ['a quote that is never closed', annotated('"Sick')],
+    ['a quote that the next one closes', `${annotated('"Sick')}          why: "a: b"\n`],
+    [
+      'a key after a closing brace',
+      edited(/labels:[^]*/, 'labels: { a: b\n        } annotations: {}\n'),
+    ],
+    ['a quoted text that runs into the next document', annotated('"Sick\n---\nnode"')],
+    ['a plain text that goes on under its key', annotated('Sick\n          node')],
+    ['a template without quotes', annotated('{{ $labels.node }}')],
   ])('fails here and in promtool with %s', (_, content) => {
     expect(verdicts(content)).toEqual({ ours: false, promtool: false });
   });
@@ -83,6 +98,12 @@ describe('a plain rule file', () => {
     expect(messages(text)).toEqual([
       expect.stringContaining('10: unknown step "reboot // was replace"'),
     ]);
+  });
+
+  it('folds a quoted text, and keeps the lines of what follows', () => {
+    const text = `${annotated('"Sick\nnode"')}      - alert: B\n        expr: "x\n> > 1"\n`;
+    expect(check(text).rules[0].annotations).toEqual({ summary: 'Sick node' });
+    expect(messages(text)).toEqual([expect.stringMatching(/^16: bad PromQL/)]);
   });
 
   it('has one document, since Prometheus loads no other', () => {

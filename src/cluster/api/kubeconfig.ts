@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 // The package's index would pull in the generated code for every Kubernetes API.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { Context } from '@kubernetes/client-node/dist/config_types.js';
 import { distinct } from '../../support/collections.js';
 import { UserError } from '../../support/errors.js';
+import { readBytes } from '../../support/read-file.js';
 
 export interface KubeconfigChoice {
   kubeconfig?: string | undefined;
@@ -94,7 +95,8 @@ function merge(files: string[]): KubeConfig {
 function read(file: string): KubeConfig {
   const config = new KubeConfig();
   try {
-    config.loadFromFile(file);
+    config.loadFromString(readBytes(file).toString());
+    config.makePathsAbsolute(dirname(file));
   } catch (error) {
     // A YAML error goes on to quote the file, which holds credentials.
     const [why] = (error instanceof Error ? error.message : String(error)).split('\n');

@@ -1,3 +1,4 @@
+import { groupBy } from '../../support/collections.js';
 import { formatDuration } from '../../support/duration.js';
 import type { Rule } from '../rule-file.js';
 import { type Matcher, rewrite, type Selection } from './expression.js';
@@ -16,11 +17,15 @@ export class Inliner {
   readonly inlined = new Set<string>();
   /** Rules that depend on their own output, which only a stored series can supply. */
   readonly recursive = new Set<string>();
+  private readonly recordings: Map<string, Rule[]>;
 
   constructor(
-    private readonly rules: Rule[],
+    rules: Rule[],
     private readonly step: number,
-  ) {}
+  ) {
+    const recordings = rules.filter(({ kind }) => kind === 'record');
+    this.recordings = groupBy(recordings, ({ name }) => name);
+  }
 
   expand(query: string, within: string[] = []): string {
     const step = formatDuration(this.step);
@@ -36,8 +41,8 @@ export class Inliner {
   }
 
   private recorded({ metric = '', matchers }: Selection, within: string[]): string | undefined {
-    const sources = this.rules.filter(({ kind, name }) => kind === 'record' && name === metric);
-    if (sources.length === 0 || metric === FAULTS || metric === UNPLANNED_BOOTS) return undefined;
+    const sources = this.recordings.get(metric);
+    if (!sources || metric === FAULTS || metric === UNPLANNED_BOOTS) return undefined;
     if (within.includes(metric)) {
       this.recursive.add(metric);
       return undefined;
