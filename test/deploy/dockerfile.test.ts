@@ -57,3 +57,11 @@ test("the stages' commands give a program that runs without node_modules", () =>
 test('the image runs as a numeric user, which runAsNonRoot can verify', () => {
   expect(last('USER')).toMatch(/^[1-9]\d*:/);
 });
+
+test("commands run only on the builder's own architecture, so that no emulator is needed", () => {
+  let stage;
+  for (const [instruction, ...words] of instructions) {
+    if (instruction === 'FROM') stage = words;
+    if (instruction === 'RUN') expect(stage).toContain('--platform=$BUILDPLATFORM');
+  }
+});

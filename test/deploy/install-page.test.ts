@@ -33,3 +33,11 @@ test("the page's own command installs the receiver in dry run", () => {
   });
   expect(output).toContain('arn:aws:sns:eu-west-1:111122223333:notices');
 });
+
+test('each build on the page is for both architectures, since the chart schedules on either', () => {
+  const page = readSource('docs/install.md').replaceAll('\\\n', '');
+  const builds = page.match(/^docker (buildx )?build .*/gm);
+  expect(builds).toHaveLength(2);
+  for (const build of builds)
+    expect(build).toMatch(/--platform linux\/amd64,linux\/arm64 .*--push/);
+});
