@@ -15,6 +15,8 @@ export interface ReceiverSettings {
   token: string;
   env: Record<string, string>;
   nodeFlags?: string[];
+  /** Starts it in another way than from the built program, to listen on that address. */
+  command?: (address: string) => string[];
   /** Milliseconds that it may take to become ready. */
   patience?: number;
   /** A dead replica's name makes this a restart of its container, not a new pod. */
@@ -49,7 +51,14 @@ export function startReceivers() {
         const server = startProcess({
           name,
           folder,
-          command: [process.execPath, ...nodeFlags, PROGRAM, ...serve, '--listen', address],
+          command: settings.command?.(address) ?? [
+            process.execPath,
+            ...nodeFlags,
+            PROGRAM,
+            ...serve,
+            '--listen',
+            address,
+          ],
           env: {
             KUBECONFIG: kubeconfig,
             WEBHOOK_TOKEN_FILE: folder.write(`${name}.token`, token),

@@ -22,11 +22,26 @@ export function findCondaClient() {
   );
 }
 
+const optionsFor = (path: string) => [
+  '--yes',
+  '--prefix',
+  path,
+  '--override-channels',
+  '-c',
+  'conda-forge',
+];
+
+/** An environment apart from the lab's, for what only one suite needs. */
+export function createEnvironment(path: string, packages: string[]) {
+  const client = findCondaClient();
+  if (!client) throw new Error('there is no micromamba, mamba or conda');
+  runShown(client, ['create', ...optionsFor(path), ...packages]);
+}
+
 export function installFromCondaForge(client: string, packages: string[]) {
   const exists = existsSync(join(prefix(), 'conda-meta'));
   mkdirSync(cacheFolder(), { recursive: true });
   if (!exists) writeFileSync(marker(), '');
-  const options = ['--yes', '--prefix', prefix(), '--override-channels', '-c', 'conda-forge'];
-  runShown(client, [exists ? 'install' : 'create', ...options, ...packages]);
+  runShown(client, [exists ? 'install' : 'create', ...optionsFor(prefix()), ...packages]);
   rmSync(marker(), { force: true });
 }

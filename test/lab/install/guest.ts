@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { BUSYBOX, fromImage, imagePaths, makeDisk } from '../guest/image.js';
 import { tool } from '../tools.js';
 import { runShown } from './command.js';
-import { aptGet } from './debian.js';
+import { buildOnce } from './once.js';
+import { unpackSystem } from './unpack.js';
 
 const FILES = join(import.meta.dirname, '../guest/files');
 
@@ -36,25 +37,7 @@ function recipe() {
   return sha256(Buffer.concat(contents));
 }
 
-/** No package's script runs, which is why this needs no root. `files/` does their work. */
-function unpackPackages(root: string, scratch: string) {
-  // With an empty record of what is installed, apt fetches every dependency.
-  fs.writeFileSync(join(scratch, 'status'), '');
-  fs.mkdirSync(join(scratch, 'partial'));
-  const options = [`Dir::State::status=${scratch}/status`, `Dir::Cache::archives=${scratch}`];
-  const settings = [...options, 'Dir::Cache::pkgcache=', 'Debug::NoLocking=1'];
-  const download = ['-qq', '--download-only', '--no-install-recommends', 'install', ...PACKAGES];
-  aptGet([...settings.flatMap((each) => ['-o', each]), ...download], scratch);
-
-  for (const folder of ['bin', 'sbin', 'lib', 'lib64']) {
-    fs.mkdirSync(join(root, 'usr', folder), { recursive: true });
-    fs.symlinkSync(`usr/${folder}`, join(root, folder));
-  }
-  const tar = 'tar -x --keep-directory-symlink --no-same-owner --no-same-permissions -C "$1"';
-  const unpack = `for deb in *.deb; do dpkg-deb --fsys-tarfile "$deb" | ${tar}; done`;
-  run(['bash', '-eo', 'pipefail', '-c', unpack, 'bash', root], scratch);
-}
-
+/** No package's script has run, so `files/` does their work. */
 function configure(root: string) {
   fs.cpSync(FILES, root, { recursive: true });
   fs.copyFileSync(tool('kubelet'), join(root, 'usr/bin/kubelet'));
@@ -108,20 +91,14 @@ function writeDisk(root: string, disk: string) {
 /** Builds the guest's disk in the cache, with QEMU beside it, unless it is there and current. */
 export function installGuest() {
   const { home, root, kernel, disk } = imagePaths();
-  const [stamp, wanted] = [join(home, 'recipe'), recipe()];
-  if (fs.existsSync(stamp) && fs.readFileSync(stamp, 'utf8') === wanted) return;
-  console.error(`Building the real node's disk in ${home}, from Debian: ${PACKAGES.join(' ')}\n`);
-
-  const scratch = join(home, 'scratch');
-  fs.rmSync(home, { recursive: true, force: true });
-  fs.mkdirSync(scratch, { recursive: true });
-  unpackPackages(root, scratch);
-  configure(root);
-  packBusybox(root, scratch);
-  const [version] = fs.readdirSync(join(root, 'usr/lib/modules'));
-  fs.renameSync(join(root, 'boot', `vmlinuz-${version}`), kernel);
-  run([...fromImage('bin/kmod', 'depmod'), '-b', root, version]);
-  writeDisk(root, disk);
-  fs.rmSync(scratch, { recursive: true });
-  fs.writeFileSync(stamp, wanted);
+  buildOnce(home, recipe(), (scratch) => {
+    console.error(`Building the real node's disk in ${home}, from Debian: ${PACKAGES.join(' ')}\n`);
+    unpackSystem(PACKAGES, root, scratch);
+    configure(root);
+    packBusybox(root, scratch);
+    const [version] = fs.readdirSync(join(root, 'usr/lib/modules'));
+    fs.renameSync(join(root, 'boot', `vmlinuz-${version}`), kernel);
+    run([...fromImage('bin/kmod', 'depmod'), '-b', root, version]);
+    writeDisk(root, disk);
+  });
 }
