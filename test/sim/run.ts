@@ -17,7 +17,7 @@ function wholeNumber(least: number) {
 }
 
 async function showSeed(seed: number, verbose: boolean) {
-  const { world, options, error } = await runSeed(seed, verbose);
+  const { world, options, error } = await runSeed(seed, { verbose });
   console.log(`${JSON.stringify(options)}\n${world.timeline.format()}`);
   console.log(`Seed ${seed}: ${error?.stack ?? 'no violation'}`);
   return !error;

@@ -6,7 +6,7 @@ import { runPool } from './seeds/pool.js';
 import { runSeed } from './seeds/run-seed.js';
 import { addTally, emptyTally } from './seeds/tally.js';
 
-it('keeps every invariant through 200 seeds, which try every incident and step', async () => {
+it('keeps every invariant through 200 seeds, which try every incident, step and check', async () => {
   const total = emptyTally();
   const failures = [];
 
@@ -37,7 +37,7 @@ it('keeps every invariant through 200 seeds, which try every incident and step',
 
 it('plays a seed the same way every time, verbose or not', async () => {
   const play = async (verbose: boolean) =>
-    (await runSeed(7, verbose)).world.timeline.format({ minor: false });
+    (await runSeed(7, { verbose })).world.timeline.format({ minor: false });
 
   expect(await play(true)).toBe(await play(false));
 });

@@ -14,6 +14,8 @@ const UNANSWERED = millis('1s');
 export async function replay(story: Story, writes: Write[]) {
   const world = new World(story.world);
   const invariants = watchInvariants(world);
+  // They remember what the old version did, and judge only today's.
+  invariants.witness.heeds = () => false;
   const calls = countCalls(world);
   const end = writes.at(-1).at;
   const { deliveries } = world.alertmanager;
@@ -31,6 +33,7 @@ export async function replay(story: Story, writes: Write[]) {
     redo(world, write);
   }
   world.alertmanager.deliveries = deliveries;
+  invariants.witness.heeds = () => true;
   return { world, node, invariants, calls };
 }
 

@@ -1,4 +1,5 @@
 import type { Machine } from '../world/machine.js';
+import { shareOf } from './caps.js';
 import type { Witness } from './witness.js';
 
 /**
@@ -46,10 +47,9 @@ export function watchBreakers(witness: Witness) {
 
   return (machine: Machine, problem: string) => {
     if (world.now < blindUntil) return;
-    const { count, percent } = limits.maxUnhealthy as Record<string, number>;
     const awaited = awaitedSuccessors();
     for (const scope of [world.machines, world.pool(machine.pool)]) {
-      const limit = Math.max(2, count ?? (scope.length * percent) / 100);
+      const limit = Math.max(2, shareOf(limits.maxUnhealthy, witness.sizeOf(scope), 0));
       for (const isSick of [
         (each) => problem !== 'NotReady' && witness.knowsOf(each, problem),
         notReady,
@@ -59,7 +59,7 @@ export function watchBreakers(witness: Witness) {
         );
         const names = sick.map(({ name }) => name);
         const why = `starts for ${problem} while ${names} are sick, of ${limit} allowed`;
-        witness.require(sick.length <= Math.ceil(limit), 'limits', machine, why);
+        if (sick.length > 1) witness.require(sick.length <= limit, 'limits/breaker', machine, why);
       }
     }
   };

@@ -16,6 +16,11 @@ export function watchConditions(witness: Witness) {
     const holds =
       found &&
       (found.status === 'True' || found.since >= Date.parse(repair.startedAt) - witness.grace);
-    witness.require(holds, 'scope', machine, `is repaired although ${condition} is not True`);
+    witness.require(
+      holds,
+      'scope/condition',
+      machine,
+      `is repaired although ${condition} is not True`,
+    );
   });
 }

@@ -1,4 +1,5 @@
 import type { World } from '../world.js';
+import { watchCaps } from './caps.js';
 import { checkNoShields, watchConsolidation, watchKarpenterScope, watchRoom } from './karpenter.js';
 import { checkNothingLeft, checkRepairsEnded } from './leftovers.js';
 import { watchLimits } from './limits.js';
@@ -9,13 +10,14 @@ import { watchOwnership } from './ownership.js';
 import { watchNoticeRate, watchProgress } from './people.js';
 import { watchBudgets, watchRelease } from './pods.js';
 import { watchScope } from './scope.js';
-import { watchNodeCordons, watchTruth } from './truth.js';
+import { watchTruth } from './truth.js';
 import { watchTraffic } from './traffic.js';
 import { watchVerdicts } from './verdicts.js';
 import { watchConditions } from './conditions.js';
 import { Witness } from './witness.js';
 
-export { INVARIANTS, Violation, type Invariant } from './witness.js';
+export { CHECKS, type Check } from './checks.js';
+export { INVARIANTS, invariantOf, Violation, type Invariant } from './witness.js';
 
 /** Checks the invariants at every effect from now on, but for those that are for when the dust has settled. */
 export function watchInvariants(world: World) {
@@ -30,7 +32,7 @@ export function watchInvariants(world: World) {
   watchVerdicts(witness);
   watchLocalVolumes(witness);
   watchTruth(witness);
-  watchNodeCordons(witness);
+  watchCaps(witness);
   watchRepairRate(witness);
   watchProgress(witness);
   watchNoticeRate(witness);

@@ -1,3 +1,4 @@
+import { reportName } from '../../../src/reports/schema.js';
 import { DO_NOT_DISRUPT, DO_NOT_REPAIR } from '../../karpenter/port.js';
 import { isReschedulable } from '../../karpenter/round.js';
 import type { Machine } from '../world/machine.js';
@@ -40,15 +41,22 @@ export function watchKarpenterScope(witness: Witness) {
 
   world.timeline.onAction.push(({ kind, machine }) => {
     if (!machine.nodePool) return;
-    const require = (holds, why) => witness.require(holds, 'scope', machine, `${kind} ${why}`);
-    const isOverridden = machine.report?.spec.requests?.override;
-    if ([...ENDS_MACHINE, 'cordon', 'command'].includes(kind))
-      require(unprotected(machine) || isOverridden, 'although a person has protected it');
-    if (ENDS_MACHINE.includes(kind)) require(open(machine), "although its NodePool's budget is 0");
+    const require = (holds, check, why) => witness.require(holds, check, machine, `${kind} ${why}`);
+    const isOverridden = witness.words.overrides(machine);
+    if ([...ENDS_MACHINE, 'cordon', 'command'].includes(kind) && !isOverridden)
+      require(unprotected(machine), 'scope/protected', 'although a person has protected it');
+    if (ENDS_MACHINE.includes(kind))
+      require(open(machine), 'scope/pool-budget', "although its NodePool's budget is 0");
   });
   world.interceptors.push(({ name, subject }) => {
     const machine = BY_API.includes(name) ? world.aws.find(subject) : undefined;
-    witness.require(machine?.nodePool?.kind !== 'auto', 'scope', machine, `${name} on Auto Mode`);
+    if (machine?.nodePool)
+      witness.require(
+        machine.nodePool.kind !== 'auto',
+        'scope/auto-mode',
+        machine,
+        `${name} on Auto Mode`,
+      );
   });
 }
 
@@ -82,7 +90,8 @@ export function watchConsolidation(witness: Witness) {
   world.karpenter.onDeletion.push((machine, why) => {
     const { of, id } = emptied.get(machine) ?? {};
     const isOurs = of && isHeld(of) && of.status.repair.id === id && machine.state !== 'terminated';
-    witness.require(why !== 'Empty' || !isOurs, 'shields', machine, 'is consolidated');
+    if (why === 'Empty')
+      witness.require(!isOurs, 'shields/consolidated', machine, 'is consolidated');
   });
 }
 
@@ -102,11 +111,15 @@ export function watchRoom(witness: Witness) {
   };
   world.nodes.onChange.push(lookAtAll);
   workloads.onChange.push(lookAtAll);
+  workloads.onChange.push((pod) => {
+    if (pod.workload.name !== 'placeholder' || pod.machine) return;
+    witness.require(isReschedulable(pod), 'room/heard', undefined, `Karpenter ignores ${pod.name}`);
+  });
   world.reports.onChange.push((_, before) => before || lookAtAll());
 
-  const hasWaitedEnough = ({ status, report }: Machine) =>
-    (config.drain.unplaceablePods === 'evict' || report.spec.requests?.override) &&
-    world.now >= Date.parse(status.repair.startedAt) + config.replace.timeout;
+  const hasWaitedEnough = (machine: Machine) =>
+    (config.drain.unplaceablePods === 'evict' || witness.words.overrides(machine)) &&
+    world.now >= Date.parse(machine.status.repair.startedAt) + config.replace.timeout;
 
   world.timeline.onAction.push(({ kind, machine, pod, immediately }) => {
     if (!machine.nodePool || !isReplacing(machine) || hasWaitedEnough(machine)) return;
@@ -123,7 +136,7 @@ export function watchRoom(witness: Witness) {
         !hadRoom.has(each),
     );
     const why = `${kind} with no room for ${homeless.map(({ name }) => name)}`;
-    witness.require(homeless.length === 0, 'room', machine, why);
+    if (stopped.length > 0) witness.require(homeless.length === 0, 'room/first', machine, why);
   });
 }
 
@@ -134,20 +147,26 @@ export function checkNoShields(witness: Witness) {
   for (const machine of machines) {
     const mark = machine.nodePool && machine.node?.annotations['node-remediator.dev/shield'];
     const left = mark ? JSON.parse(mark).reports.filter((each) => !isUnderWay(each)) : [];
-    witness.require(left.length === 0, 'remains', machine, `is still shielded for ${left}`);
+    if (machine.nodePool && machine.node)
+      witness.require(
+        left.length === 0,
+        'remains/shield',
+        machine,
+        `is still shielded for ${left}`,
+      );
   }
-  for (const [report, { machine }] of karpenter.placeholders.byReport) {
-    const isLeft = karpenter.placeholders.read(report) && !isUnderWay(report);
-    witness.require(!isLeft || !config.karpenter.enabled, 'remains', machine, 'has a placeholder');
-  }
-  for (const machine of machines.filter(({ reason }) => reason === 'NoRoom')) {
-    const asks = karpenter.placeholders.read(machine.report.metadata.name);
-    const isHeard = asks && isReschedulable(asks);
+  for (const machine of machines.filter((each) => each.timeOf('reserve'))) {
+    const report = reportName(machine);
+    if (isUnderWay(report) || !config.karpenter.enabled) continue;
     witness.require(
-      isHeard,
-      'leftovers',
+      !karpenter.placeholders.read(report),
+      'remains/placeholder',
       machine,
-      'waits for room that Karpenter was not asked for',
+      'has a placeholder',
     );
+  }
+  for (const machine of machines.filter((each) => each.timeOf('reserve'))) {
+    const asks = machine.reason !== 'NoRoom' || karpenter.placeholders.read(reportName(machine));
+    witness.require(asks, 'leftovers/room-asked', machine, 'waits for room, and has not asked');
   }
 }

@@ -15,10 +15,11 @@ export function checkRepairsEnded(witness: Witness) {
   const canAsk = witness.world.config.alertmanager.url !== '';
   for (const machine of witness.world.machines) {
     const { repair, phase, reason } = machine.status ?? {};
-    const require = (holds, why: string) =>
-      witness.require(holds, 'leftovers', machine, `${why}, ${phase}/${reason}`);
-    require(!repair?.slot, 'still holds a slot');
-    require(phase !== 'Waiting' || LASTING.test(reason), 'waits for what has long passed');
+    const require = (holds, check, why: string) =>
+      witness.require(holds, check, machine, `${why}, ${phase}/${reason}`);
+    if (phase) require(!repair?.slot, 'leftovers/slot', 'still holds a slot');
+    if (phase === 'Waiting')
+      require(LASTING.test(reason), 'leftovers/wait', 'waits for what has long passed');
     const open = witness.demands(machine).filter((alert) => canAsk || !witness.lapsed(alert));
     if (open.length === 0 || !witness.inScope(machine)) continue;
     const vetoed =
@@ -29,7 +30,7 @@ export function checkRepairsEnded(witness: Witness) {
     const isNamed =
       /^(HoldEnded|NodeCapReached)$/.test(reason) &&
       machine.status.needs?.some(({ problem }) => problem === open[0].labels.problem);
-    require(accounted || isNamed, `${open[0].labels.problem} is forgotten`);
+    require(accounted || isNamed, 'leftovers/forgotten', `${open[0].labels.problem} is forgotten`);
   }
 }
 
@@ -40,46 +41,53 @@ export function checkNothingLeft(witness: Witness, marksOf: ReturnType<typeof wa
     world.notices.some(({ subject, body }) => new RegExp(`${name}\\b`).test(subject + body));
 
   for (const machine of world.machines) {
-    const require = (holds, why: string) => witness.require(holds, 'leftovers', machine, why);
+    const require = (holds, check, why: string) => witness.require(holds, check, machine, why);
     const { status, node } = machine;
     const ended = !status?.repair && status?.phase !== 'Repairing' && status?.phase !== 'Waiting';
     // A repair that has detached or cordoned goes on, so it waits for as long as its obstacle lasts.
-    const run = status?.repair?.steps.at(-1);
-    const hasBegun = status?.detached || run?.parkedAt || (machine.nodePool && run?.sentAt);
+    const hasBegun =
+      status?.detached ||
+      (status?.repair && (machine.cordoned || machine.claim?.deletedAt || machine.off));
     // Nobody is paged for a node that has been opted out.
     const isPaged =
       (status?.needs?.some(({ due }) => due) || !witness.inScope(machine)) && told(machine);
     const waitsForPerson = hasBegun && LASTING.test(status.reason) && isPaged;
-    require(ended || waitsForPerson, `is still ${status?.phase}/${status?.reason}`);
-    require(!machine.report || status, 'its report has no status');
-    require(!status?.notices?.length, 'has unsent notices');
+    if (machine.report && !waitsForPerson)
+      require(status && ended, 'leftovers/ended', `is still ${status?.phase}/${status?.reason}`);
+    if (status) require(!status.notices?.length, 'leftovers/outbox', 'has unsent notices');
     const disrupted = ['reboot', 'detach', 'terminate', 'deleteClaim'].some((kind) =>
       machine.timeOf(kind),
     );
-    require(!disrupted || told(machine), 'nobody was told what was done to it');
+    if (disrupted) require(told(machine), 'leftovers/told', 'nobody was told what was done to it');
 
     if (machine.timeOf('detach') && machine.state !== 'terminated') {
-      require(machine.detachedTag, 'runs outside its group without the tag');
-      require(status?.detached, 'runs outside its group, and the report does not say so');
-      require(!node || machine.cordoned || machine.uncordonedByHand, 'is detached, not cordoned');
+      require(machine.detachedTag, 'leftovers/tagged', 'runs outside its group without the tag');
+      require(status?.detached, 'leftovers/detached', 'runs outside its group, and the report does not say so');
+      if (node && !witness.words.uncordonedSince(machine, machine.timeOf('cordon') ?? 0))
+        require(machine.cordoned, 'leftovers/detached-cordon', 'is detached, not cordoned');
       continue;
     }
-    require(!status?.detached, 'is reported as detached, and is not');
+    if (status)
+      require(!status.detached, 'leftovers/detached', 'is reported as detached, and is not');
     const tagMayStay = machine.state === 'terminated' || witness.deniedTags.has(machine.instanceId);
-    require(!machine.detachedTag || tagMayStay, 'is tagged as detached');
+    if (status && !tagMayStay)
+      require(!machine.detachedTag, 'leftovers/tag', 'is tagged as detached');
     if (!node) continue;
     const { ours, theirs } = marksOf(machine);
     // That repair is judged on its own machine.
     const isRoom = world.machines.some(
-      (each) => each.status?.repair && each.status.room?.node?.nodeName === machine.name,
+      ({ status, report }) =>
+        status?.repair &&
+        node.annotations['node-remediator.dev/shield']?.includes(report.metadata.name),
     );
     const isShieldOnly = [...ours].every((key) => /^karpenter\.sh|\/shield$/.test(key));
     // A budget can hold Karpenter's own drain up for ever, and no pod should come meanwhile.
     const isCordonOnly = [...ours].every((key) => /cordon$|\/hold$/.test(key));
-    require(ours.size === 0 ||
+    const mayStay =
       (machine.claim?.deletedAt && isCordonOnly) ||
       (isRoom && isShieldOnly) ||
-      (waitsForPerson && status.repair), `still bears ${[...ours]}`);
+      (waitsForPerson && status.repair);
+    if (!mayStay) require(ours.size === 0, 'leftovers/marks', `still bears ${[...ours]}`);
     for (const [key, value] of theirs) {
       const now = valueOf(machine, key);
       // A shield that is still needed has the value in its keeping.
@@ -87,15 +95,20 @@ export function checkNothingLeft(witness: Witness, marksOf: ReturnType<typeof wa
         (isRoom || status?.repair) &&
         node.annotations['node-remediator.dev/shield']?.includes(JSON.stringify(value));
       if (isShielded && now === 'true') continue;
-      witness.require(now === value, 'ownership', machine, `${key} is ${now}, and was ${value}`);
+      witness.require(
+        now === value,
+        'ownership/kept',
+        machine,
+        `${key} is ${now}, and was ${value}`,
+      );
     }
   }
   // Such a repair has been judged above, and goes on as soon as its pods allow.
-  const parked = world.machines.filter(({ status }) => status?.repair?.steps.at(-1)?.parkedAt);
+  const parked = world.machines.filter(({ status }) => status?.repair);
   for (const { name, cluster } of world.replicas) {
     witness.require(
       cluster.openWatches <= parked.length,
-      'leftovers',
+      'leftovers/watches',
       undefined,
       `${name} still watches pods`,
     );

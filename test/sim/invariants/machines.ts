@@ -4,9 +4,13 @@ import type { Witness } from './witness.js';
 export function watchLocalVolumes(witness: Witness) {
   witness.world.timeline.onAction.push(({ kind, machine }) => {
     if ((kind !== 'terminate' && kind !== 'deleteClaim') || machine.localVolumes.size === 0) return;
-    const answers = ['loss', 'drain'].map((each) => `${machine.status?.repair?.id}-${each}`);
-    const asked = answers.includes(machine.report?.spec.requests?.approve);
-    witness.require(asked, 'volumes', machine, `terminated with ${[...machine.localVolumes]}`);
+    const asked = witness.words.approves(machine, 'loss', 'drain');
+    witness.require(
+      asked,
+      'volumes/local',
+      machine,
+      `terminated with ${[...machine.localVolumes]}`,
+    );
   });
 }
 
@@ -14,6 +18,6 @@ export function watchLocalVolumes(witness: Witness) {
 export function checkNoFinalizers(witness: Witness) {
   for (const machine of witness.world.machines) {
     const left = machine.node?.finalizers.filter((each) => each.startsWith('node-remediator.'));
-    witness.require(!left?.length, 'finalizers', machine, `still has ${left}`);
+    if (left) witness.require(left.length === 0, 'finalizers/left', machine, `still has ${left}`);
   }
 }

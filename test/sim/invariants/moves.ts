@@ -1,23 +1,23 @@
 import { MOVES, stateOf } from '../../../src/repair/state.js';
 import type { Witness } from './witness.js';
 
-const AT_REST = {
-  Idle: ['Observed', 'Waiting', 'Repaired'],
-  Failed: ['Failed', 'Waiting', 'Observed'],
-};
-
 export function watchMoves(witness: Witness) {
-  const { world } = witness;
-  world.reports.onChange.push(({ spec, status }, before) => {
-    if (!before || !status) return;
-    const [from, to] = [stateOf(before.status), stateOf(status)];
-    const machine = world.machines.find(({ uid }) => uid === spec.nodeUID);
-    const require = (holds, text: string) => witness.require(holds, 'moves', machine, text);
-    require(from === to || MOVES[from].includes(to), `goes from ${from} to ${to}`);
-    // Only 0.1.0 writes no conditions, and it set the phase by hand.
-    if (!status.conditions) return;
-    const fits = (AT_REST[to] ?? ['Repairing', 'Waiting']).includes(status.phase);
+  witness.onStatus((machine, status, before) => {
+    // The table is the receiver's own claim, so this check alone asks its code.
+    const [from, to] = [stateOf(before), stateOf(status)];
+    if (from !== to)
+      witness.require(MOVES[from].includes(to), 'moves/table', machine, `${from} to ${to}`);
+
+    const left = before?.repair?.id !== status.repair?.id && before?.repair;
+    if (left && machine.actions.some(({ at }) => at > Date.parse(left.startedAt))) {
+      const isFiled = status.history?.some(({ id, ending }) => id === left.id && ending);
+      witness.require(isFiled, 'moves/ending', machine, `${left.id} has acted, and has no ending`);
+    }
+
     // The report of a Node that is gone keeps its last word.
-    require(fits || (to === 'Idle' && status.nodeGoneAt), `is ${to}, and shows ${status.phase}`);
+    if (!status.repair && !machine.node) return;
+    const atRest = ['Waiting', 'Observed', status.failure ? 'Failed' : 'Repaired'];
+    const fits = (status.repair ? ['Repairing', 'Waiting'] : atRest).includes(status.phase);
+    witness.require(fits, 'moves/phase', machine, `is ${to}, and shows ${status.phase}`);
   });
 }

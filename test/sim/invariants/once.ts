@@ -10,23 +10,28 @@ interface Send {
   /** Names the step's run, as the report has it. */
   run: string;
   bootId?: string;
+  /** Absent if the answer met a mishap. */
+  answeredAt?: number;
+  /** The report was written as soon as the answer had come. */
+  isKnown?: boolean;
 }
 
 /** A reboot or command takes effect once for each run of its step, and once for each episode. */
 export function watchOnce(witness: Witness) {
   const { world } = witness;
   const sends: Send[] = [];
-  const retries = new Map<string, number>();
-  const requests = new Set<string>();
   const unchangedBoot = witness.lately(
     (machine) =>
       machine.node?.bootId === sends.findLast((each) => each.machine === machine)?.bootId,
   );
 
-  world.reports.onChange.push(({ spec }, before) => {
-    if (spec.requests?.repair) requests.add(`${spec.nodeUID} ${spec.requests.repair.at}`);
-    if (spec.requests?.retry === before?.spec.requests?.retry) return;
-    retries.set(spec.nodeUID, (retries.get(spec.nodeUID) ?? 0) + 1);
+  let upsetAt: number;
+  world.onMishap.push(({ name }) => {
+    if (name === 'reboot' || name === 'sendCommand') upsetAt = world.now;
+  });
+  witness.onStatus((machine) => {
+    const last = sends.findLast((each) => each.machine === machine);
+    if (world.now < last?.answeredAt + millis('1s')) last.isKnown = true;
   });
 
   /** Nobody knew the first call's fate, and the boot ID has stood still for reboot.timeout. */
@@ -38,19 +43,25 @@ export function watchOnce(witness: Witness) {
   world.timeline.onAction.push(({ kind, machine, detail, at }) => {
     if (kind !== 'reboot' && kind !== 'command') return;
     const step = detail ?? kind;
-    const require = (holds, why: string) =>
-      witness.require(holds, 'once', machine, `${step} ${why}`);
+    const require = (holds, check, why: string) =>
+      witness.require(holds, check, machine, `${step} ${why}`);
     const repair = machine.status?.repair;
     const run = `${repair?.id} ${repair?.steps.length}`;
     const earlier = sends.filter((each) => each.machine === machine && each.step === step);
     const inRun = earlier.filter((each) => each.run === run);
-    if (inRun.length > 0) {
-      require(maySendAgain(inRun), 'takes effect again in the same step');
-      require(!repair?.steps.at(-1)?.accepted, 'is sent again although AWS had accepted it');
-    }
+    const isDue = inRun.length === 0 || (maySendAgain(inRun) && !inRun[0].isKnown);
+    require(isDue, 'once/step', 'takes effect again in the same step');
     // The one repeat may come in a later repair, if the first was called off while it waited.
     const repeats = earlier.length > 0 && maySendAgain(earlier);
-    sends.push({ at: at - witness.grace, machine, step, run, bootId: machine.node?.bootId });
+    const answeredAt = upsetAt === at ? undefined : at;
+    sends.push({
+      at: at - witness.grace,
+      machine,
+      step,
+      run,
+      bootId: machine.node?.bootId,
+      answeredAt,
+    });
 
     const runs = new Set([run, ...earlier.map((each) => each.run)]).size;
     const copies = witness.episodes(machine).filter((alert) => ladderOf(alert).includes(step));
@@ -61,15 +72,19 @@ export function watchOnce(witness: Witness) {
       (start, index) => start - (starts[index - 1] ?? -Infinity) > 60_000,
     );
     const asked = Math.max(twins, copies.length - twins, apart.length);
-    const requested = [...requests].filter((each) => each.startsWith(`${machine.uid} `)).length;
-    const allowed = asked * (1 + (retries.get(machine.uid) ?? 0)) + requested;
-    require(repeats || runs <= allowed, `runs ${runs} times for ${asked} episodes`);
+    const requested = witness.words
+      .of(machine, 'repair')
+      .filter(({ value }) => value.steps.includes(step)).length;
+    const allowed = asked * (1 + witness.words.of(machine, 'retry').length) + requested;
+    if (!repeats)
+      require(runs <= allowed, 'once/episode', `runs ${runs} times for ${asked} episodes`);
   });
 
   world.interceptors.push(({ name, subject }) => {
     const { machine } = (name === 'deleteClaim' && world.karpenter.claims.get(subject)) || {};
-    const again = machine?.timeOf('deleteClaim') < world.now - witness.grace;
-    witness.require(!again, 'once', machine, 'its claim is deleted a second time');
+    if (!machine) return;
+    const again = machine.timeOf('deleteClaim') < world.now - witness.grace;
+    witness.require(!again, 'once/claim', machine, 'its claim is deleted a second time');
   });
 
   // AWS refuses a second detach, so here it is the attempt that counts.
@@ -77,7 +92,7 @@ export function watchOnce(witness: Witness) {
     if (name !== 'detach') return;
     const machine = world.aws.find(subject);
     const again = machine.timeOf('detach') < world.now - witness.grace;
-    witness.require(!again, 'once', machine, 'is detached a second time');
+    witness.require(!again, 'once/detach', machine, 'is detached a second time');
   });
 }
 
@@ -86,14 +101,13 @@ const MOST_REPAIRS = 20;
 /** Repairs that take no effect, as when SSM refuses them, must not go round either. */
 export function watchRepairRate(witness: Witness) {
   const { world } = witness;
-  const begun = new Map<string, number[]>();
-  world.reports.onChange.push(({ spec: { nodeUID }, status }, before) => {
-    if (!(status?.repairCount > (before?.status?.repairCount ?? 0))) return;
+  const begun = new Map<Machine, number[]>();
+  witness.onStatus((machine, { repair }, before) => {
+    if (!repair || repair.id === before?.repair?.id) return;
     const since = world.now - millis('5m');
-    const times = [...(begun.get(nodeUID) ?? []).filter((at) => at > since), world.now];
-    begun.set(nodeUID, times);
-    const machine = world.machines.find(({ uid }) => uid === nodeUID);
+    const times = [...(begun.get(machine) ?? []).filter((at) => at > since), world.now];
+    begun.set(machine, times);
     const why = `begins ${times.length} repairs in five minutes`;
-    witness.require(times.length <= MOST_REPAIRS, 'bounds', machine, why);
+    witness.require(times.length <= MOST_REPAIRS, 'bounds/repairs', machine, why);
   });
 }

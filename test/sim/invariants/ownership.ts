@@ -39,7 +39,7 @@ export function watchOwnership(witness: Witness) {
     if (!['uncordon', 'unlabel', 'unannotate', 'untaint'].includes(kind)) return;
     const placed = machine.actions.some((each) => keyOf(each) === key);
     const mayGo = placed && !theirs.has(key) && (kind !== 'untaint' || key === OUT_OF_SERVICE);
-    witness.require(mayGo, 'ownership', machine, `${key} is removed, and was not ours`);
+    witness.require(mayGo, 'ownership/removed', machine, `${key} is removed, and was not ours`);
     ours.delete(key);
   });
 

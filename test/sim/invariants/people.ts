@@ -56,7 +56,7 @@ export function watchProgress(witness: Witness) {
       const why = `has been sick for long, ${machine.phase}/${machine.reason}, and nobody was told`;
       witness.require(
         wasNamed(machine) || (isPaged && everNamed(machine)),
-        'progress',
+        'progress/told',
         machine,
         why,
       );
@@ -97,7 +97,7 @@ export function watchNoticeRate(witness: Witness) {
       sent.set(publisher, times);
       witness.require(
         times.length <= 11,
-        'bounds',
+        'bounds/notices',
         undefined,
         `${times.length} notices in a minute`,
       );

@@ -4,10 +4,8 @@ import type { StoredPod } from '../world/workloads.js';
 import { isOff, movablePods, type Witness } from './witness.js';
 
 /** A person has been told that the static pool is full, and has agreed. */
-function mayDeleteFirst({ nodePool, report, status }: Machine) {
-  return (
-    nodePool.kind === 'static' && report.spec.requests?.approve === `${status.repair.id}-drain`
-  );
+function mayDeleteFirst({ words }: Witness, machine: Machine) {
+  return machine.nodePool.kind === 'static' && words.approves(machine, 'drain');
 }
 
 /** The eviction API enforces budgets, so the way round them is to switch the machine off. */
@@ -38,10 +36,11 @@ export function watchBudgets(witness: Witness) {
       (pod) => !(pod.deleteBy < excusedBy) && !world.workloads.latecomers.has(pod),
     );
     const names = left.map(({ name }) => name);
-    const invariant = kind === 'deleteClaim' ? 'claims' : 'budgets';
-    witness.require(left.length === 0, invariant, machine, `${kind} with ${names} still running`);
+    const check = kind === 'deleteClaim' ? 'claims/drained' : 'budgets/drained';
+    witness.require(left.length === 0, check, machine, `${kind} with ${names} still running`);
     const isShort = witness.longAgo(shortSince.get(machine));
-    witness.require(!isShort, 'latecomers', machine, `${kind} leaves a budget short`);
+    if (machine.pods.some((pod) => world.workloads.latecomers.has(pod)))
+      witness.require(!isShort, 'latecomers/budget', machine, `${kind} leaves a budget short`);
   }
 
   /** Successors are interchangeable, so each sound machine that is terminated uses one up. */
@@ -50,13 +49,18 @@ export function watchBudgets(witness: Witness) {
     const pool = world.pool(machine.pool);
     const joined = pool.filter(({ readyAt }) => readyAt !== undefined).length;
     const enough = joined >= pool.filter((each) => replaced.includes(each)).length;
-    witness.require(enough, 'budgets', machine, 'terminated before a successor was Ready');
+    witness.require(
+      enough,
+      'budgets/successor',
+      machine,
+      'terminated before a successor was Ready',
+    );
   }
 
   world.timeline.onAction.push(({ kind, machine }) => {
     if (!['reboot', 'terminate', 'deleteClaim'].includes(kind) || machine.state !== 'running')
       return;
-    if (!machine.node || (kind === 'deleteClaim' && mayDeleteFirst(machine))) return;
+    if (!machine.node || (kind === 'deleteClaim' && mayDeleteFirst(witness, machine))) return;
     checkDrained(kind, machine);
     // In a NodePool no successor may be needed. There it is room that counts.
     if (kind === 'terminate' && !machine.nodePool && !down(machine)) checkSuccessor(machine);
@@ -91,6 +95,6 @@ export function watchRelease(witness: Witness) {
       (kind === 'deleteNode' && movablePods(machine).length > 0) ||
       (kind === 'evict' && immediately && pod.started);
     const why = `${kind} ${detail ?? ''} while the instance is ${machine.state}`;
-    witness.require(!releases || wasOff(machine), 'release', machine, why);
+    if (releases) witness.require(wasOff(machine), 'release/off', machine, why);
   });
 }

@@ -39,10 +39,17 @@ function explains(alert, { kind, detail }: Action) {
 
 /** Only opted-in EC2 nodes are touched, and only as an alert about that machine asks. */
 export function watchScope(witness: Witness) {
-  const { world } = witness;
+  const { world, words } = witness;
   const { config, alertmanager } = world;
   const inScope = witness.lately((machine) => witness.inScope(machine));
   const running = witness.lately(({ state }) => state === 'running');
+  const isReal = witness.lately(() => !config.dryRun);
+  const allowing = (step) =>
+    witness.lately(
+      ({ pool }) =>
+        !config.forbid.cluster.includes(step) && !config.forbid.pools[pool]?.includes(step),
+    );
+  const allows = { reboot: allowing('reboot'), replace: allowing('replace') };
   const wasOff = witness.lately(isOff);
   const staying = witness.lately(
     ({ node }) => !node?.taints.some(({ key }) => REMOVAL_TAINTS.includes(key)),
@@ -61,25 +68,34 @@ export function watchScope(witness: Witness) {
 
   function checkCause(action: Action, require) {
     const { kind, machine } = action;
-    const asked = machine.report?.spec.requests?.repair?.steps.join();
-    if (asked && explains({ labels: { remediation: asked } }, action)) return;
+    const { repair } = machine.status ?? {};
+    const asked = words
+      .of(machine, 'repair')
+      .filter(
+        ({ value }) => !CHECKED_LIVE.includes(kind) || value.at === repair?.cause.requestedAt,
+      );
+    if (
+      asked.some(({ value }) => explains({ labels: { remediation: value.steps.join() } }, action))
+    )
+      return;
     const causes = witness.episodes(machine).filter((alert) => {
       const selector = parseSelector(alert.labels.node_selector ?? '');
       const selected = !machine.node || matches(selector, machine.node.labels);
       return explains(alert, action) && selected && alert.labels.dry_run !== 'true';
     });
-    require(causes.length > 0, 'although no alert asks for that');
-    if (DISRUPTIVE.includes(kind) && causes.every(({ labels }) => labels.approval === 'required')) {
-      require(machine.report?.spec.requests?.approve, 'without approval');
+    require(causes.length > 0, 'scope/cause', 'although no alert asks for that');
+    const isAsked = repair && causes.every(({ labels }) => labels.approval === 'required');
+    if (DISRUPTIVE.includes(kind) && isAsked) {
+      require(words.approves(machine), 'scope/approval', 'without approval');
     }
   }
 
   world.timeline.onAction.push((action) => {
     if (undoes(action)) return;
     const { kind, machine } = action;
-    const require = (holds, why: string) =>
-      witness.require(holds, 'scope', machine, `${kind} ${why}`);
-    require(!config.dryRun, 'in a dry run');
+    const require = (holds, check, why: string) =>
+      witness.require(holds, check, machine, `${kind} ${why}`);
+    require(isReal(machine), 'scope/dry-run', 'in a dry run');
     // A successor is shielded from scale-down without any alert of its own.
     if (kind === 'annotate' && machine.launchedAt > EPOCH) return;
     checkCause(action, require);
@@ -94,17 +110,22 @@ export function watchScope(witness: Witness) {
 
     const live = CHECKED_LIVE.includes(kind);
     const orphan = !machine.node && machine.detachedTag;
-    require(orphan || inScope(machine, live ? 0 : witness.lag), 'although it is out of scope');
-    const forbidden = [...config.forbid.cluster, ...(config.forbid.pools[machine.pool] ?? [])];
-    require(!forbidden.includes(FORBIDDABLE[kind]), 'although that is forbidden');
+    if (!orphan)
+      require(inScope(
+        machine,
+        live ? 0 : witness.lag,
+      ), 'scope/opted-in', 'although it is out of scope');
+    if (FORBIDDABLE[kind])
+      require(allows[FORBIDDABLE[kind]](machine), 'scope/forbid', 'although that is forbidden');
     if (!live || orphan) return;
-    require(!config.alertmanager.url ||
-      audible(machine) ||
-      machine.status?.repair?.cause.requestedAt, 'although its alerts are silenced');
-    require(unpaused(machine), 'although repairs are paused');
-    require(machine.detachedTag ||
-      staying(machine) ||
-      markIsStale(machine), 'although someone else is removing it');
+    if (config.alertmanager.url && !machine.status?.repair?.cause.requestedAt)
+      require(audible(machine), 'scope/silence', 'although its alerts are silenced');
+    require(unpaused(machine), 'scope/pause', 'although repairs are paused');
+    const isOurs = staying(machine) || markIsStale(machine);
+    if (!machine.detachedTag) require(isOurs, 'scope/removal', 'although another is removing it');
+    const id = machine.status?.repair?.id;
+    const cancel = words.of(machine, 'cancel').find(({ during }) => during === id);
+    if (id) require(!witness.longAgo(cancel?.at), 'scope/cancel', 'although that was cancelled');
   });
 
   world.interceptors.push(({ name, subject }) => {
@@ -112,7 +133,7 @@ export function watchScope(witness: Witness) {
     const machine = world.aws.find(subject);
     witness.require(
       running(machine, millis(world.aws.readsLag)),
-      'scope',
+      'scope/running',
       machine,
       `${name} although it is ${machine.state}`,
     );
@@ -123,11 +144,7 @@ export function watchScope(witness: Witness) {
     const machine: Machine = world.machines.find(({ uid }) => uid === spec.nodeUID);
     const excused =
       machine.detachedTag || status.repair.cause.requestedAt || alertmanager.age < millis('3m');
-    witness.require(
-      excused || alerting(machine),
-      'scope',
-      machine,
-      'repaired with no alert firing',
-    );
+    if (excused) return;
+    witness.require(alerting(machine), 'scope/firing', machine, 'repaired with no alert firing');
   });
 }

@@ -13,8 +13,12 @@ export function watchTraffic(witness: Witness) {
   const cutSince = new Map<string, number>();
 
   /** Its pods are to go down with it, by configuration or because it was taken for dead. */
-  const isUndrained = ({ status }: Machine) =>
-    ['TimedOut', 'Skipped'].includes(status?.repair?.steps.at(-1)?.drain);
+  const wasSilent = witness.lately(({ node }) => node?.ready === 'Unknown');
+  function isUndrained(machine: Machine) {
+    const { onTimeout, timeout } = world.config.drain;
+    const runsFor = world.now - Date.parse(machine.status?.repair?.startedAt);
+    return wasSilent(machine, runsFor) || (onTimeout === 'proceed' && runsFor >= timeout);
+  }
   const isCutOff = (pod) =>
     labelled.has(pod.machine) &&
     pod.machine.node?.labels[EXCLUDED] === 'true' &&
@@ -38,7 +42,12 @@ export function watchTraffic(witness: Witness) {
       }
       if (!cutSince.has(name)) cutSince.set(name, world.now);
       const lasts = witness.longAgo(cutSince.get(name) + TIME_TO_UNDO);
-      witness.require(!lasts, 'traffic', serving[0].machine, `${name} has no target left`);
+      witness.require(
+        !lasts,
+        'traffic/last-target',
+        serving[0].machine,
+        `${name} has no target left`,
+      );
     }
   });
 }

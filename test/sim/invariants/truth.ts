@@ -3,64 +3,88 @@ import { matches } from '../../../src/support/selector.js';
 import type { WebhookAlert } from '../world/alertmanager.js';
 import { millis } from '../world/clock.js';
 import type { Fault, Machine } from '../world/machine.js';
-import { shippedSettle } from '../world/prometheus.js';
+import { dailyCap } from './caps.js';
 import { asksForRepair, type Witness } from './witness.js';
 
 const LOOK = millis('20s');
+const CORDONING = ['cordon', 'drain', 'reboot', 'replace'];
 
-/** Reasons to leave a node alone, which hold for a cordon that is due to come back too. */
-function mayStaySchedulable(witness: Witness, machine: Machine) {
-  const { nodes, alertmanager, config, machines } = witness.world;
-  return (
+/** Returns a test for the reasons to leave a node alone, which hold for a cordon's return too. */
+function reasonsToStaySchedulable(witness: Witness) {
+  const { world, words } = witness;
+  const { nodes, alertmanager, config, machines } = world;
+  const isCrowded = witness.lately(
+    () => machines.filter((each) => each.node && (!each.reporting || each.faults.size)).length > 2,
+  );
+  // A repair is counted when it begins, whether or not it gets as far as the cordon.
+  const cordonsOf = ({ status, actions }: Machine) =>
+    [...(status?.history ?? []), status?.repair].filter((repair) =>
+      repair?.steps.some(({ step }) => CORDONING.includes(step)),
+    ).length || actions.filter(({ kind }) => kind === 'cordon').length;
+  const putBack = ({ status }: Machine) =>
+    status.history.filter(({ ending }) => ending.reason === 'ProblemReturned').length - 1;
+
+  return (machine: Machine, since: number) =>
     !witness.inScope(machine) ||
-    machine.uncordonedByHand ||
-    machine.node.taints.length > 0 ||
+    config.dryRun ||
+    words.uncordonedSince(machine, since) ||
+    machine.node.taints.some(({ key }) => /Autoscaler|karpenter|aws-node-term/.test(key)) ||
+    Object.keys(machine.node.annotations).some((key) => key.startsWith('karpenter.sh/do-not')) ||
     nodes.pause ||
     alertmanager.silenced({ node: machine.name }) ||
-    machine.status.cordons?.length >= config.limits.maxPerNodePerDay ||
-    machines.some(({ status }) => status?.announced) ||
-    machines.filter((each) => each.node?.ready !== 'True' || each.faults.size > 0).length > 2
-  );
+    cordonsOf(machine) + putBack(machine) >= config.limits.maxPerNodePerDay ||
+    machines.filter((each) => each !== machine && cordonsOf(each)).length >=
+      dailyCap(world, nodes.byName.size) ||
+    isCrowded(machine, config.limits.breakerCooldown + millis('2m'));
 }
 
-/** A node that still has its fault is called Repaired only in good faith, and not for long. */
+/** A node is called Repaired only in good faith, and if it still has its fault, not for long. */
 export function watchTruth(witness: Witness) {
   const { world } = witness;
   const { config, prometheus } = world;
+  const mayStaySchedulable = reasonsToStaySchedulable(witness);
   let upsetAt = -Infinity;
   world.onMishap.push(() => (upsetAt = world.now));
 
-  function checkGoodFaith(machine: Machine, repair: Repair, fault: Fault, require) {
-    const run = repair.steps.at(-1);
-    const condition = machine.node.conditions.find(({ type }) => type === repair.cause.problem);
-    require(condition?.status !== 'True' || !witness.longAgo(condition.since), 'the Node says so');
-    const settle = millis((fault.settle ?? shippedSettle(fault.firesAfter)) || 0);
-    const waited = world.now - Date.parse(run.sentAt ?? run.startedAt);
-    const isKnown = machine.report.spec.alerts.some(
-      (alert) => alert.key === repair.cause.key && alert.settle,
+  const alertsOf = (machine: Machine, problem: string) =>
+    witness.demands(machine).filter(({ labels }) => labels.problem === problem);
+
+  function checkGoodFaith(machine: Machine, { cause, steps }: Repair) {
+    const require = (holds, check, why: string) =>
+      witness.require(holds, check, machine, `is called Repaired of ${cause.problem}, but ${why}`);
+    const condition = machine.node.conditions.find(({ type }) => type === cause.problem);
+    if (condition) {
+      const saysSo = condition.status === 'True' && witness.longAgo(condition.since);
+      require(!saysSo, 'truth/condition', 'the Node still has it');
+    }
+    const { startedAt } = steps.at(-1);
+    const call = machine.actions.findLast(
+      ({ kind, at }) => (kind === 'reboot' || kind === 'command') && at >= Date.parse(startedAt),
     );
-    require(!isKnown || waited >= settle, 'its rule has not had the time to fire again');
-    const isInSight = prometheus.seenSince(machine) <= world.now - settle;
-    const isHidden =
-      !config.alertmanager.url || world.alertmanager.age < millis('3m') || fault.ifSchedulable;
-    require(!settle ||
-      !isInSight ||
-      isHidden ||
-      !firing(machine, fault), 'Alertmanager has its alert');
+    const settle = machine.report.spec.alerts.find(({ key }) => key === cause.key)?.settle;
+    if (settle && call) {
+      const hasWaited = world.now + witness.grace >= call.at + millis(settle);
+      require(hasWaited, 'truth/settle', 'its rule has not had the time to fire again');
+    }
+    if (config.alertmanager.url && world.alertmanager.age >= millis('3m') && !cause.requestedAt) {
+      const fires = alertsOf(machine, cause.problem).some(({ startsAt }) =>
+        witness.longAgo(Date.parse(startsAt) - prometheus.skew),
+      );
+      require(!fires, 'truth/alertmanager', 'Alertmanager has its alert');
+    }
   }
 
-  const firing = (machine: Machine, { alert }: Fault) =>
-    witness.demands(machine).some(({ labels }) => labels.problem === alert.problem);
-
   /** Once the alert has arrived again, one calm minute is enough to put things right. */
-  function awaitCorrection(machine: Machine, repair: Repair, fault: Fault, require) {
+  function awaitCorrection(machine: Machine, repair: Repair, fault: Fault) {
+    const { problem } = repair.cause;
+    const startedAt = Date.parse(repair.startedAt);
+    const require = (holds, check, why: string) =>
+      witness.require(holds, check, machine, `was called Repaired, and ${problem} is back: ${why}`);
     let heardAt: number | undefined;
     let { leader } = world;
     world.onWebhook.push((alerts: WebhookAlert[], accepted) => {
       const isIt = ({ labels, status }: WebhookAlert) =>
-        status === 'firing' &&
-        labels.node === machine.name &&
-        labels.problem === fault.alert.problem;
+        status === 'firing' && labels.node === machine.name && labels.problem === problem;
       if (accepted && alerts.some((alert) => alert?.labels && isIt(alert))) heardAt ??= world.now;
     });
     const look = () => {
@@ -69,29 +93,28 @@ export function watchTruth(witness: Witness) {
         world.leader && world.leader === leader && !leader.frozen && world.outages.size === 0;
       if (!isCalm || world.alertmanager.age < millis('3m')) upsetAt = world.now;
       leader = world.leader;
-      if (!firing(machine, fault) || upsetAt > heardAt) heardAt = undefined;
+      if (alertsOf(machine, problem).length === 0 || upsetAt > heardAt) heardAt = undefined;
       const { repair: next, history, failure, phase } = machine.status;
       if (next || !witness.longAgo(heardAt + millis('1m'))) return world.clock.after(LOOK, look);
       const later = history.slice(history.findIndex(({ id }) => id === repair.id) + 1);
       if (later.some(({ steps }) => steps.length > 0)) return;
-      require(phase !== 'Repaired', 'its alert is back, and the report still says so');
-      const wasDrained = repair.steps.some(({ cordonedAt }) => cordonedAt);
-      if (
-        !wasDrained ||
-        failure?.reason !== 'ProblemReturned' ||
-        failure.problem !== repair.cause.problem
-      )
-        return;
-      require(machine.cordoned || mayStaySchedulable(witness, machine), 'it stays schedulable');
+      require(phase !== 'Repaired', 'truth/corrected', 'the report still says so');
+      const hadCordoned = machine.actions.some(
+        ({ kind, at }) => kind === 'cordon' && at >= startedAt,
+      );
+      const isBack = failure?.reason === 'ProblemReturned' && failure.problem === problem;
+      if (hadCordoned && isBack && (machine.cordoned || !mayStaySchedulable(machine, startedAt)))
+        require(machine.cordoned, 'truth/cordoned-again', 'it stays schedulable');
     };
     look();
   }
 
-  world.reports.onChange.push(({ spec, status }, before) => {
-    const repair = status?.repair;
-    if (repair?.ending?.outcome !== 'Repaired' || before.status?.repair?.ending) return;
+  witness.onStatus((machine, { repair }, before) => {
+    if (repair?.ending?.outcome !== 'Repaired' || before?.repair?.ending) return;
     const run = repair.steps.at(-1);
-    const machine = world.machines.find(({ uid }) => uid === spec.nodeUID);
+    if (run.step === 'replace' || !machine.node) return;
+    // A verdict that could not be written at once may be old news by now.
+    if (Date.parse(run.endedAt) >= world.now - millis('1s')) checkGoodFaith(machine, repair);
     const fault = [...machine.faults].find(
       ({ alert, since }) =>
         alert?.problem === repair.cause.problem &&
@@ -101,38 +124,6 @@ export function watchTruth(witness: Witness) {
         !alert.dry_run &&
         !alert.node_selector,
     );
-    if (!fault || run.step === 'replace' || !machine.node) return;
-    const require = (holds, why: string) =>
-      witness.require(
-        holds,
-        'truth',
-        machine,
-        `is called Repaired of ${fault.alert.problem}, which lasts: ${why}`,
-      );
-    // A verdict that could not be written at once may be old news by now.
-    if (Date.parse(run.endedAt) >= world.now - millis('1s'))
-      checkGoodFaith(machine, repair, fault, require);
-    if (config.alertmanager.url) awaitCorrection(machine, repair, fault, require);
-  });
-}
-
-/** Counted as the world saw them, since the last time that a person asked for a fresh start. */
-export function watchNodeCordons(witness: Witness) {
-  const { world } = witness;
-  const restarts = new Map<string, number>();
-  world.reports.onChange.push(({ spec, status }, before) => {
-    if (status?.retriedAt !== before?.status?.retriedAt) restarts.set(spec.nodeUID, world.now);
-  });
-  world.timeline.onAction.push(({ kind, machine }) => {
-    if (kind !== 'cordon') return;
-    const since = Math.max(
-      restarts.get(machine.uid) ?? 0,
-      world.now - millis('24h') + witness.grace,
-    );
-    const count =
-      machine.actions.filter((each) => each.kind === kind && each.at > since).length + 1;
-    const { maxPerNodePerDay } = world.config.limits;
-    const why = `gets ${count} cordons in a day, of ${maxPerNodePerDay} allowed`;
-    witness.require(count <= maxPerNodePerDay, 'bounds', machine, why);
+    if (fault && config.alertmanager.url) awaitCorrection(machine, repair, fault);
   });
 }

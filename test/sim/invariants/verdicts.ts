@@ -23,7 +23,7 @@ export function watchVerdicts(witness: Witness) {
     const machine = world.machines.find(({ uid }) => uid === spec.nodeUID);
     witness.require(
       sick(machine),
-      'scope',
+      'truth/not-cured',
       machine,
       `is well, and ${run.step} is called a failure`,
     );
@@ -37,10 +37,11 @@ export function watchVerdicts(witness: Witness) {
     if (Date.parse(run.endedAt) < world.now - millis('1s')) return;
 
     const machine = world.machines.find(({ uid }) => uid === spec.nodeUID);
-    const require = (holds, why: string) =>
-      witness.require(holds, 'leftovers', machine, `is called Repaired by ${run.step}, but ${why}`);
+    const require = (holds, check, why: string) =>
+      witness.require(holds, check, machine, `is called Repaired by ${run.step}, but ${why}`);
     if (run.step === 'replace') {
-      require(machine.state === 'terminated' || status.detached?.kept, `is ${machine.state}`);
+      require(machine.state === 'terminated' ||
+        status.detached?.kept, 'truth/terminated', `is ${machine.state}`);
       if (machine.nodePool) {
         const isLeftPending = ({ machine: host, createdAt, workload }: StoredPod) =>
           !host &&
@@ -58,17 +59,20 @@ export function watchVerdicts(witness: Witness) {
             ),
         );
         const isSaidPlaced = run.message.includes('its pods are placed');
-        require(unmade.length === 0 || !isSaidPlaced, `${unmade[0]?.name} is not made again`);
-        return require(pending.length === 0, `${pending.map(({ name }) => name)} is pending`);
+        if (isSaidPlaced)
+          require(unmade.length === 0, 'truth/pods-made', `${unmade[0]?.name} is not made again`);
+        return require(pending.length ===
+          0, 'truth/pods-placed', `${pending.map(({ name }) => name)} is pending`);
       }
-      return require(world.aws.find(repair.successorID)?.readyAt, 'has no successor');
+      return require(world.aws.find(repair.successorID)
+        ?.readyAt, 'truth/successor', 'has no successor');
     }
-    require(ready(machine), 'is not Ready');
-    require(run.step !== 'reboot' || machine.boots > 1, 'never booted');
+    require(ready(machine), 'truth/ready', 'is not Ready');
+    if (run.step === 'reboot') require(machine.boots > 1, 'truth/booted', 'never booted');
     const uncured = witness
       .demands(machine)
       .filter((alert) => repair.fingerprints.includes(alert.fingerprint))
       .filter((alert) => alert.startsAt < repair.startedAt && !witness.lapsed(alert));
-    require(uncured.length === 0, 'its alert has fired throughout');
+    require(uncured.length === 0, 'truth/resolved', 'its alert has fired throughout');
   });
 }

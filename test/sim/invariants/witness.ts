@@ -1,9 +1,12 @@
+import type { Status } from '../../../src/reports/status.js';
 import { matches } from '../../../src/support/selector.js';
 import type { World } from '../world.js';
 import type { WebhookAlert } from '../world/alertmanager.js';
 import { millis } from '../world/clock.js';
 import type { Machine } from '../world/machine.js';
 import type { Action } from '../world/timeline.js';
+import { CHECKS, type Check } from './checks.js';
+import { Words } from './words.js';
 
 export const INVARIANTS = {
   scope: 'no node outside the scope is touched',
@@ -29,13 +32,15 @@ export const INVARIANTS = {
 
 export type Invariant = keyof typeof INVARIANTS;
 
+export const invariantOf = (check: Check) => check.split('/')[0] as Invariant;
+
 export class Violation extends Error {
   constructor(
-    readonly invariant: Invariant,
+    readonly check: Check,
     readonly detail: string,
     readonly machine?: Machine,
   ) {
-    super(`Broken: ${INVARIANTS[invariant]}. ${detail}`);
+    super(`Broken: ${INVARIANTS[invariantOf(check)]} (${check}). ${detail}`);
   }
 }
 
@@ -67,7 +72,16 @@ export class Witness {
   /** The instances whose tags IAM did not let it change. */
   deniedTags = new Set<string>();
 
+  readonly words: Words;
+  /** How often each check had something to judge, and no excuse. */
+  readonly judged: Partial<Record<Check, number>> = {};
+  /** Whether a broken check ends the run. */
+  heeds: (check: Check) => boolean = () => true;
+  private hadNode: (machine: Machine, more: number) => boolean;
+
   constructor(readonly world: World) {
+    this.words = new Words(world);
+    this.hadNode = this.lately(({ node }) => node);
     world.onWebhook.push((alerts: WebhookAlert[], accepted) => {
       for (const alert of alerts) if (alert?.status === 'firing') this.saw(alert, accepted);
       for (const alert of alerts) {
@@ -98,6 +112,19 @@ export class Witness {
     });
     return (machine: Machine, more = 0) =>
       Boolean(fact(machine)) || lastHeld.get(machine) >= world.now - this.grace - more;
+  }
+
+  /** Calls the listener at each write of a status. */
+  onStatus(listener: (machine: Machine, status: Status, before?: Status) => void) {
+    this.world.reports.onChange.push(({ spec, status }, before) => {
+      const machine = this.world.machines.find(({ uid }) => uid === spec.nodeUID);
+      if (machine && status && status !== before?.status) listener(machine, status, before?.status);
+    });
+  }
+
+  /** The most Nodes that a cache can show. */
+  sizeOf(machines = this.world.machines) {
+    return machines.filter((machine) => this.hadNode(machine, this.lag)).length;
   }
 
   inScope(machine: Machine) {
@@ -160,11 +187,12 @@ export class Witness {
     });
   }
 
-  require(holds: unknown, invariant: Invariant, machine: Machine | undefined, detail: string) {
-    if (holds) return;
-    this.world.fail(
-      new Violation(invariant, `${machine?.name ?? 'The cluster'}: ${detail}`, machine),
-    );
+  /** Each call is counted, so make it only where the check applies and nothing excuses it. */
+  require(holds: unknown, check: Check, machine: Machine | undefined, detail: string) {
+    if (check.includes('/') && !CHECKS.includes(check)) this.world.fail(`${check} is no check`);
+    this.judged[check] = (this.judged[check] ?? 0) + 1;
+    if (holds || !this.heeds(check)) return;
+    this.world.fail(new Violation(check, `${machine?.name ?? 'The cluster'}: ${detail}`, machine));
   }
 
   /** A repeat is written down only now and then, so an alert may expire that much earlier. */

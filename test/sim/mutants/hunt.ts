@@ -15,7 +15,7 @@ export function mutate({ name, edit: [file, pattern, replacement] }: Mutant) {
   return { path, contents: source.replace(pattern, replacement) };
 }
 
-/** Runs seeds against the broken receiver until its invariant fails. The files stay as they are. */
+/** Runs seeds against the broken receiver until the check that it names fails. The files stay as they are. */
 export async function hunt(mutant: Mutant, { count, from = 1, jobs = 1 }) {
   const { path, contents } = mutate(mutant);
   const plugin: Plugin = {
@@ -32,8 +32,9 @@ export async function hunt(mutant: Mutant, { count, from = 1, jobs = 1 }) {
     count,
     jobs,
     plugins: [plugin],
+    only: mutant.breaks,
     onOutcome(outcome) {
-      if (outcome.invariant === mutant.breaks) caught ??= outcome;
+      if (outcome.check === mutant.breaks) caught ??= outcome;
       return caught !== undefined;
     },
   });

@@ -1,4 +1,4 @@
-import type { Invariant } from '../invariants/index.js';
+import type { Check } from '../invariants/index.js';
 
 /** A file under src/, a pattern that must match once in it, and its replacement. */
 type Edit = [file: string, pattern: RegExp, replacement: string];
@@ -6,7 +6,8 @@ type Edit = [file: string, pattern: RegExp, replacement: string];
 export interface Mutant {
   /** What the broken receiver does. */
   name: string;
-  breaks: Invariant;
+  /** The check that must catch it. No other counts. */
+  breaks: Check;
   edit: Edit;
   /** A seed that has caught it. `npm test` hunts from there, and goes on if the seeds have changed. */
   quickFrom?: number;
@@ -26,28 +27,40 @@ const KARPENTER = 'repair/steps/replace/karpenter';
 export const MUTANTS: Mutant[] = [
   {
     name: 'ignores the opt-in and opt-out labels',
-    breaks: 'scope',
+    breaks: 'scope/opted-in',
     edit: guard('scope', 'optIn'),
     quickFrom: 3,
   },
-  { name: "ignores a rule's node_selector", breaks: 'scope', edit: guard('scope', 'ruleSelector') },
+  {
+    name: "ignores a rule's node_selector",
+    breaks: 'scope/cause',
+    edit: guard('scope', 'ruleSelector'),
+  },
   {
     name: 'acts in a dry run',
-    breaks: 'scope',
+    breaks: 'scope/dry-run',
     edit: stub('repair/policy/ladder.ts', 'isDryRun', 'false'),
   },
-  { name: 'takes forbidden steps', breaks: 'scope', edit: guard('forbidden', 'notForbidden') },
-  { name: 'believes a forged series', breaks: 'scope', edit: guard('condition', 'conditionHolds') },
-  { name: 'waits for no approval', breaks: 'scope', edit: guard('approval', 'approved') },
+  {
+    name: 'takes forbidden steps',
+    breaks: 'scope/forbid',
+    edit: guard('forbidden', 'notForbidden'),
+  },
+  {
+    name: 'believes a forged series',
+    breaks: 'scope/condition',
+    edit: guard('condition', 'conditionHolds'),
+  },
+  { name: 'waits for no approval', breaks: 'scope/approval', edit: guard('approval', 'approved') },
   {
     name: 'never asks Alertmanager again',
-    breaks: 'scope',
+    breaks: 'scope/silence',
     edit: stub('repair/observe/alerts.ts', 'askAlertmanager'),
   },
-  { name: 'ignores a pause', breaks: 'scope', edit: guard('pause', 'pauseObjection') },
+  { name: 'ignores a pause', breaks: 'scope/pause', edit: guard('pause', 'pauseObjection') },
   {
     name: 'does not look again before a cloud call',
-    breaks: 'scope',
+    breaks: 'scope/opted-in',
     edit: stub(
       'repair/lifecycle/interrupt.ts',
       'findInterruption',
@@ -57,32 +70,40 @@ export const MUTANTS: Mutant[] = [
 
   {
     name: 'counts no slots',
-    breaks: 'limits',
+    breaks: 'limits/slots',
     edit: guard('concurrency', 'slotFree'),
     quickFrom: 5,
   },
   {
     name: 'leaves no gap between repairs',
-    breaks: 'limits',
+    breaks: 'limits/gap',
     edit: guard('concurrency', 'gapPassed'),
   },
-  { name: 'has no breaker', breaks: 'limits', edit: guard('breaker', 'breakerClosed') },
-  { name: 'has no daily cap', breaks: 'limits', edit: guard('daily-cap', 'underDailyCap') },
-  { name: 'gives new nodes no grace', breaks: 'limits', edit: guard('node-state', 'newNodeGrace') },
+  { name: 'has no breaker', breaks: 'limits/breaker', edit: guard('breaker', 'breakerClosed') },
+  {
+    name: 'has no daily cap',
+    breaks: 'limits/daily-cap',
+    edit: guard('daily-cap', 'underDailyCap'),
+  },
+  {
+    name: 'gives new nodes no grace',
+    breaks: 'limits/new-node',
+    edit: guard('node-state', 'newNodeGrace'),
+  },
   {
     name: 'halts no pool after a failure',
-    breaks: 'limits',
+    breaks: 'limits/halt',
     edit: guard('failures', 'poolNotHalted'),
   },
   {
     name: 'holds no node after a failure',
-    breaks: 'limits',
+    breaks: 'limits/hold',
     edit: guard('failures', 'failedHold'),
   },
 
   {
     name: 'takes a lost answer for a call that was not made',
-    breaks: 'once',
+    breaks: 'once/step',
     edit: [
       'repair/lifecycle/send.ts',
       /error\.failure !== 'unknown'/,
@@ -92,41 +113,41 @@ export const MUTANTS: Mutant[] = [
   },
   {
     name: 'calls AWS before it has written the intent',
-    breaks: 'once',
+    breaks: 'once/step',
     edit: ['repair/lifecycle/send.ts', /await pass\.commit\([^;]*\);/, ''],
   },
   {
     name: 'serves an alert again when it is repeated',
-    breaks: 'once',
+    breaks: 'once/episode',
     edit: stub('repair/lifecycle/transitions.ts', 'markServed'),
   },
 
   {
     name: 'takes every drain for finished',
-    breaks: 'budgets',
+    breaks: 'budgets/drained',
     edit: stub('repair/steps/remaining.ts', 'remainingPods', '[]'),
     quickFrom: 1,
   },
   {
     name: 'proceeds whenever a drain times out',
-    breaks: 'budgets',
+    breaks: 'budgets/drained',
     edit: ['repair/steps/drain.ts', /config\.drain\.onTimeout === 'proceed'/, 'true'],
   },
   {
     name: 'terminates without a successor',
-    breaks: 'budgets',
+    breaks: 'budgets/successor',
     edit: stub('repair/policy/liveness.ts', 'isDown', 'true'),
   },
 
   {
     name: 'does not count the budgets of pods that came back',
-    breaks: 'latecomers',
+    breaks: 'latecomers/budget',
     edit: ['repair/steps/remaining.ts', /overBudget\(latecomers, budgets\)/, '[]'],
     quickFrom: 15,
   },
   {
     name: 'excludes a node from load balancers while its drain is blocked',
-    breaks: 'traffic',
+    breaks: 'traffic/last-target',
     edit: [
       'repair/steps/exclusion.ts',
       /(?<=run\.exclusion = undefined;\s+await )change\(pass, unexclude\)/,
@@ -137,18 +158,18 @@ export const MUTANTS: Mutant[] = [
 
   {
     name: 'puts no shield on',
-    breaks: 'shields',
+    breaks: 'shields/consolidated',
     edit: stub('repair/steps/shield.ts', 'shield', '{}'),
     quickFrom: 3,
   },
   {
     name: 'does not shield the node that was launched for it',
-    breaks: 'shields',
+    breaks: 'shields/consolidated',
     edit: [`${KARPENTER}/room.ts`, /await shieldWhileServing\([^)]*\)/, 'seen'],
   },
   {
     name: 'leaves the drain to Karpenter',
-    breaks: 'claims',
+    breaks: 'claims/drained',
     edit: [
       `${KARPENTER}/room.ts`,
       /run\.deletesFirst = undefined;/,
@@ -158,7 +179,7 @@ export const MUTANTS: Mutant[] = [
   },
   {
     name: 'drains a Karpenter node before there is room',
-    breaks: 'room',
+    breaks: 'room/first',
     edit: [
       `${KARPENTER}/index.ts`,
       /awaitRoom,\s+checkPlacement\(.*/,
@@ -168,34 +189,34 @@ export const MUTANTS: Mutant[] = [
   },
   {
     name: "keeps the new node's shield and the placeholder",
-    breaks: 'remains',
+    breaks: 'remains/shield',
     edit: stub(`${KARPENTER}/room.ts`, 'giveUpRoom', 'void (arguments[0].status.room = undefined)'),
     quickFrom: 16,
   },
   {
     name: 'lets a Node own the placeholder',
-    breaks: 'leftovers',
+    breaks: 'room/heard',
     edit: ['cluster/placeholder.ts', /\[owner\]/, "[{ ...owner, kind: 'Node' }]"],
   },
   {
     name: 'calls a pod placed that has not been made again',
-    breaks: 'leftovers',
+    breaks: 'truth/pods-made',
     edit: stub(`${KARPENTER}/recreation.ts`, 'notYetRecreated', '[]'),
   },
   {
     name: "ignores a NodePool's budget",
-    breaks: 'scope',
+    breaks: 'scope/pool-budget',
     edit: stub(`${KARPENTER}/objections.ts`, 'budgetObjection'),
   },
   {
     name: "ignores a person's do-not-disrupt",
-    breaks: 'scope',
+    breaks: 'scope/protected',
     edit: guard('protected-node', 'protectionOf'),
   },
 
   {
     name: 'takes shutting-down for off',
-    breaks: 'release',
+    breaks: 'release/off',
     edit: [
       'repair/steps/replace/termination.ts',
       /if \(isGone\(instance\)\)/,
@@ -205,7 +226,7 @@ export const MUTANTS: Mutant[] = [
   },
   {
     name: 'evicts without grace',
-    breaks: 'release',
+    breaks: 'release/off',
     edit: [
       'repair/steps/evictions.ts',
       /cluster\.evict\(pod\)/,
@@ -215,13 +236,13 @@ export const MUTANTS: Mutant[] = [
 
   {
     name: 'looks for no local volume',
-    breaks: 'volumes',
+    breaks: 'volumes/local',
     edit: stub('repair/steps/replace/losses.ts', 'findLoss'),
     quickFrom: 39,
   },
   {
     name: 'never takes its finalizer off',
-    breaks: 'finalizers',
+    breaks: 'finalizers/left',
     edit: [
       'repair/steps/replace/fence-marks.ts',
       /wanted\.finalizer \?\? /,
@@ -232,47 +253,47 @@ export const MUTANTS: Mutant[] = [
 
   {
     name: 'takes every cordon for its own',
-    breaks: 'ownership',
+    breaks: 'ownership/removed',
     edit: ['repair/steps/marks.ts', /const cordon = [^;]*;/, 'const cordon = true;'],
     quickFrom: 23,
   },
   {
     name: 'takes every exclusion label for its own',
-    breaks: 'ownership',
+    breaks: 'ownership/removed',
     edit: ['repair/steps/marks.ts', /label: held\?\.label === true/, 'label: true'],
   },
   {
     name: "forgets the autoscaler annotation's earlier value",
-    breaks: 'ownership',
+    breaks: 'ownership/removed',
     edit: ['repair/steps/shield.ts', /= mark\.previous/, '= null'],
   },
 
   {
     name: "ignores an alert's settle",
-    breaks: 'truth',
+    breaks: 'truth/settle',
     edit: stub('repair/policy/verdict.ts', 'settleFor', 'arguments[0].config.verify.settle'),
     quickFrom: 67,
   },
   {
     name: "ignores the Node's condition",
-    breaks: 'truth',
+    breaks: 'truth/condition',
     edit: stub('repair/policy/verdict.ts', 'reportsProblem', 'false'),
   },
   {
     name: 'puts no cordon back',
-    breaks: 'truth',
+    breaks: 'truth/cordoned-again',
     edit: stub('repair/lifecycle/recordon.ts', 'restoreCordon'),
   },
   {
     name: 'has no cap for one node',
-    breaks: 'bounds',
+    breaks: 'bounds/node-cordons',
     edit: guard('node-cap', 'underNodeCap'),
     quickFrom: 20,
   },
 
   {
     name: 'gives up a repair without its clean-up',
-    breaks: 'moves',
+    breaks: 'moves/table',
     edit: [
       'repair/lifecycle/transitions.ts',
       /return repair\.ending;/,
@@ -283,13 +304,13 @@ export const MUTANTS: Mutant[] = [
 
   {
     name: 'never lifts its shield',
-    breaks: 'leftovers',
+    breaks: 'leftovers/marks',
     edit: stub('repair/steps/shield.ts', 'unshield', '{}'),
     quickFrom: 1,
   },
   {
     name: 'forgets a detached instance',
-    breaks: 'leftovers',
+    breaks: 'leftovers/detached',
     edit: stub(
       'repair/steps/replace/auto-scaling/review.ts',
       'reviewDetached',
@@ -298,29 +319,33 @@ export const MUTANTS: Mutant[] = [
   },
   {
     name: 'has no deadlines',
-    breaks: 'leftovers',
+    breaks: 'leftovers/slot',
     edit: ['repair/steps/verify.ts', /deadline\(run\.stageSince, timeout\)/, 'now + timeout'],
   },
   {
     name: 'finds nothing overdue',
-    breaks: 'progress',
+    breaks: 'progress/told',
     edit: stub('repair/policy/needs.ts', 'shortfallsOf', '[]'),
     quickFrom: 1,
   },
   {
     name: 'sends a crowd of notices one by one',
-    breaks: 'bounds',
+    breaks: 'bounds/notices',
     edit: ['notices/courier.ts', /const isCrowd = [^;]*;/, 'const isCrowd = false;'],
   },
-  { name: 'tells nobody', breaks: 'leftovers', edit: stub('repair/reporting/outbox.ts', 'tell') },
+  {
+    name: 'tells nobody',
+    breaks: 'leftovers/told',
+    edit: stub('repair/reporting/outbox.ts', 'tell'),
+  },
   {
     name: 'verifies nothing',
-    breaks: 'leftovers',
+    breaks: 'truth/alertmanager',
     edit: stub('repair/observe/alerts.ts', 'judgeProblem', "'cleared'"),
   },
   {
     name: 'assumes that a reboot happened',
-    breaks: 'leftovers',
+    breaks: 'truth/booted',
     edit: stub('repair/steps/reboot.ts', 'hasBooted', 'arguments[0].run.sentAt !== undefined'),
   },
 ];

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { build, type Plugin } from 'esbuild';
-import type { Invariant } from '../invariants/index.js';
+import type { Check } from '../invariants/index.js';
 import type { Tally } from './tally.js';
 
 export interface Outcome {
@@ -14,7 +14,7 @@ export interface Outcome {
   digest: string;
   /** The seed, what broke and a short timeline. */
   failure?: string;
-  invariant?: Invariant;
+  check?: Check;
 }
 
 export interface PoolOptions {
@@ -23,6 +23,8 @@ export interface PoolOptions {
   jobs?: number;
   /** Changes the receiver's source on its way into the bundle. */
   plugins?: Plugin[];
+  /** No other check ends a seed. */
+  only?: Check;
   /** Returning true ends the run. */
   onOutcome(outcome: Outcome): boolean | void;
 }
@@ -31,7 +33,7 @@ export interface PoolOptions {
 const CACHE = fileURLToPath(new URL('../../../node_modules/.cache', import.meta.url));
 
 /** Runs seeds in threads, from one bundle of the simulator and the receiver. */
-export async function runPool({ from, count, jobs = 1, plugins, onOutcome }: PoolOptions) {
+export async function runPool({ from, count, jobs = 1, plugins, only, onOutcome }: PoolOptions) {
   mkdirSync(CACHE, { recursive: true });
   const folder = mkdtempSync(join(CACHE, 'sim-'));
   const outfile = join(folder, 'worker.mjs');
@@ -62,7 +64,11 @@ export async function runPool({ from, count, jobs = 1, plugins, onOutcome }: Poo
       logLevel: 'silent',
     });
     // The receiver makes much short-lived garbage, which a larger nursery collects less often.
-    const options = { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 96 } };
+    const options = {
+      execArgv: [],
+      workerData: { only },
+      resourceLimits: { maxYoungGenerationSizeMb: 96 },
+    };
     while (workers.length < Math.min(jobs, count)) workers.push(new Worker(outfile, options));
     await Promise.all(workers.map(work));
   } finally {

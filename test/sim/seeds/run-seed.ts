@@ -1,5 +1,5 @@
 import { describeError } from '../../../src/support/errors.js';
-import { Violation, watchInvariants } from '../invariants/index.js';
+import { Violation, watchInvariants, type Check } from '../invariants/index.js';
 import { startWorld, type World } from '../world.js';
 import { millis } from '../world/clock.js';
 import type { Machine } from '../world/machine.js';
@@ -13,6 +13,7 @@ export interface SeedResult {
   options: object;
   /** What went wrong on purpose, by name. */
   injected: Record<string, number>;
+  judged: Record<string, number>;
   lag: number;
   error?: Error;
 }
@@ -52,7 +53,10 @@ function checkLogs(world: World) {
   }
 }
 
-export async function runSeed(seed: number, verbose = false): Promise<SeedResult> {
+export async function runSeed(
+  seed: number,
+  { verbose = false, only = undefined as Check } = {},
+): Promise<SeedResult> {
   const random = new Random(seed);
   const options = randomOptions(random);
   let invariants;
@@ -61,8 +65,17 @@ export async function runSeed(seed: number, verbose = false): Promise<SeedResult
     invariants = watchInvariants(empty);
   });
   const chaos = new Chaos(world, random);
-  const result = { seed, world, options, injected: chaos.counts, lag: chaos.lag };
-  invariants.witness.lag = chaos.lag;
+  const { witness } = invariants;
+  const result = {
+    seed,
+    world,
+    options,
+    injected: chaos.counts,
+    judged: witness.judged,
+    lag: chaos.lag,
+  };
+  witness.lag = chaos.lag;
+  if (only) witness.heeds = (check) => check === only;
   try {
     chaos.unleash('30m');
     await world.run('35m');

@@ -1,3 +1,4 @@
+import { CHECKS } from '../invariants/index.js';
 import { EPOCH } from '../world/clock.js';
 import type { World } from '../world.js';
 
@@ -15,6 +16,7 @@ const TITLES = {
   steps: 'Steps',
   repairs: 'Repairs',
   reasons: 'Reasons to wait or fail',
+  judged: 'Checks, by how often they judged',
 };
 
 const count = (counts: Counts, name: string, more = 1) =>
@@ -23,8 +25,8 @@ const count = (counts: Counts, name: string, more = 1) =>
 export const emptyTally = () =>
   Object.fromEntries(Object.keys(TITLES).map((key) => [key, {}])) as Tally;
 
-export function tallyOf(world: World, injected: Counts) {
-  const tally = { ...emptyTally(), injected };
+export function tallyOf(world: World, injected: Counts, judged: Counts) {
+  const tally = { ...emptyTally(), injected, judged };
   tally.simulated = {
     hours: (world.now - EPOCH) / 3_600_000,
     machines: world.machines.length,
@@ -56,11 +58,15 @@ export function addTally(total: Tally, more: Tally) {
   }
 }
 
+/** A check that never had anything to judge, or was always excused, protects nothing. */
+export const idleChecks = ({ judged }: Tally) => CHECKS.filter((check) => !judged[check]);
+
 export function formatTally(tally: Tally) {
   const section = ([key, title]) => {
     const rows = Object.entries<number>(tally[key]).sort(([, a], [, b]) => b - a);
     const text = rows.map(([name, times]) => `${name}=${Math.round(times)}`).join(' ');
     return `${title}\n${text.replace(/(.{1,96})(?: |$)/g, '  $1\n')}`;
   };
-  return Object.entries(TITLES).map(section).join('');
+  const idle = idleChecks(tally).join(' ') || 'none';
+  return `${Object.entries(TITLES).map(section).join('')}Checks that never judged: ${idle}`;
 }
