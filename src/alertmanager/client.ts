@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Access } from '../support/access.js';
-import { toMillis, type Clock, type Millis } from '../support/clock.js';
+import { toMillis, toTimestamp, type Clock, type Millis } from '../support/clock.js';
 import { MINUTE, SECOND } from '../support/duration.js';
 import { get, readAddress, type Address } from '../support/http.js';
 import { matches, type Selector } from '../support/selector.js';
@@ -13,6 +13,7 @@ import {
   type AlertQuery,
   type AlertState,
   type ListedAlert,
+  type Silence,
   type Suppressor,
 } from './port.js';
 
@@ -69,6 +70,8 @@ const alertSchema = z
 const silenceSchema = z.object({
   id: z.string(),
   status: z.object({ state: z.string() }),
+  startsAt: time.transform(toTimestamp),
+  endsAt: time.transform(toTimestamp),
   matchers: z.array(matcherSchema),
 });
 
@@ -119,6 +122,14 @@ export class AlertmanagerClient implements Alertmanager {
       const now = this.options.clock.now();
       this.beatingSince = beats.length > 0 ? (this.beatingSince ?? now) : undefined;
     }
+  }
+
+  async silences(): Promise<Silence[]> {
+    const silences = await this.get('silences', z.array(silenceSchema));
+    // Alertmanager's clock may be ahead of ours.
+    return silences.map(({ status, ...silence }) =>
+      status.state === 'expired' ? { ...silence, endsAt: toTimestamp(0) } : silence,
+    );
   }
 
   list(): Promise<ListedAlert[]> {

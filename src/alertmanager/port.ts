@@ -1,5 +1,6 @@
 import type { Millis } from '../support/clock.js';
 import type { Labels } from '../support/selector.js';
+import type { Matcher } from './matchers.js';
 
 export const HEARTBEAT_ALERT = 'NodeRemediatorHeartbeat';
 
@@ -35,6 +36,14 @@ export interface Suppressor {
   by: string;
 }
 
+export interface Silence {
+  id: string;
+  startsAt: string;
+  /** In the past for one that a person has ended. */
+  endsAt: string;
+  matchers: Matcher[];
+}
+
 export type AlertState =
   | { state: 'firing' }
   | ({ state: 'suppressed'; firing: true } & Suppressor)
@@ -50,6 +59,8 @@ export interface Alertmanager {
   heartbeats(): Promise<ListedAlert[]>;
   /** Every alert that has a `remediation` label, in one request. */
   list(): Promise<ListedAlert[]>;
+  /** Those that have ended too, for as long as it keeps them. */
+  silences(): Promise<Silence[]>;
   /** It has run for long enough to have been told of every alert, so an absence is evidence. */
   isWarm(): Promise<boolean>;
 }

@@ -27,15 +27,14 @@ export function addRequests(program: Command): void {
     const command = withCluster(program.command(name))
       .description(description)
       .argument('<node...>', "a Node's name, a report's name or an instance ID")
+      .option('--reason <text>', 'why, for the timeline')
       .addHelpText('after', `\n${help}\n\nExample:\n  ${example}`)
       .action(async (nodes: string[], options: RequestOptions) => {
         const { runRequest } = await import('../commands/requests/command.js');
         await runRequest(name, nodes, options);
       });
-    if (name !== 'approve') continue;
-    command
-      .option('--override', 'let this one repair pass the limit that holds it')
-      .option('--reason <text>', 'why, for the timeline and the notice');
+    if (name === 'approve')
+      command.option('--override', 'let this one repair pass the limit that holds it');
   }
   addRepair(program);
 }

@@ -20,8 +20,6 @@ export interface ServerPod {
   env: Map<string, string | undefined>;
   /** Whole ConfigMaps or Secrets add to `env`. */
   hasEnvFrom: boolean;
-  /** What it writes under `--storage.path` goes with the pod. */
-  forgetful: boolean;
 }
 
 export interface ServerKind {
@@ -56,7 +54,6 @@ const container = z.object({
   ports: listOf(z.object({ name: text, containerPort: z.number() })),
   env: listOf(z.object({ name: z.string(), value: z.string().optional() })),
   envFrom: listOf(z.unknown()),
-  volumeMounts: listOf(z.object({ name: z.string(), mountPath: z.string() })),
 });
 
 const containerStatus = z.object({
@@ -69,7 +66,6 @@ const podSchema = z.object({
     nodeName: text,
     serviceAccountName: text,
     containers: listOf(container),
-    volumes: listOf(z.object({ name: z.string(), emptyDir: z.unknown().optional() })),
   }),
   status: z
     .object({
@@ -115,27 +111,12 @@ function toServerPod(pod: z.infer<typeof podSchema>, kind: ServerKind): ServerPo
     args: server.args,
     env: new Map(server.env.map(({ name, value }) => [name, value])),
     hasEnvFrom: server.envFrom.length > 0,
-    forgetful: isForgetful(server, spec.volumes),
   };
 }
 
 export function flagOf(args: string[], name: string): string | undefined {
   if (args.includes(`--${name}`)) return args[args.indexOf(`--${name}`) + 1];
   return args.find((each) => each.startsWith(`--${name}=`))?.slice(name.length + 3);
-}
-
-function isForgetful(
-  { args, volumeMounts }: z.infer<typeof container>,
-  volumes: z.infer<typeof podSchema>['spec']['volumes'],
-): boolean {
-  const path = flagOf(args, 'storage.path');
-  if (path === undefined) return false;
-  const [mount] = volumeMounts
-    .filter(({ mountPath }) => `${path}/`.startsWith(mountPath.replace(/\/?$/, '/')))
-    .sort((a, b) => b.mountPath.length - a.mountPath.length);
-  return (
-    !mount || volumes.some(({ name, emptyDir }) => name === mount.name && emptyDir !== undefined)
-  );
 }
 
 /** Both servers take it from the external URL unless it is given. */

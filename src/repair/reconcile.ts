@@ -47,7 +47,7 @@ export async function reconcile(pass: Pass): Promise<void> {
   }
   await dropUnlistedAlerts(pass);
   recordHeldAlerts(pass, node);
-  serveRequests(pass);
+  await serveRequests(pass);
   if (node) await tendFence(pass, node);
 
   const state = stateOf(status);

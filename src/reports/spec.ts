@@ -57,11 +57,19 @@ export const repairRequest = z.object({
   reason: z.string().describe('Why.'),
 });
 
+const note = z.object({
+  value: z.string().describe('The value of the request that it belongs to.'),
+  at: timestamp.describe('When that was set.'),
+  reason: z.string().describe('Why. Empty if no reason was given.'),
+});
+
 const requests = z.object({
   override: override
     .optional()
     .describe('Lets one repair pass the limits, halts, breakers and pod protections.'),
-  repair: repairRequest.optional().describe('Asks for a repair with no alert.'),
+  repair: repairRequest
+    .optional()
+    .describe('Asks for a repair with no alert. The leader removes it as it takes it.'),
   approve: z.string().optional().describe('Set to status.awaitingApproval to approve that repair.'),
   cancel: z
     .string()
@@ -71,6 +79,10 @@ const requests = z.object({
     .string()
     .optional()
     .describe('Set to the present time to lift a failure and serve the open alerts again.'),
+  notes: z
+    .object({ approve: note.optional(), cancel: note.optional(), retry: note.optional() })
+    .optional()
+    .describe('What the commands add to those three, for the timeline.'),
 });
 
 export const specSchema = z

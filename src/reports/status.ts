@@ -5,7 +5,9 @@ import { detectorMessage, evidence, unplannedBoot } from './evidence.js';
 import { heldAlert } from './held.js';
 import { claimOwner, movingPods, room } from './karpenter.js';
 import { localData } from './local-data.js';
+import { keptSilence } from './silences.js';
 import { demand, message, override, reason, repairRequest, step, timestamp } from './spec.js';
+import { word } from './words.js';
 
 export const PHASES = ['Observed', 'Waiting', 'Repairing', 'Repaired', 'Failed'] as const;
 
@@ -214,6 +216,7 @@ export const statusSchema = z
       .describe('The breakers and caps whose one notice this report has sent.'),
     handled: z.array(handling).optional().describe('What has been done about each alert.'),
     held: z.array(heldAlert).optional().describe('Alerts that Alertmanager has and does not send.'),
+    silences: z.array(keptSilence).optional().describe('Its silences, in case they are lost.'),
     seenRequests: z
       .object({
         cancel: z.string().optional(),
@@ -222,6 +225,8 @@ export const statusSchema = z
       })
       .optional()
       .describe('The values of spec.requests that have been carried out.'),
+    requestLog: z.array(word).optional().describe('The last 20 things that people asked for.'),
+    firstSeenAt: timestamp.optional().describe('When this status began. No older approval counts.'),
     heartbeatHeardAt: timestamp
       .optional()
       .describe(

@@ -117,6 +117,17 @@ describe('against the real Alertmanager', () => {
     expect(state).toEqual({ state: 'absent', trusted: true });
   });
 
+  it('lists a silence with its end, and still knows one that a person has ended', async () => {
+    const end = await server.silence({ node: 'listed' });
+    const endOf = async () =>
+      Date.parse(
+        (await client.silences()).find(({ matchers }) => matchers[0].value === 'listed').endsAt,
+      );
+    expect(await endOf()).toBeGreaterThan(Date.now());
+    await end();
+    await expect.poll(endOf).toBe(0);
+  });
+
   it('tells when the heartbeat was last sent, even under a silence', async () => {
     expect(await client.heartbeats()).toEqual([]);
     await server.silence({ alertname: HEARTBEAT_ALERT });

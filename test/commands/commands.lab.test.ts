@@ -8,6 +8,7 @@ import { fetchJson, freePort } from '../lab/network.js';
 import { createFolder } from '../lab/process.js';
 import { PROGRAM } from '../lab/program.js';
 import { waitFor } from '../lab/wait.js';
+import { describeWords } from './words.cases.js';
 
 const NAMESPACE = 'node-remediator';
 const ROLE_BINDINGS = '/apis/rbac.authorization.k8s.io/v1/namespaces/default/rolebindings';
@@ -339,6 +340,8 @@ describe('a repair steered by hand', () => {
     await expectRefusal(/nothing to cancel on web-1/, 'cancel', 'web-1');
   });
 });
+
+describeWords(() => lab, 'web-2');
 
 // Last, because the refusals stay in Prometheus.
 test('doctor names a token that the receiver refuses, and then a receiver that is gone', async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { timelineOf } from '../../src/commands/explain/timeline.js';
 import { runRequest } from '../../src/commands/requests/command.js';
 import { runRepair } from '../../src/commands/requests/repair.js';
 import { captureConsole, cluster, REPORTS, wireNode } from './support.js';
@@ -54,4 +55,34 @@ test.each([
   const { kubeconfig, writes } = await cluster(NODE);
   await expect(runRepair('web-1', { kubeconfig, steps, reason })).rejects.toThrow(words);
   expect(writes()).toEqual([]);
+});
+
+test('an override of a silenced alert does not deny that its repair waits', async () => {
+  const { kubeconfig } = await waitingFor('Silenced', { heldBack: undefined });
+  await expect(runRequest('approve', ['web-1'], { kubeconfig, override: true })).rejects.toThrow(
+    'an override does not pass what holds it: it is Waiting (Silenced)',
+  );
+});
+
+const failure = {
+  at: '2026-01-01T00:00:00Z',
+  problem: 'P',
+  step: 'reboot',
+  reason: '',
+  message: '',
+};
+
+test.each([
+  ['approve', { awaitingApproval: '1-a' }, 'Approved repair 1-a'],
+  ['retry', { failure }, 'Asked for a retry'],
+  ['cancel', {}, 'Asked to cancel'],
+] as const)('%s puts its --reason on the timeline', async (name, more, words) => {
+  const { kubeconfig, writes } = await waitingFor('Paused', more);
+  await runRequest(name, ['web-1'], { kubeconfig, reason: 'Seen\nby Ops' });
+  const spec = { alerts: [], ...writes()[0].body.spec };
+  const texts = () => timelineOf({ metadata: { name: '' }, spec }).map(({ text }) => text);
+  expect(texts()).toEqual([`${words}: Seen by Ops`]);
+
+  spec.requests[name] = '2026-02-02T00:00:00Z';
+  expect(texts().join()).not.toContain('Seen by Ops');
 });

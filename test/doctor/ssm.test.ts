@@ -3,9 +3,8 @@ import { AwsCloud } from '../../src/cloud/aws-cloud.js';
 import { nodeSchema } from '../../src/cluster/wire/index.js';
 import { loadConfig } from '../../src/config/load.js';
 import { trySsm } from '../../src/doctor/links/ssm.js';
-import { ALERTMANAGER, findPods } from '../../src/doctor/pods.js';
 import { mockAws } from '../cloud/mock-aws.js';
-import { cluster, wireNode } from '../commands/support.js';
+import { wireNode } from '../commands/support.js';
 
 const active = (call) => call.reply({ Document: { Status: 'Active' } });
 const agents = (list) => (call) => call.reply({ InstanceInformationList: list });
@@ -32,18 +31,4 @@ test.each([
   );
   cloud.close();
   expect(finding ? `${finding.detail} ${finding.fix}` : 'nothing').toMatch(words);
-});
-
-test.each([
-  [{ emptyDir: {} }, true],
-  [{ persistentVolumeClaim: { claimName: 'db' } }, false],
-])('an Alertmanager on %j forgets its silences: %s', async (source, forgetful) => {
-  const container = {
-    name: 'alertmanager',
-    args: ['--storage.path=/alertmanager'],
-    volumeMounts: [{ name: 'db', mountPath: '/alertmanager' }],
-  };
-  const spec = { containers: [container], volumes: [{ name: 'db', ...source }] };
-  const { api } = await cluster({ '/api/v1/pods': [{ metadata: { name: 'main-0' }, spec }] });
-  expect(await findPods(api, ALERTMANAGER)).toMatchObject([{ forgetful }]);
 });

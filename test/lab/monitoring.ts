@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { answers, fetchJson, freePort, LOOPBACK } from './network.js';
@@ -21,16 +22,24 @@ export function startAlertmanager(config: object, port?: number) {
     const folder = cleanup.folder('alertmanager');
     const address = `${LOOPBACK}:${port ?? (await freePort())}`;
     const configFile = folder.write('alertmanager.yaml', stringify(config));
-    const command = [
-      tool('alertmanager'),
-      `--config.file=${configFile}`,
-      '--storage.path=data',
-      `--web.listen-address=${address}`,
-      '--cluster.listen-address=',
-    ];
-    const server = cleanup.add(startProcess({ name: 'alertmanager', folder, command }));
-    await server.ready(() => answers(`http://${address}/-/ready`));
-    return { ...alertmanagerAt(address), configFile };
+    async function start() {
+      const command = [
+        tool('alertmanager'),
+        `--config.file=${configFile}`,
+        `--storage.path=data-${randomUUID()}`,
+        `--web.listen-address=${address}`,
+        '--cluster.listen-address=',
+      ];
+      const server = cleanup.add(startProcess({ name: 'alertmanager', folder, command }));
+      await server.ready(() => answers(`http://${address}/-/ready`));
+      return server;
+    }
+    let server = await start();
+    async function restartWithoutStorage() {
+      await server.stop();
+      server = await start();
+    }
+    return { ...alertmanagerAt(address), configFile, restartWithoutStorage };
   });
 }
 

@@ -219,7 +219,9 @@ spec:
                         - repair
                         - at
                     repair:
-                      description: Asks for a repair with no alert.
+                      description:
+                        Asks for a repair with no alert. The leader removes it as it takes
+                        it.
                       type: object
                       properties:
                         at:
@@ -262,6 +264,61 @@ spec:
                         Set to the present time to lift a failure and serve the open alerts
                         again.
                       type: string
+                    notes:
+                      description: What the commands add to those three, for the timeline.
+                      type: object
+                      properties:
+                        approve:
+                          type: object
+                          properties:
+                            value:
+                              type: string
+                              description: The value of the request that it belongs to.
+                            at:
+                              type: string
+                              format: date-time
+                              description: When that was set.
+                            reason:
+                              type: string
+                              description: Why. Empty if no reason was given.
+                          required:
+                            - value
+                            - at
+                            - reason
+                        cancel:
+                          type: object
+                          properties:
+                            value:
+                              type: string
+                              description: The value of the request that it belongs to.
+                            at:
+                              type: string
+                              format: date-time
+                              description: When that was set.
+                            reason:
+                              type: string
+                              description: Why. Empty if no reason was given.
+                          required:
+                            - value
+                            - at
+                            - reason
+                        retry:
+                          type: object
+                          properties:
+                            value:
+                              type: string
+                              description: The value of the request that it belongs to.
+                            at:
+                              type: string
+                              format: date-time
+                              description: When that was set.
+                            reason:
+                              type: string
+                              description: Why. Empty if no reason was given.
+                          required:
+                            - value
+                            - at
+                            - reason
               required:
                 - nodeName
                 - nodeUID
@@ -1651,6 +1708,54 @@ spec:
                       - startsAt
                       - by
                       - message
+                silences:
+                  description: Its silences, in case they are lost.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      id:
+                        type: string
+                        description: Alertmanager's ID.
+                      startsAt:
+                        type: string
+                        format: date-time
+                        description: When it begins.
+                      endsAt:
+                        type: string
+                        format: date-time
+                        description: When it ends.
+                      matchers:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              description: The label.
+                            value:
+                              type: string
+                              description: Its value or pattern.
+                            isRegex:
+                              type: boolean
+                              description: True for a pattern.
+                            isEqual:
+                              type: boolean
+                              description: False if it must not match.
+                          required:
+                            - name
+                            - value
+                            - isRegex
+                            - isEqual
+                        description: The alerts that it is for.
+                      lost:
+                        description: True once it has held a repair without Alertmanager.
+                        type: boolean
+                    required:
+                      - id
+                      - startsAt
+                      - endsAt
+                      - matchers
                 seenRequests:
                   description: The values of spec.requests that have been carried out.
                   type: object
@@ -1661,6 +1766,39 @@ spec:
                       type: string
                     repair:
                       type: string
+                requestLog:
+                  description: The last 20 things that people asked for.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      request:
+                        type: string
+                        enum:
+                          - repair
+                          - approve
+                          - override
+                          - cancel
+                          - retry
+                        description: Its field.
+                      value:
+                        type: string
+                        description: The steps, the ID of the repair, or the value that was set.
+                      at:
+                        type: string
+                        format: date-time
+                        description: When it was said.
+                      reason:
+                        description: Why.
+                        type: string
+                    required:
+                      - request
+                      - value
+                      - at
+                firstSeenAt:
+                  description: When this status began. No older approval counts.
+                  type: string
+                  format: date-time
                 heartbeatHeardAt:
                   description: When the heartbeat was heard. Once set, no resolution is believed
                     while it is missing.

@@ -1,11 +1,11 @@
-import { demandOfRequest } from '../../repair/policy/requested.js';
 import { handlingOf } from '../../reports/alerts.js';
 import { repairsOf } from '../../reports/history.js';
 import type { Report } from '../../reports/schema.js';
 import type { Alert } from '../../reports/spec.js';
 import type { Repair, StepRun } from '../../reports/status.js';
+import { wordOfOverride, wordOfRepair, wordsIn, type Word } from '../../reports/words.js';
 import { toMillis } from '../../support/clock.js';
-import { distinct, groupBy } from '../../support/collections.js';
+import { groupBy } from '../../support/collections.js';
 import { plural } from '../../support/text.js';
 
 export interface Happening {
@@ -32,8 +32,6 @@ export function timelineOf(report: Report): Happening[] {
       when(lastSeen, 'detector', `${reason}, ${plural(count, 'time')}: ${message}`),
     ),
     ...spec.alerts.flatMap((alert) => ofAlert(alert, handlingOf(status, alert.key)?.goneAt)),
-    ...when(spec.requests?.cancel, 'person', 'Asked to cancel'),
-    ...when(spec.requests?.retry, 'person', 'Asked for a retry'),
     ...ofPeople(report),
     ...repairsOf(status).flatMap(ofRepair),
     ...when(status?.failure?.clearedAt, 'node', 'The problem of the failed repair cleared'),
@@ -41,24 +39,27 @@ export function timelineOf(report: Report): Happening[] {
   ].sort((a, b) => toMillis(a.at) - toMillis(b.at));
 }
 
-/** The report's spec has the latest of each, which no repair may have taken up yet. */
+const SAYINGS: Record<Word['request'], (value: string) => string> = {
+  repair: (steps) => `Asked for ${steps}`,
+  approve: (id) => `Approved repair ${id}`,
+  override: (id) => `Let repair ${id} pass the limits`,
+  cancel: () => 'Asked to cancel',
+  retry: () => 'Asked for a retry',
+};
+
+/** The spec has what no leader has seen yet, and a repair may be older than the log. */
 function ofPeople({ spec, status }: Report): Happening[] {
-  const repairs = repairsOf(status);
-  const { repair: request, override: latest } = spec.requests ?? {};
-  const demands = [
-    ...repairs.map(({ cause }) => cause),
-    ...(request ? [demandOfRequest(request)] : []),
-  ];
-  const overrides = distinct([...repairs.map(({ override }) => override), latest]);
-  const happenings = [
-    ...demands.flatMap(({ requestedAt, ladder, summary }) =>
-      when(requestedAt, 'person', `Asked for ${ladder.join(',')}: ${summary}`),
-    ),
-    ...overrides.flatMap(({ at, repair, reason = 'no reason given' }) =>
-      when(at, 'person', `Let repair ${repair} pass the limits: ${reason}`),
-    ),
-  ];
-  return [...groupBy(happenings, ({ at, text }) => at + text).values()].map(([first]) => first);
+  const ofRepairs = repairsOf(status).flatMap(({ cause, override }) => [
+    ...(cause.requestedAt
+      ? [wordOfRepair({ at: cause.requestedAt, steps: cause.ladder, reason: cause.summary })]
+      : []),
+    ...(override ? [wordOfOverride(override)] : []),
+  ]);
+  const words = [...(status?.requestLog ?? []), ...wordsIn(spec), ...ofRepairs];
+  return [...groupBy(words, ({ request, at = '' }) => request + at).values()].flatMap(
+    ([{ request, value, at, reason }]) =>
+      when(at, 'person', SAYINGS[request](value) + (reason ? `: ${reason}` : '')),
+  );
 }
 
 function ofAlert(alert: Alert, goneAt: string | undefined): Happening[] {

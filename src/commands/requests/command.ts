@@ -1,15 +1,16 @@
 import { connect } from '../../cluster/api/index.js';
 import { REPORTS } from '../../reports/kubernetes-store.js';
 import { reportSchema, type Report } from '../../reports/schema.js';
+import { toTimestamp } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
-import { safe } from '../../terminal/text.js';
+import { safe, warn } from '../../terminal/text.js';
 import { findInstallation, type ClusterOptions } from '../installation.js';
 import type { Moment } from '../standing.js';
 import { findSubject, type Subject } from '../subject.js';
 import { readSurroundings } from '../surroundings.js';
 import { effectsOfCancel, JUDGES, type RequestName } from './judge.js';
 import { runOverride } from './override.js';
-import { warnOfStandstill } from './write.js';
+import { OLD_CRD, readReason, warnOfStandstill } from './write.js';
 
 interface Order {
   report: Report;
@@ -30,10 +31,8 @@ export async function runRequest(
   nodes: string[],
   options: RequestOptions,
 ): Promise<void> {
-  if (options.reason !== undefined && !options.override) {
-    throw new UserError('--reason goes with --override');
-  }
   if (options.override) return runOverride(nodes, options);
+  const reason = options.reason === undefined ? '' : readReason(options.reason);
   const api = connect(options);
   const around = await readSurroundings(await findInstallation(api, options), nodes);
   const { reports } = around;
@@ -44,13 +43,15 @@ export async function runRequest(
   }
 
   for (const [reportName, { report, value, effects }] of orders) {
-    const patch = { spec: { requests: { [name]: value } } };
+    const note = { value, at: toTimestamp(around.now), reason };
+    const patch = { spec: { requests: { [name]: value, notes: { [name]: note } } } };
     const stored = await api.mergePatch({ ...REPORTS, name: reportName }, patch, reportSchema);
     console.log(safe(`${report.spec.nodeName}: ${DONE[name]}`));
     // The call may have gone out since the report was read.
     for (const effect of name === 'cancel' ? effectsOfCancel(stored) : effects) {
       console.log(`  ${safe(effect)}`);
     }
+    if (reason && !stored.spec.requests?.notes) warn(`the cluster dropped --reason, ${OLD_CRD}`);
   }
   warnOfStandstill(name === 'cancel' ? { ...around, pause: { message: '' } } : around);
 }

@@ -2,9 +2,9 @@ import { factsOf, openAlerts } from '../../repair/policy/facts.js';
 import { traitsOf } from '../../repair/reasons.js';
 import { obligationOf, standingOf } from '../../repair/steps/replace/obligation.js';
 import { asksForRepair } from '../../reports/alerts.js';
-import { isPending } from '../../reports/requests.js';
+import { isPending, untakenRepair } from '../../reports/requests.js';
 import type { Report } from '../../reports/schema.js';
-import { toTimestamp } from '../../support/clock.js';
+import { toMillis, toTimestamp, type Millis } from '../../support/clock.js';
 import { describeSent, sentStep, servedAlerts, type Moment } from '../standing.js';
 
 export type RequestName = 'approve' | 'retry' | 'cancel';
@@ -20,6 +20,15 @@ export const JUDGES: Record<RequestName, (report: Report, moment: Moment) => Jud
 
 function describePhase({ status }: Report): string {
   return status ? `it is ${status.phase} (${status.reason})` : 'no leader has seen its report yet';
+}
+
+/** Requests that no leader has seen are put in order by their times, and laptops' clocks differ. */
+export function timeOfRequest(report: Report, now: Millis): string {
+  const pending = (['cancel', 'retry'] as const)
+    .filter((request) => isPending(report, request))
+    .map((request) => report.spec.requests?.[request]);
+  const after = [...pending, untakenRepair(report)?.at].map((at = '') => toMillis(at) + 1 || 0);
+  return toTimestamp(Math.max(now, ...after));
 }
 
 function approve(report: Report): Judgement {
@@ -42,11 +51,14 @@ function retry(report: Report, moment: Moment): Judgement {
       `The replacement resumes, and ends the detached ${spec.instanceID ?? 'instance'}.`,
     );
   }
+  for (const { id } of status?.silences?.filter(({ lost }) => lost) ?? []) {
+    effects.push(`The lost silence ${id} no longer holds the node.`);
+  }
   const alerts = obligationOf(status) ? [] : servedAlerts(report, moment);
   for (const { problem, ladder } of alerts) {
     effects.push(`${problem} is still open, and gets ${ladder.join(',')} from its first step.`);
   }
-  if (effects.length > 0) return { value: toTimestamp(moment.now), effects };
+  if (effects.length > 0) return { value: timeOfRequest(report, moment.now), effects };
   return {
     refusal: `nothing has failed, and no open alert has been given up: ${describePhase(report)}`,
   };
@@ -57,10 +69,10 @@ function cancel(report: Report, moment: Moment): Judgement {
   const isUnseen =
     !status && openAlerts(factsOf(report, moment.config, moment.now)).some(asksForRepair);
   const isDue = isUnseen || status?.phase === 'Waiting' || isPending(report, 'retry');
-  if (!status?.repair && !isDue) {
+  if (!isDue && !(status?.repair ?? status?.heldBack ?? status?.request ?? untakenRepair(report))) {
     return { refusal: `no repair is waiting or under way: ${describePhase(report)}` };
   }
-  return { value: toTimestamp(moment.now), effects: effectsOfCancel(report) };
+  return { value: timeOfRequest(report, moment.now), effects: effectsOfCancel(report) };
 }
 
 export function effectsOfCancel(report: Report): string[] {
@@ -68,7 +80,8 @@ export function effectsOfCancel(report: Report): string[] {
   const afterwards = 'The alerts that are open now start no other repair; a new episode does.';
   const sent = sentStep(report);
   if (sent) return [`${describeSent(sent)} It runs its course, and no further step follows.`];
-  if (!status?.repair) return [afterwards];
+  if (!status?.repair)
+    return ['Earlier requests, approvals and overrides are withdrawn.', afterwards];
   const stops = 'The repair stops, unless its call to AWS goes out first';
   const obligation = obligationOf(status);
   if (!obligation) return [`${stops}, and a cordon of ours is lifted.`, afterwards];
@@ -82,14 +95,18 @@ export function effectsOfCancel(report: Report): string[] {
 export function judgeOverride(report: Report): Judgement {
   const { status } = report;
   const id = status?.heldBack ?? status?.repair?.id;
-  if (!status || !id) return { refusal: `no repair is waiting: ${describePhase(report)}` };
+  const cannotPass = {
+    refusal: `an override does not pass what holds it: ${describePhase(report)}`,
+  };
+  if (!status || !id) {
+    if (status?.phase === 'Waiting') return cannotPass;
+    return { refusal: `no repair is waiting: ${describePhase(report)}` };
+  }
   if (isPending(report, 'cancel')) return { refusal: 'its repair is being cancelled' };
   const { overridable, asksApproval } = traitsOf(status.reason);
   // A report that shows its failure is holding another alert back. A drain may wait for any pod.
   const isDraining = status.repair?.steps.at(-1)?.stage === 'Draining';
-  if (!overridable && !asksApproval && status.phase !== 'Failed' && !isDraining) {
-    return { refusal: `an override does not pass what holds it: ${describePhase(report)}` };
-  }
+  if (!overridable && !asksApproval && status.phase !== 'Failed' && !isDraining) return cannotPass;
   const effects = [
     `Repair ${id} passes the limits, halts, breakers and pod protections.`,
     'The scope, `forbid`, a pause, a silence and disruption budgets still hold.',

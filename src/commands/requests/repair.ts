@@ -8,7 +8,6 @@ import { stateOf } from '../../repair/state.js';
 import { obligationOf } from '../../repair/steps/replace/obligation.js';
 import { reportOn } from '../../reports/recorder.js';
 import type { Report } from '../../reports/schema.js';
-import { toTimestamp } from '../../support/clock.js';
 import { distinct } from '../../support/collections.js';
 import { UserError } from '../../support/errors.js';
 import { parseLadder, STEPS, strength, touchesNode, type Step } from '../../support/steps.js';
@@ -17,6 +16,7 @@ import { quote, safe, warn } from '../../terminal/text.js';
 import { findInstallation, type ClusterOptions } from '../installation.js';
 import { findSubject } from '../subject.js';
 import { readSurroundings, type Surroundings } from '../surroundings.js';
+import { timeOfRequest } from './judge.js';
 import { readReason, warnOfStandstill, writeRequests } from './write.js';
 
 export interface RepairOptions extends ClusterOptions {
@@ -34,8 +34,9 @@ export async function runRepair(word: string, options: RepairOptions): Promise<v
   const refusal = whyNot(node, report, steps, around);
   if (refusal) throw new UserError(safe(`cannot repair ${node.name}: ${refusal}`));
 
-  const repair = { at: toTimestamp(around.now), steps, reason };
-  await writeRequests(api, report ?? reportOn(node, around.config), { repair });
+  const target = report ?? reportOn(node, around.config);
+  const repair = { at: timeOfRequest(target, around.now), steps, reason };
+  await writeRequests(api, target, { repair });
   const explain = aim(`node-remediator explain ${quote(node.name)}`, options);
   console.log(safe(`${node.name}: ${steps.join(',')} requested`));
   console.log(safe(`  The guards apply as they do to an alert. \`${explain}\` shows how it goes.`));

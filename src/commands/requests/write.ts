@@ -10,6 +10,10 @@ import type { Surroundings } from '../surroundings.js';
 
 const MAX_REASON_LENGTH = 300;
 
+export const OLD_CRD =
+  'because its CRD is older than this command; ' +
+  'run: kubectl apply --server-side --force-conflicts -f deploy/chart/crds/';
+
 export function readReason(text: string): string {
   const reason = oneLine(text, MAX_REASON_LENGTH);
   if (reason === '')
@@ -38,10 +42,7 @@ export async function writeRequests(
         throw error;
       }));
   if (Object.keys(requests).every((key) => key in (stored.spec.requests ?? {}))) return;
-  throw new UserError(
-    'the cluster dropped the request, because its CRD is older than this command; ' +
-      'run: kubectl apply --server-side --force-conflicts -f deploy/chart/crds/',
-  );
+  throw new UserError(`the cluster dropped the request, ${OLD_CRD}`);
 }
 
 export function warnOfStandstill({ leader, pause }: Surroundings): void {

@@ -50,19 +50,6 @@ const SERVICE_HOST = /^([a-z0-9-]+)\.([a-z0-9-]+)\.svc(\.|$)/;
 
 /** From the receiver back to Alertmanager. While that fails, every repair waits. */
 export async function checkSilences(inspection: Inspection): Promise<Finding> {
-  const finding = await checkLookUps(inspection);
-  if (finding.verdict === 'broken' || finding.verdict === 'warning') return finding;
-  const pods = await inspection.pods.alertmanager().catch(() => []);
-  if (pods.length === 0 || !pods.every(({ forgetful }) => forgetful)) return finding;
-  const names = listSome(pods.map(({ name }) => name));
-  return warning(
-    `${finding.detail}; Alertmanager has no storage, so silences end when ${names} ` +
-      `${pods.length > 1 ? 'move together' : 'moves'}, as in a drain`,
-    'Stop repairs with `node-remediator pause`, or give Alertmanager a volume.',
-  );
-}
-
-async function checkLookUps(inspection: Inspection): Promise<Finding> {
   const config = await inspection.knownConfig();
   if (!config) return notChecked('config.alertmanager.url is unknown');
   const { url, sigv4 } = config.alertmanager;

@@ -15,6 +15,7 @@ import type { Labels } from '../../support/selector.js';
 import { alertOf, fingerprintsOf, isOpen } from '../policy/facts.js';
 import { bearsOn, isDisproved, lacksCondition, reportsProblem } from '../policy/verdict.js';
 import type { Pass } from '../runtime/pass.js';
+import { withLostSilences } from './silences.js';
 
 export type Answer = AlertState | { state: 'unreachable'; error: string };
 
@@ -39,8 +40,12 @@ async function lookUp(pass: Pass, query: AlertQuery, about: Alert[]): Promise<An
     }
     return answer;
   } catch (error) {
-    return { state: 'unreachable', error: describeError(error) };
+    return unreachable(error);
   }
+}
+
+function unreachable(error: unknown): Answer {
+  return { state: 'unreachable', error: describeError(error) };
 }
 
 function isReported({ status }: Pass, alert: Alert): boolean {
@@ -57,9 +62,9 @@ function labelsFor({ spec }: Pass, labels: Labels = {}): Labels {
 }
 
 /** Undefined without `alertmanager.url`. Notes a resolution that was never delivered. */
-export function askAlertmanager(pass: Pass, cause: Demand): Promise<Answer | undefined> {
+export async function askAlertmanager(pass: Pass, cause: Demand): Promise<Answer | undefined> {
   // A person's request has no alert, which could be silenced or gone.
-  if (cause.requestedAt) return Promise.resolve(undefined);
+  if (cause.requestedAt) return undefined;
   const alert = alertOf(pass, cause.key);
   const { repair } = pass.status;
   const earlier = repair?.cause.key === cause.key ? repair.fingerprints : [];
@@ -70,7 +75,12 @@ export function askAlertmanager(pass: Pass, cause: Demand): Promise<Answer | und
     demandIn(pass, listed)?.key === cause.key &&
     (fingerprints.includes(listed.fingerprint) ||
       Object.entries(labels).every(([name, value]) => listed.labels[name] === value));
-  return lookUp(pass, { labels, isCopy }, alert ? [alert] : []);
+  const copies = [labels];
+  const collect = (listed: ListedAlert): boolean =>
+    isCopy(listed) && copies.push(listed.labels) > 0;
+  const answer = await lookUp(pass, { labels, isCopy: collect }, alert ? [alert] : []);
+  if (!answer || answer.state === 'unreachable') return answer;
+  return withLostSilences(pass, answer, copies).catch(unreachable);
 }
 
 /** Asks for the problem under any ladder, once for each label by which its rules name the node. */

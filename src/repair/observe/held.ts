@@ -11,6 +11,7 @@ import { noteRefusal } from '../reporting/refusals.js';
 import type { Listed } from '../runtime/alert-list.js';
 import type { Pass } from '../runtime/pass.js';
 import { askAlertmanager } from './alerts.js';
+import { keepSilences } from './silences.js';
 
 // What Alertmanager's list says that the webhook did not.
 
@@ -31,9 +32,11 @@ export async function dropUnlistedAlerts(pass: Pass): Promise<void> {
 export function recordHeldAlerts(pass: Pass, node: Node | undefined): void {
   const { status, services } = pass;
   if (!node || !services.alertList) {
-    status.held = undefined;
+    status.held = status.silences = undefined;
     return;
   }
+  const labels = services.alertList.of(node.name)?.alerts.map(({ demand }) => demand.labels ?? {});
+  keepSilences(pass, labels ?? []);
   const open = openAlerts(pass).map(({ key }) => key);
   const before = status.held ?? [];
   const listed = services.alertList

@@ -17,7 +17,8 @@ export interface Facts {
 /** The status of a report that no leader has seen. */
 export function firstStatus(now: Millis): Status {
   const message = 'No alert asks for a repair.';
-  return { phase: 'Observed', reason: 'Recorded', message, since: toTimestamp(now), revision: 0 };
+  const since = toTimestamp(now);
+  return { phase: 'Observed', reason: 'Recorded', message, since, firstSeenAt: since, revision: 0 };
 }
 
 export function factsOf({ metadata, spec, status }: Report, config: Config, now: Millis): Facts {

@@ -80,9 +80,13 @@ export function nextPlan({ id, cause, rung }: Repair): Plan | undefined {
   return step && { repairId: id, cause, rung, step, dryRun: false };
 }
 
-/** Known before the repair begins, so that an approval can name it and no later one. */
-export function nextRepairId(facts: Facts, episode: string): string {
-  return `${(facts.status.repairCount ?? 0) + 1}-${shortHash(episode)}`;
+/**
+ * Known before the repair begins, so that an approval or override can name it and no later one. A
+ * cancel changes it, and so does the loss of the status, which withdraws them.
+ */
+export function nextRepairId({ status }: Facts, episode: string): string {
+  const { repairCount = 0, firstSeenAt = '', seenRequests } = status;
+  return `${repairCount + 1}-${shortHash(episode + firstSeenAt + (seenRequests?.cancel ?? ''))}`;
 }
 
 function requestedPlans(facts: Facts): Plan[] {

@@ -44,6 +44,9 @@ export const ENDINGS = {
     meaning:
       'Someone lifted our cordon, which cancels the repair. `retry` serves the same alert again.',
   },
+  RequestExpired: {
+    meaning: 'A `repair` or `retry` had not begun a day after it was asked for. Ask again.',
+  },
   Retried: {
     meaning: 'Someone asked for a retry.',
   },

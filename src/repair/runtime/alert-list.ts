@@ -12,6 +12,7 @@ import { groupBy } from '../../support/collections.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import type { Log } from '../../support/log.js';
+import { SilenceWatch } from './silence-watch.js';
 
 /** An alert that asks for a repair, read exactly as a webhook's would be. */
 export interface Listed extends Delivery, Pick<ListedAlert, 'receivers' | 'suppressor'> {
@@ -47,12 +48,15 @@ const DELIVERY_TIME = MINUTE;
  * intervals, so nothing on it is recorded as a delivery unless `alertmanager.pull` asks for that.
  */
 export class AlertList {
+  readonly silences: SilenceWatch;
   private latest: { askedAt: Millis; byNode: Map<string, Listed[]> } | undefined;
   private firstListed = new Map<string, Millis>();
   private cancelTimer: (() => void) | undefined;
   private stopped = false;
 
-  constructor(private readonly services: ListServices) {}
+  constructor(private readonly services: ListServices) {
+    this.silences = new SilenceWatch(services.alertmanager, services.clock);
+  }
 
   start(): void {
     if (this.stopped) return;
@@ -75,6 +79,10 @@ export class AlertList {
 
   private async refresh(): Promise<void> {
     const { alertmanager, clock, leadership, log, puller, reports, wake } = this.services;
+    // On every replica, since the drain that moves Alertmanager may move the leader too.
+    await this.silences.read().catch((error: unknown) => {
+      log.warn({ error: describeError(error) }, "could not read Alertmanager's silences");
+    });
     if (!leadership.held()) {
       this.latest = undefined;
       return;
@@ -118,9 +126,11 @@ export class AlertList {
       .filter(asksForRepair)
       .filter((alert) => clock.now() < openUntil(alert, status, config.alertmanager.alertExpiry))
       .map(({ key }) => key);
-    const listed = this.of(spec.nodeName)?.alerts.map(({ demand }) => demand.key) ?? [];
+    const alerts = this.of(spec.nodeName)?.alerts ?? [];
+    const listed = alerts.map(({ demand }) => demand.key);
     return (
-      status?.held !== undefined ||
+      (status?.held ?? status?.silences) !== undefined ||
+      alerts.some(({ suppressor }) => suppressor) ||
       open.some((key) => !listed.includes(key)) ||
       listed.some((key) => !open.includes(key))
     );

@@ -48,7 +48,7 @@ export interface Services {
   /** Absent without `alertmanager.url`. */
   monitoring?: Monitoring;
   /** Absent without `alertmanager.url`. */
-  alertList?: Pick<AlertList, 'of'>;
+  alertList?: Pick<AlertList, 'of' | 'silences'>;
   /** The clusters whose heartbeats arrive. */
   clusters: { names(): string[] };
   boots: BootWatch;

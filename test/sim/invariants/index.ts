@@ -10,6 +10,7 @@ import { watchOwnership } from './ownership.js';
 import { watchNoticeRate, watchProgress } from './people.js';
 import { watchBudgets, watchRelease } from './pods.js';
 import { watchScope } from './scope.js';
+import { watchLostSilences } from './silences.js';
 import { watchTruth } from './truth.js';
 import { watchTraffic } from './traffic.js';
 import { watchVerdicts } from './verdicts.js';
@@ -24,6 +25,7 @@ export function watchInvariants(world: World) {
   const witness = new Witness(world);
   watchScope(witness);
   watchConditions(witness);
+  watchLostSilences(witness);
   watchLimits(witness);
   watchOnce(witness);
   watchBudgets(witness);

@@ -25,7 +25,7 @@ export function watchProgress(witness: Witness) {
       );
   const isLeftOnPurpose = ({ name, lifecycle, status, report }: Machine) =>
     world.nodes.pause ||
-    world.alertmanager.silenced({ node: name }) ||
+    world.alertmanager.silences.meantFor({ node: name }).length > 0 ||
     /^(Warmed|Standby)/.test(lifecycle) ||
     report?.spec.requests?.cancel ||
     status?.detached?.kept ||

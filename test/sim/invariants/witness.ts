@@ -20,6 +20,7 @@ export const INVARIANTS = {
   remains: 'no shield or placeholder outlasts its repair',
   traffic: 'no Service loses its last target by our label',
   release: 'no pod is released while its machine may run',
+  silences: 'a silence that Alertmanager has lost still holds',
   volumes: 'no local volume is destroyed unasked',
   finalizers: 'no finalizer of ours is left',
   ownership: "nobody else's cordon or label is removed",

@@ -1,4 +1,4 @@
-import type { Alertmanager } from '../../../src/alertmanager/port.js';
+import type { Alertmanager, Silence } from '../../../src/alertmanager/port.js';
 import { CloudError, type Cloud, type Publisher } from '../../../src/cloud/port.js';
 import type { Replica } from '../world/replica.js';
 
@@ -102,6 +102,10 @@ export function alertmanagerPort(replica: Replica): Alertmanager {
   return {
     lookUp: (query) => read('lookUp', query.labels.node, () => alertmanager.lookUp(query)),
     heartbeats: () => read('heartbeats', '', () => alertmanager.heartbeats()),
+    silences: () =>
+      read('silences', '', () => alertmanager.silences.list()).then((listed: Silence[]) =>
+        alertmanager.silences.noteHeard(replica, listed),
+      ),
     list: () =>
       read('list', '', () => {
         if (replica.world.config.alertmanager.pull) alertmanager.notePull();

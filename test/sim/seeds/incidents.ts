@@ -3,6 +3,7 @@ import { EXCLUDED } from '../world/load-balancers.js';
 import { OPT_IN, OPT_OUT, POOL, type FaultOptions, type Machine } from '../world/machine.js';
 import type { Chaos } from './chaos.js';
 import { addSpare } from '../world/spares.js';
+import { lostSilence } from './silences.js';
 
 export const SHIELD = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
 
@@ -171,7 +172,8 @@ export const MEDDLINGS: Record<string, Incident> = {
     world.clock.after('2s', () => world.addMachine(machine.pool, { name: machine.name, age: 0 }));
   },
   silence: (chaos, { name }) =>
-    chaos.forAWhile(chaos.world.alertmanager.silence({ node: name }), '20m'),
+    chaos.forAWhile(chaos.world.alertmanager.silence({ node: name }, undefined, '15m'), '20m'),
+  lostSilence,
   pause: (chaos) => chaos.forAWhile(chaos.world.pause('upgrade')),
   cancel: (_, machine) => machine.report && machine.request('cancel'),
   retry({ world }) {

@@ -9,7 +9,8 @@ import {
 } from '../../../src/alertmanager/port.js';
 import { matches } from '../../../src/support/selector.js';
 import type { World } from '../world.js';
-import { millis } from './clock.js';
+import { millis, type Span } from './clock.js';
+import { Silences } from './silences.js';
 
 type Labels = Record<string, string>;
 export interface Annotations {
@@ -49,8 +50,7 @@ export type WebhookAlert = ReturnType<typeof webhookAlert>;
 /** Groups by rule, sends a whole group on any change, and repeats it every five minutes. */
 export class Alertmanager {
   firing = new Map<string, WebhookAlert>();
-  /** What Alertmanager names as the cause, by matchers. */
-  silences = new Map<Labels, string>();
+  silences: Silences;
   /** When to deliver copies of a payload: `[]` loses it, and `[0, 60000]` repeats it late. */
   deliveries: (alerts: WebhookAlert[]) => number[] = () => [0];
   /** What a time interval or a route keeps from the receiver. Its API does not say so. */
@@ -60,7 +60,9 @@ export class Alertmanager {
   private startedAt = -Infinity;
   private turn = 0;
 
-  constructor(private world: World) {}
+  constructor(private world: World) {
+    this.silences = new Silences(world);
+  }
 
   /** The times on an alert are Prometheus's. */
   fire(
@@ -88,19 +90,20 @@ export class Alertmanager {
   }
 
   /** Returns a function that ends the silence. */
-  silence(matchers: Labels, by = 'silence 1f0c') {
-    this.world.timeline.note('person', `silences ${JSON.stringify(matchers)}`);
-    this.silences.set(matchers, by);
-    return () => {
-      this.world.timeline.note('person', `ends the silence of ${JSON.stringify(matchers)}`);
-      this.silences.delete(matchers);
-    };
+  silence(matchers: Labels, by = 'silence 1f0c', lasts: Span = '20d') {
+    return this.silences.add(matchers, by, lasts);
   }
 
   silenced(labels: Labels) {
-    return [...this.silences].find(([matchers]) =>
-      Object.entries(matchers).every(([key, value]) => labels[key] === value),
-    )?.[1];
+    return this.silences.meantFor(labels).find(({ lostAt }) => !lostAt)?.by;
+  }
+
+  /** A restart with no storage. What was silenced is sent as soon as Prometheus sends it again. */
+  loseSilences() {
+    this.world.timeline.note('alertmanager', 'loses its silences');
+    this.restart();
+    this.silences.lose();
+    for (const { labels } of this.firing.values()) this.flushIn(labels.alertname, millis('61s'));
   }
 
   /** It knows no alert until Prometheus sends them again, a minute later. */
