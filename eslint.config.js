@@ -8,6 +8,7 @@ const LAYERS = [
   ['serve', 'doctor'],
   ['commands', 'audit', 'rules', 'metrics', 'warnings'],
   ['webhook', 'repair', 'notices', 'probes'],
+  ['policy'],
   ['history'],
   ['reports'],
   ['cluster', 'cloud', 'alertmanager'],

@@ -1,3 +1,4 @@
+import { unwindowedPattern } from '../../src/policy/steps/registry.js';
 import { stringify } from 'yaml';
 import { selectorsIn } from '../../src/rules/promql/expression.js';
 import { parsePromql } from '../../src/rules/promql/parse.js';
@@ -51,6 +52,7 @@ export async function generate(): Promise<Record<string, string>> {
   return {
     'deploy/chart/files/rules.yaml': generatedFrom('rules/') + rules,
     'deploy/chart/files/metrics.txt': generatedFrom('rules/ and dashboards/') + metricNames(sets),
+    'deploy/chart/files/unwindowed.txt': `${unwindowedPattern()}\n`,
     'deploy/chart/files/blackbox.yaml': generatedFrom(prober) + readSource(prober),
   };
 }

@@ -1,16 +1,15 @@
 import { loadConfig } from '../../src/config/load.js';
-import { adviceFor } from '../../src/repair/reasons.js';
-import { anyScene } from '../../src/repair/reasons/advice.js';
-import { DRAINS } from '../../src/repair/reasons/drains.js';
-import { ENDINGS } from '../../src/repair/reasons/endings.js';
-import type { Entry } from '../../src/repair/reasons/entry.js';
-import { FAILURES } from '../../src/repair/reasons/failures.js';
-import { KARPENTER } from '../../src/repair/reasons/karpenter.js';
-import { LIMITS } from '../../src/repair/reasons/limits.js';
-import { MACHINES } from '../../src/repair/reasons/machines.js';
-import { PROGRESS } from '../../src/repair/reasons/progress.js';
-import { SCOPE } from '../../src/repair/reasons/scope.js';
-import { MOVES } from '../../src/repair/state.js';
+import { anyScene } from '../../src/policy/reasons/advice.js';
+import { DRAINS } from '../../src/policy/reasons/drains.js';
+import { ENDINGS } from '../../src/policy/reasons/endings.js';
+import type { Entry } from '../../src/policy/reasons/entry.js';
+import { FAILURES } from '../../src/policy/reasons/failures.js';
+import { adviceFor } from '../../src/policy/reasons/index.js';
+import { KARPENTER } from '../../src/policy/reasons/karpenter.js';
+import { LIMITS } from '../../src/policy/reasons/limits.js';
+import { MACHINES } from '../../src/policy/reasons/machines.js';
+import { PROGRESS } from '../../src/policy/reasons/progress.js';
+import { SCOPE } from '../../src/policy/reasons/scope.js';
 import { fillTables, table } from './tables.js';
 
 function reasons(entries: Record<string, Entry>, withAdvice = true): string {
@@ -29,17 +28,9 @@ function reasons(entries: Record<string, Entry>, withAdvice = true): string {
   );
 }
 
-function diagram(): string {
-  const arrows = Object.entries(MOVES).flatMap(([from, targets]) =>
-    targets.map((to) => `  ${from} --> ${to}`),
-  );
-  return ['```mermaid', 'stateDiagram-v2', '  [*] --> Idle', ...arrows, '```'].join('\n');
-}
-
-/** The catalogue of reasons and the table of moves, as the manual shows them. */
+/** The catalogue of reasons, as the manual shows it. */
 export async function generate(): Promise<Record<string, string>> {
   return {
-    ...(await fillTables('docs/core.md', { states: diagram() })),
     ...(await fillTables('docs/troubleshooting.md', {
       scope: reasons(SCOPE),
       limits: reasons(LIMITS),

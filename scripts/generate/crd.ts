@@ -6,18 +6,41 @@ import { statusSchema } from '../../src/reports/status.js';
 
 const { group, version, kind, plural } = REPORT_RESOURCE;
 
-/** Kubernetes takes a subset of JSON Schema, and prunes unknown fields by itself. */
-function structural(schema: z.ZodType): object {
+/** Kubernetes takes a subset of JSON Schema, and prunes unknown fields unless it is told to keep them. */
+function structural(schema: z.ZodType, { keepsUnknown = false } = {}): object {
   const json = z.toJSONSchema(schema, {
     target: 'openapi-3.0',
     override({ jsonSchema }) {
       if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+      if (keepsUnknown && jsonSchema.properties)
+        jsonSchema['x-kubernetes-preserve-unknown-fields'] = true;
       delete jsonSchema.propertyNames;
       delete jsonSchema.minimum;
       delete jsonSchema.maximum;
     },
   });
   return { ...json };
+}
+
+/** The migration needs the fields of earlier releases, and a status of theirs must stay valid. */
+function statusOfAnyRelease(): object {
+  const { format, repair, history, fence } = statusSchema.shape;
+  const run = repair.unwrap().shape.steps.element.partial({ progress: true, calls: true });
+  const anyRepair = repair.unwrap().extend({ steps: z.array(run).describe('The steps so far.') });
+  const schema = statusSchema.extend({
+    format: format.optional().describe(format.description ?? ''),
+    repair: anyRepair.optional().describe(repair.description ?? ''),
+    history: z
+      .array(anyRepair)
+      .optional()
+      .describe(history.description ?? ''),
+    fence: fence
+      .unwrap()
+      .partial()
+      .optional()
+      .describe(fence.description ?? ''),
+  });
+  return structural(schema.describe(statusSchema.description ?? ''), { keepsUnknown: true });
 }
 
 function column(name: string, jsonPath: string, extra: object = {}): object {
@@ -58,7 +81,7 @@ export function generate(): Promise<Record<string, string>> {
               type: 'object',
               description: "One machine's problems, and what node-remediator did about them.",
               required: ['spec'],
-              properties: { spec: structural(specSchema), status: structural(statusSchema) },
+              properties: { spec: structural(specSchema), status: statusOfAnyRelease() },
             },
           },
         },

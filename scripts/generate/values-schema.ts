@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { configSchema } from '../../src/config/schema.js';
 import * as scalars from '../../src/config/values.js';
-import { STEPS } from '../../src/support/steps.js';
+import { configSchema } from '../../src/config/schema.js';
+import { stepsThat } from '../../src/policy/steps/registry.js';
 import { readRuleSets, rulesOf } from './chart/rule-sets.js';
 
 const DURATION = /^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$/;
 const POSITIVE = /^([1-9][0-9]*(\.[0-9]+)?|0\.0*[1-9][0-9]*)$/;
 const TIME = '([01][0-9]|2[0-3]):[0-5][0-9]';
-const STEP = `(${STEPS.join('|')})`;
+const STEP = `(${stepsThat().join('|')})`;
 
 const name = z.string().min(1);
 const duration = name.regex(DURATION);

@@ -1,11 +1,11 @@
 import { NODE_POOL_LABEL } from '../cluster/machine.js';
 import type { Workloads } from '../cluster/port.js';
-import { protectionOf } from '../repair/policy/guards/protected-node.js';
-import { claimOwnerOf } from '../repair/policy/ownership.js';
-import { newestFirst } from '../repair/preview/placement.js';
-import { mustLeave } from '../repair/preview/pods.js';
-import { podPolicyOn } from '../repair/preview/policy.js';
-import { previewDrain } from '../repair/preview/preview.js';
+import { protectionOf } from '../policy/guards/people.js';
+import { claimOwnerOf } from '../policy/ownership.js';
+import { newestFirst } from '../policy/preview/placement.js';
+import { mustLeave } from '../policy/preview/pods.js';
+import { podPolicyOn } from '../policy/preview/policy.js';
+import { previewDrain } from '../policy/preview/preview.js';
 import { groupBy } from '../support/collections.js';
 import type { Indexed } from './facts.js';
 import { isFargate } from './machines.js';

@@ -1,6 +1,6 @@
 import { NODE_POOL_LABEL, poolOf } from '../cluster/machine.js';
 import type { Node } from '../cluster/model.js';
-import { claimOwnerOf } from '../repair/policy/ownership.js';
+import { claimOwnerOf } from '../policy/ownership.js';
 
 export const HOSTNAME = 'kubernetes.io/hostname';
 export const ZONE = 'topology.kubernetes.io/zone';

@@ -1,4 +1,4 @@
-import { budgetsOf } from '../repair/preview/pods.js';
+import { budgetsOf } from '../policy/preview/pods.js';
 import { groupBy } from '../support/collections.js';
 import { lazy } from '../support/lazy.js';
 import { judgeDrains } from './drains.js';

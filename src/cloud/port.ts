@@ -1,5 +1,5 @@
+import type { Step } from '../policy/steps/registry.js';
 import { distinct } from '../support/collections.js';
-import type { Restart } from '../support/steps.js';
 
 /** Set on an instance before it is detached. Its value is the group's name. */
 export const DETACHED_TAG = 'node-remediator.dev/detached-from';
@@ -62,7 +62,7 @@ export type CommandResult =
 
 export interface CommandRequest {
   instanceId: string;
-  action: Restart;
+  action: Step;
   /** Sent as the comment, by which `findCommand` knows it. At most 100 characters. */
   token: string;
   /** Milliseconds for delivery, at least 30 seconds. The document bounds the execution. */

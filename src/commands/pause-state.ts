@@ -1,7 +1,7 @@
 import { CONFIG_MAPS, hasCode } from '../cluster/api/index.js';
 import type { Pause } from '../cluster/model.js';
 import { PAUSE_CONFIG_MAP, pauseSchema } from '../cluster/wire/index.js';
-import { isPaused } from '../repair/policy/guards/pause.js';
+import { isPaused } from '../policy/guards/people.js';
 import { toTimestamp, type Millis } from '../support/clock.js';
 import { describeError } from '../support/errors.js';
 import { showTime } from '../support/text.js';

@@ -1,6 +1,6 @@
 import type { ApiClient } from '../cluster/api/index.js';
 import type { Config } from '../config/schema.js';
-import { toArchived } from '../repair/lifecycle/retention.js';
+import { toArchived } from '../policy/retention.js';
 import { eachReport } from '../reports/kubernetes-store.js';
 import type { Report } from '../reports/schema.js';
 import { Shelf } from '../reports/shelf.js';

@@ -1,10 +1,11 @@
 import type { Config } from '../config/schema.js';
-import { factsOf, isMarked, openAlerts } from '../repair/policy/facts.js';
-import { stateOf } from '../repair/state.js';
+import { factsOf, openAlerts } from '../policy/facts.js';
+import { isServed } from '../policy/problems.js';
+import { endsNode } from '../policy/steps/registry.js';
 import { asksForRepair } from '../reports/alerts.js';
 import type { Report } from '../reports/schema.js';
 import type { Alert } from '../reports/spec.js';
-import type { StepRun } from '../reports/status.js';
+import type { StepRun } from '../reports/step-run.js';
 import type { Millis } from '../support/clock.js';
 import { distinct } from '../support/collections.js';
 
@@ -23,17 +24,9 @@ export function openProblems(report: Report, { now, config }: Moment): string[] 
 /** Open alerts that start no repair, because their episode has had one or was cancelled. */
 export function servedAlerts(report: Report, { now, config }: Moment): Alert[] {
   const facts = factsOf(report, config, now);
-  return openAlerts(facts).filter(
-    (alert) => asksForRepair(alert) && isMarked(facts, alert, 'served'),
-  );
-}
-
-/** The step under way, if it is past the call to AWS that nothing undoes. */
-export function sentStep({ status }: Report): StepRun | undefined {
-  const run = stateOf(status) === 'Committed' ? status?.repair?.steps.at(-1) : undefined;
-  return run?.stage === 'ConfirmingDetach' ? undefined : run;
+  return openAlerts(facts).filter((alert) => asksForRepair(alert) && isServed(facts, alert));
 }
 
 export function describeSent({ step }: StepRun): string {
-  return `The ${step === 'replace' ? 'termination' : step} has been sent and cannot be called back.`;
+  return `The ${endsNode(step) ? 'termination' : step} has been sent and cannot be called back.`;
 }

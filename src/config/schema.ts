@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { stepsThat, touchesNode } from '../policy/steps/registry.js';
 import { SECOND } from '../support/duration.js';
 import {
   count,
@@ -14,7 +15,7 @@ import {
 } from './values.js';
 
 const podPolicy = oneOf('wait', 'evict');
-const forbiddable = z.array(oneOf('reboot', 'replace'));
+const forbiddable = z.array(z.lazy(() => oneOf(...stepsThat(touchesNode))));
 
 const nodes = z.strictObject({
   optIn: nodeSelector

@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { connect, NODES } from '../cluster/api/index.js';
 import type { Node } from '../cluster/model.js';
 import { nodeSchema } from '../cluster/wire/index.js';
-import { aim } from '../terminal/aim.js';
 import {
   findInstallation,
   NAME,
@@ -14,11 +13,12 @@ import {
 import type { AccessOptions } from '../config/access-flags.js';
 import { loadConfig } from '../config/load.js';
 import type { Config } from '../config/schema.js';
-import { exclusionOf } from '../repair/policy/guards/scope.js';
+import { exclusionOf } from '../policy/guards/scope.js';
 import { eachReport } from '../reports/kubernetes-store.js';
 import type { Report } from '../reports/schema.js';
 import { UserError } from '../support/errors.js';
 import { lazy } from '../support/lazy.js';
+import { aim } from '../terminal/aim.js';
 import type { Format } from '../terminal/serialize.js';
 import { findServers, type Servers } from './servers.js';
 

@@ -1,5 +1,5 @@
 import { Counter, Histogram, type Registry } from 'prom-client';
-import { STEPS, type Step } from '../support/steps.js';
+import { stepsThat, type Step } from '../policy/steps/registry.js';
 
 export const PREFIX = 'node_remediator_';
 
@@ -73,7 +73,7 @@ export class Counters {
     for (const result of ['ok', 'busy', 'denied', 'unknown'])
       this.aws.inc({ operation: 'DescribeAutoScalingGroups', result }, 0);
     for (const outcome of REPAIR_OUTCOMES) this.repairs.inc({ outcome }, 0);
-    for (const step of STEPS.filter((each) => each !== 'record')) {
+    for (const step of stepsThat((each) => each !== 'record')) {
       for (const outcome of STEP_OUTCOMES) this.steps.inc({ step, outcome }, 0);
     }
   }

@@ -1,8 +1,8 @@
 import { Gauge, type Registry } from 'prom-client';
 import type { Config } from '../config/schema.js';
-import { factsOf, openAlerts } from '../repair/policy/facts.js';
-import type { Survey } from '../repair/policy/fleet/survey.js';
-import { standingOf } from '../repair/steps/replace/obligation.js';
+import { factsOf, openAlerts } from '../policy/facts.js';
+import type { Survey } from '../policy/fleet/survey.js';
+import { standingOf } from '../policy/state.js';
 import { repairsOf } from '../reports/history.js';
 import type { Report } from '../reports/schema.js';
 import type { Archive } from '../reports/shelf.js';

@@ -1,8 +1,8 @@
 import { Gauge, type Registry } from 'prom-client';
 import type { Node } from '../cluster/model.js';
 import type { Config } from '../config/schema.js';
-import { isOffOnPurpose, machineOf, type Machines } from '../repair/policy/fleet/machines.js';
-import { exclusionOf } from '../repair/policy/guards/scope.js';
+import { isOffOnPurpose, machineOf, type Machines } from '../policy/fleet/machines.js';
+import { exclusionOf } from '../policy/guards/scope.js';
 import { PREFIX } from './counters.js';
 
 export interface InstanceFacts {

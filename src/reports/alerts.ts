@@ -1,10 +1,10 @@
+import { touchesNode } from '../policy/steps/registry.js';
 import { toMillis, type Millis } from '../support/clock.js';
 import { parseDuration } from '../support/duration.js';
 import { matches, parseSelector, type Labels } from '../support/selector.js';
-import { touchesNode } from '../support/steps.js';
 import type { Report } from './schema.js';
 import type { Alert, Demand } from './spec.js';
-import type { Handling, Status } from './status.js';
+import type { AlertNotes, Status } from './status.js';
 
 /** The one problem that the receiver checks against the Node itself. */
 export const NOT_READY = 'NotReady';
@@ -30,13 +30,13 @@ export function appliesTo(demand: Demand, labels: Labels): boolean {
   return selector !== undefined && matches(selector, labels);
 }
 
-export function handlingOf(status: Status | undefined, key: string): Handling | undefined {
-  return status?.handled?.find((each) => each.key === key);
+export function notesOn(status: Status | undefined, key: string): AlertNotes | undefined {
+  return status?.alerts?.find((each) => each.key === key);
 }
 
 /** When a copy that has neither resolved nor vanished from Alertmanager was last delivered. */
 export function lastSeenFiring(alert: Alert, status: Status | undefined): Millis | undefined {
-  const goneAt = handlingOf(status, alert.key)?.goneAt ?? '';
+  const goneAt = notesOn(status, alert.key)?.goneAt ?? '';
   const firing = alert.sources.filter((each) => !each.resolvedAt && each.lastSeen > goneAt);
   if (firing.length === 0) return undefined;
   return Math.max(...firing.map((each) => toMillis(each.lastSeen)));

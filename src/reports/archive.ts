@@ -68,6 +68,7 @@ function withoutDetail({ spec, status }: Report): Report {
       reason: status.reason,
       message: '',
       since: status.since,
+      format: status.format,
       revision: 0,
       repairCount: status.repairCount,
       history: status.history?.map(({ ending, ...repair }) => ({

@@ -2,7 +2,8 @@ import { distinct, groupBy } from '../support/collections.js';
 import { listSome, plural, showTime } from '../support/text.js';
 import type { Report } from './schema.js';
 import type { Alert } from './spec.js';
-import type { Repair, Status, StepRun } from './status.js';
+import type { Repair, Status } from './status.js';
+import type { StepRun } from './step-run.js';
 
 /** How many ended repairs a report keeps. */
 export const MAX_HISTORY = 10;

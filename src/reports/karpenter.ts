@@ -22,7 +22,11 @@ const recreation = z.object({
 });
 
 /** The part of a step's run that follows the pods to their new nodes. */
-export const movingPods = z.object({
+export const placement = z.object({
+  deletesFirst: z
+    .boolean()
+    .optional()
+    .describe('True if a person has let Karpenter drain the node of a full static pool.'),
   moving: z
     .array(z.string())
     .optional()

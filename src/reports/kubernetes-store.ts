@@ -1,16 +1,17 @@
 import { z } from 'zod';
 import { check } from '../cluster/api/check.js';
-import { type ApiClient, hasCode, type Resource } from '../cluster/api/index.js';
+import { hasCode, type ApiClient, type Resource } from '../cluster/api/index.js';
 import { Cache } from '../cluster/cache/cache.js';
 import { Listeners } from '../cluster/cache/listeners.js';
 import { Reflector, type Timing } from '../cluster/cache/reflector.js';
 import { orConflict } from '../cluster/conflict.js';
 import { Conflict } from '../cluster/port.js';
-import { UserError } from '../support/errors.js';
+import { describeError, UserError } from '../support/errors.js';
 import type { Log } from '../support/log.js';
 import type { Archived } from './archive.js';
+import { migrate } from './migration.js';
 import type { ReportStore } from './port.js';
-import { type Report, REPORT_RESOURCE, reportSchema } from './schema.js';
+import { REPORT_RESOURCE, reportSchema, storedReport, type Report } from './schema.js';
 import { Shelf } from './shelf.js';
 
 const { group, version, kind, plural } = REPORT_RESOURCE;
@@ -32,8 +33,10 @@ interface Stored {
   foreign: z.infer<typeof foreignMetadata> | undefined;
 }
 
-const storedSchema: z.ZodType<Stored> = reportSchema
-  .extend({ metadata: reportSchema.shape.metadata.extend(foreignMetadata.shape) })
+const metadataSchema = reportSchema.shape.metadata.extend(foreignMetadata.shape);
+
+const storedSchema: z.ZodType<Stored> = z
+  .preprocess(migrate, reportSchema.extend({ metadata: metadataSchema }))
   .transform(({ metadata: { name, uid, resourceVersion, ...foreign }, spec, status }) => {
     const metadata = { name, uid, resourceVersion };
     return {
@@ -48,7 +51,7 @@ export async function* eachReport(
   onInvalid?: (problem: string) => void,
 ): AsyncGenerator<Report> {
   try {
-    yield* api.list(REPORTS, reportSchema, { onInvalid });
+    yield* api.list(REPORTS, storedReport, { onInvalid });
   } catch (error) {
     throw explainListFailure(error);
   }
@@ -59,6 +62,13 @@ function explainListFailure(cause: unknown): Error {
   return new UserError(
     `the cluster has no CustomResourceDefinition ${plural}.${group}; ` +
       'install the chart, or run: kubectl apply -f deploy/chart/crds/',
+  );
+}
+
+function explainOldDefinition(cause: unknown): never {
+  if (!hasCode(cause, 400) || !describeError(cause).includes('unknown field')) throw cause;
+  throw new Error(
+    "the cluster's CRD is older than this receiver; run: kubectl apply --server-side --force-conflicts -f deploy/chart/crds/",
   );
 }
 
@@ -163,7 +173,9 @@ export class KubernetesReportStore implements ReportStore {
     const metadata = { ...foreign, name, resourceVersion };
     const body = { apiVersion: REPORTS.apiVersion, kind, metadata, spec, status };
     const item = { ...REPORTS, name, subresource };
-    return this.take(await orConflict(this.api.replace(item, body, z.unknown())));
+    // An older CRD would drop the record of a call, which could then be made twice.
+    const writing = this.api.replace(item, body, z.unknown(), { strict: subresource === 'status' });
+    return this.take(await orConflict(writing.catch(explainOldDefinition)));
   }
 
   private async readStored(name: string): Promise<Stored | undefined> {

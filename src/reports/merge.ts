@@ -1,7 +1,7 @@
 import type { Config } from '../config/schema.js';
 import type { Millis } from '../support/clock.js';
 import { MINUTE } from '../support/duration.js';
-import { asksForRepair, handlingOf, openUntil } from './alerts.js';
+import { asksForRepair, notesOn, openUntil } from './alerts.js';
 import { applyDelivery, type Delivery } from './episodes.js';
 import type { Report } from './schema.js';
 import type { Alert, Spec } from './spec.js';
@@ -24,7 +24,7 @@ export function mergeDeliveries(
   for (const delivery of deliveries) {
     const alert = alerts.get(delivery.demand.key);
     const open = alert !== undefined && isOpen(alert);
-    const goneAt = handlingOf(status, delivery.demand.key)?.goneAt;
+    const goneAt = notesOn(status, delivery.demand.key)?.goneAt;
     const isChecked = alertmanager.url !== '' && asksForRepair(delivery.demand);
     const moment = { now, open, refreshAfter, settle, goneAt, isChecked };
     alerts.set(delivery.demand.key, applyDelivery(alert, delivery, moment));

@@ -1,8 +1,8 @@
 import { HEARTBEAT_ALERT, nodeLabelOf } from '../alertmanager/port.js';
+import { parseLadder, touchesNode, type Step } from '../policy/steps/registry.js';
 import { toTimestamp, type Millis } from '../support/clock.js';
 import { formatDuration, HOUR, MINUTE, parseDuration } from '../support/duration.js';
 import { parseSelector, type Labels } from '../support/selector.js';
-import { parseLadder, touchesNode, type Step } from '../support/steps.js';
 import { oneLine } from '../support/text.js';
 import { isSet } from './alerts.js';
 import type { Delivery } from './episodes.js';

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { OwnerReference } from '../cluster/model.js';
+import { migrate } from './migration.js';
 import { specSchema } from './spec.js';
 import { statusSchema } from './status.js';
 
@@ -20,6 +21,9 @@ export const reportSchema = z.object({
   spec: specSchema,
   status: statusSchema.optional(),
 });
+
+/** Opens a report of any release. */
+export const storedReport = z.preprocess(migrate, reportSchema);
 
 export type Report = z.infer<typeof reportSchema>;
 

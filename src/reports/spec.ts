@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { STEPS } from '../support/steps.js';
 
 export const timestamp = z.string().meta({ format: 'date-time' });
 export const reason = z.string().describe('The cause in one PascalCase word.');
 export const message = z.string().describe('The cause in a sentence.');
-export const step = z.enum(STEPS);
+export const step = z.string();
 
 const source = z.object({
   fingerprint: z.string().describe("Alertmanager's fingerprint."),
@@ -46,7 +45,7 @@ const alert = demand.extend({
 });
 
 export const override = z.object({
-  repair: z.string().describe('The repair, as status.heldBack names it.'),
+  repair: z.string().describe('The repair, as status.waiting.repair names it.'),
   at: timestamp.describe('When it was asked for.'),
   reason: z.string().optional().describe('Why.'),
 });

@@ -1,53 +1,16 @@
 import { z } from 'zod';
 import { machineRecord, victim } from './causes.js';
-import { drainProgress, type exclusion } from './drain.js';
 import { detectorMessage, evidence, unplannedBoot } from './evidence.js';
 import { heldAlert } from './held.js';
-import { claimOwner, movingPods, room } from './karpenter.js';
+import { claimOwner, room } from './karpenter.js';
 import { localData } from './local-data.js';
+import { failure, problem } from './problem.js';
 import { keptSilence } from './silences.js';
-import { demand, message, override, reason, repairRequest, step, timestamp } from './spec.js';
+import { demand, message, override, reason, repairRequest, timestamp } from './spec.js';
+import { stepRun } from './step-run.js';
 import { word } from './words.js';
 
 export const PHASES = ['Observed', 'Waiting', 'Repairing', 'Repaired', 'Failed'] as const;
-
-const stepRun = z.object({
-  step: step.describe('The step.'),
-  stage: z.string().describe('How far it has come.'),
-  startedAt: timestamp.describe('When it began.'),
-  stageSince: timestamp.describe('When the stage began.'),
-  endedAt: timestamp.optional().describe('When it ended. Absent while it runs.'),
-  outcome: z.enum(['Succeeded', 'Failed', 'Skipped', 'Stopped']).optional().describe('Its end.'),
-  reason: reason.optional(),
-  message: message.optional(),
-  unreachable: z
-    .boolean()
-    .optional()
-    .describe(
-      'True while the node is taken for dead, so that nothing drains. False: it came back.',
-    ),
-  cordonedAt: timestamp.optional().describe('When the node was known to be cordoned.'),
-  detachedAt: timestamp.optional().describe('When it detached the instance.'),
-  ...drainProgress.shape,
-  bareMetal: z.boolean().optional().describe('True if the machine gets longer to boot.'),
-  ownerAskedAt: timestamp.optional().describe("When the node's group was last looked at."),
-  deletesFirst: z
-    .boolean()
-    .optional()
-    .describe('True if a person has let Karpenter drain the node of a full static pool.'),
-  ...movingPods.shape,
-  claim: z
-    .object({ name: z.string(), uid: z.string() })
-    .optional()
-    .describe('The NodeClaim that it deletes.'),
-  bootID: z.string().optional().describe('The boot ID before the reboot.'),
-  sentAt: timestamp.optional().describe('Written before the reboot, command or termination.'),
-  sends: z.int().optional().describe('How many such calls may have reached AWS.'),
-  accepted: z.boolean().optional().describe('True once AWS has answered yes. Absent: unknown.'),
-  commandID: z.string().optional().describe("The SSM command's ID."),
-  refusedSince: timestamp.optional().describe('Since when Kubernetes has denied this stage.'),
-  healthySince: timestamp.optional().describe('verify.settle counts from here.'),
-});
 
 const ending = z.object({
   outcome: z
@@ -55,17 +18,6 @@ const ending = z.object({
     .describe('Superseded: another alert went on from here.'),
   reason,
   message,
-});
-
-const failure = z.object({
-  at: timestamp.describe('limits.failedHold counts from here.'),
-  problem: z.string().describe('The problem that was not cured.'),
-  step: step.describe('The step that failed.'),
-  reason,
-  message,
-  clearSince: timestamp.optional().describe('verify.settle counts from here.'),
-  cordonDue: timestamp.optional().describe('Set until a cordon that we had lifted is back.'),
-  clearedAt: timestamp.optional().describe('When the problem cleared. Absent while it lasts.'),
 });
 
 const disruption = z.object({
@@ -90,12 +42,14 @@ const repair = z.object({
   steps: z.array(stepRun).describe('The steps so far.'),
   disrupted: z.array(disruption).optional().describe('The pods that it cost, by workload.'),
   alertmanagerDownSince: timestamp.optional().describe('Since when silences cannot be checked.'),
-  follows: failure
+  inheritsCordon: z
+    .boolean()
     .optional()
-    .describe('The failure that it goes on from, which stands if it is cancelled.'),
+    .describe('True if it took over from one that had cordoned.'),
   override: override.optional().describe('Set if a person let it pass the limits.'),
   ending: ending.optional().describe('Set before the clean-up.'),
   endedAt: timestamp.optional().describe('Set after the clean-up.'),
+
   returnedAt: timestamp.optional().describe('When its problem was found to be back.'),
   successorID: z.string().optional().describe('The instance that replaced this one.'),
 });
@@ -103,6 +57,7 @@ const repair = z.object({
 const detached = z.object({
   group: z.string().describe('The Auto Scaling group that it was in.'),
   at: timestamp.describe('Written before the latest call.'),
+  cause: demand.optional().describe('What asked for the replacement, which a retry resumes.'),
   confirmed: z.boolean().optional().describe('True once AWS shows it outside the group.'),
   members: z.array(z.string()).optional().describe("The group's instances before the call."),
   successor: z
@@ -114,17 +69,26 @@ const detached = z.object({
 });
 
 const fence = z.object({
-  at: timestamp.describe('When it began.'),
+  stage: z
+    .enum(['Guarding', 'Releasing', 'Released'])
+    .describe('Guarding: the Node is kept while its machine goes off.'),
+  since: timestamp.describe('When the guarding or the release began.'),
   disrupted: z.array(disruption).optional().describe('The pods, until a repair counts them.'),
-  endedAt: timestamp.optional().describe('When Kubernetes had let go, or the wait ran out.'),
 });
 
-const handling = z.object({
+const waiting = z.object({
+  for: z
+    .enum(['Guards', 'Pods', 'Outcome'])
+    .describe(
+      'Guards: a step is to begin. Pods: it goes on once it has a slot again. Outcome: it needs none.',
+    ),
+  since: timestamp.describe('When the wait began.'),
+  repair: z.string().optional().describe('The repair that a guard holds back, for an override.'),
+  breaker: z.string().optional().describe('The breaker that does so.'),
+});
+
+const alertNotes = z.object({
   key: z.string().describe('The entry of spec.alerts.'),
-  served: timestamp.optional().describe('Episodes that began by then start no repair.'),
-  cured: z.boolean().optional().describe('True if those episodes ended as Repaired.'),
-  vetoed: z.boolean().optional().describe('True if a person stopped the repair of those episodes.'),
-  backAt: timestamp.optional().describe('When such an episode was found to fire after all.'),
   rehearsed: timestamp.optional().describe('Episodes that began by then have had their dry run.'),
   told: timestamp.optional().describe('Episodes that began by then have had their notice.'),
   goneAt: timestamp.optional().describe('When Alertmanager was found to have dropped it.'),
@@ -167,15 +131,17 @@ export const statusSchema = z
       .array(condition)
       .optional()
       .describe('Repairing, Waiting, Repaired and Failed, for `kubectl wait`.'),
+    format: z
+      .int()
+      .describe('The shape of this status. One without it is migrated when it is read.'),
     revision: z.int().describe('Counts status writes, so that a stale one is refused.'),
     repair: repair.optional().describe('The repair under way.'),
     history: z.array(repair).optional().describe('The last ten repairs, oldest first.'),
     repairCount: z.int().optional().describe('How many repairs have begun.'),
     awaitingApproval: z.string().optional().describe('The repair that waits for approval.'),
-    heldBack: z
-      .string()
+    waiting: waiting
       .optional()
-      .describe('The repair that a guard holds back, for an override.'),
+      .describe('Set while a repair, or an alert that asks for one, waits.'),
     request: repairRequest.optional().describe("A person's request that has not begun yet."),
     needs: z.array(need).optional().describe('The problems that nothing is curing.'),
     removalMark: z
@@ -209,12 +175,13 @@ export const statusSchema = z
     lastDryCordonAt: timestamp
       .optional()
       .describe('When a dry run last would have cordoned it, for limits.maxPerDay among dry runs.'),
-    breaker: z.string().optional().describe('The breaker that holds it back.'),
+
     announced: z
       .array(z.string())
       .optional()
       .describe('The breakers and caps whose one notice this report has sent.'),
-    handled: z.array(handling).optional().describe('What has been done about each alert.'),
+    problems: z.array(problem).optional().describe('Where each problem stands on its ladder.'),
+    alerts: z.array(alertNotes).optional().describe('What has been said and seen of each alert.'),
     held: z.array(heldAlert).optional().describe('Alerts that Alertmanager has and does not send.'),
     silences: z.array(keptSilence).optional().describe('Its silences, in case they are lost.'),
     seenRequests: z
@@ -232,7 +199,7 @@ export const statusSchema = z
       .describe(
         'When the heartbeat was heard. Once set, no resolution is believed while it is missing.',
       ),
-    retriedAt: timestamp.optional().describe('Repairs that ended before this cause no escalation.'),
+    lastRetryAt: timestamp.optional().describe('When a retry was last carried out.'),
     detectorMessages: z
       .array(detectorMessage)
       .optional()
@@ -264,13 +231,11 @@ export type Status = z.infer<typeof statusSchema>;
 export type Phase = Status['phase'];
 export type Condition = z.infer<typeof condition>;
 export type Repair = z.infer<typeof repair>;
-export type StepRun = z.infer<typeof stepRun>;
 export type Disruption = z.infer<typeof disruption>;
 export type Fence = z.infer<typeof fence>;
-export type Exclusion = z.infer<typeof exclusion>;
-export type Failure = z.infer<typeof failure>;
 export type Ending = z.infer<typeof ending>;
-export type Handling = z.infer<typeof handling>;
+export type AlertNotes = z.infer<typeof alertNotes>;
+export type Detached = z.infer<typeof detached>;
 export type Need = z.infer<typeof need>;
 export type Notice = z.infer<typeof notice>;
 export type DetectorMessage = z.infer<typeof detectorMessage>;

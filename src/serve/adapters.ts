@@ -13,7 +13,7 @@ import { KubernetesKarpenter } from '../cluster/kubernetes-karpenter.js';
 import { KubernetesLease } from '../cluster/kubernetes-lease.js';
 import type { Config } from '../config/schema.js';
 import type { Counters } from '../metrics/counters.js';
-import { toArchived } from '../repair/lifecycle/retention.js';
+import { toArchived } from '../policy/retention.js';
 import { KubernetesReportStore } from '../reports/kubernetes-store.js';
 import type { Log } from '../support/log.js';
 import type { Ports } from './receiver.js';

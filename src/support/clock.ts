@@ -24,3 +24,7 @@ export function toTimestamp(time: Millis): string {
 export function toMillis(timestamp: string): Millis {
   return Date.parse(timestamp);
 }
+
+export function deadline(since: string, timeout: number): Millis {
+  return toMillis(since) + timeout;
+}

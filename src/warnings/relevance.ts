@@ -1,7 +1,7 @@
 import type { ScheduledEvent } from '../cloud/health.js';
 import { instanceIdOf } from '../cluster/machine.js';
 import type { Node } from '../cluster/model.js';
-import { otherOwner } from '../repair/policy/ownership.js';
+import { otherOwner } from '../policy/ownership.js';
 import { repairsOf } from '../reports/history.js';
 import type { Report } from '../reports/schema.js';
 
@@ -18,6 +18,6 @@ export function isCured(event: ScheduledEvent, node: Node, report: Report | unde
   const alert = report?.spec.alerts.find(({ labels }) => labels?.event_id === event.id);
   if (event.code !== 'instance-reboot' || !alert) return false;
   return repairsOf(report?.status)
-    .flatMap(({ steps }) => steps)
-    .some(({ sentAt = '', bootID }) => bootID && bootID !== node.bootId && sentAt > alert.startsAt);
+    .flatMap(({ steps }) => steps.flatMap(({ calls }) => calls.RebootInstances ?? []))
+    .some(({ sentAt, subject: bootID }) => bootID !== node.bootId && sentAt > alert.startsAt);
 }

@@ -3,7 +3,7 @@ import type { Publisher } from '../cloud/port.js';
 import { instanceIdOf, zoneOf } from '../cluster/machine.js';
 import type { NoticeObserver } from '../notices/courier.js';
 import { toMessage } from '../notices/wording.js';
-import { poolName } from '../repair/policy/fleet/census.js';
+import { poolName } from '../policy/fleet/census.js';
 import type { Services } from '../repair/runtime/services.js';
 import { shortHash } from '../reports/schema.js';
 import type { Millis } from '../support/clock.js';

@@ -136,7 +136,7 @@ describe('against the real API server', () => {
 
     await store.refresh();
     const since = '2026-01-01T00:00:00.000Z';
-    const status = { phase: 'Observed', reason: 'R', message: 'm', since, revision: 1 };
+    const status = { phase: 'Observed', reason: 'R', message: 'm', since, format: 2, revision: 1 };
     const second = await store.replaceStatus({ ...store.cached('r'), status });
     const third = await store.replaceSpec({ ...second, spec: { ...spec, pool: 'p' } });
     expect(await kube.get(`${REPORTS}/r`)).toMatchObject({ metadata: marks, status });

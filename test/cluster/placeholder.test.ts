@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { placeholderPod } from '../../src/cluster/placeholder.js';
 import { podSchema } from '../../src/cluster/wire/index.js';
-import { mustLeave } from '../../src/repair/preview/pods.js';
+import { mustLeave } from '../../src/policy/preview/pods.js';
 import { referenceTo } from '../../src/reports/schema.js';
 
 const WISH = {

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { loadConfig, parseConfig } from '../../src/config/load.js';
-import { aim } from '../../src/terminal/aim.js';
 import { explain } from '../../src/commands/explain/explanation.js';
 import { explanationText } from '../../src/commands/explain/text.js';
-import { exclusionOf } from '../../src/repair/policy/guards/scope.js';
+import { loadConfig, parseConfig } from '../../src/config/load.js';
+import { exclusionOf } from '../../src/policy/guards/scope.js';
+import { aim } from '../../src/terminal/aim.js';
 import { plain } from '../../src/terminal/colour.js';
 import { serialize } from '../../src/terminal/serialize.js';
 import { blockDrain, oom, oops, story } from '../scenarios/story.js';

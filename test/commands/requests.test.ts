@@ -62,6 +62,7 @@ describe('the command', () => {
       reason: 'Recorded',
       message: '',
       since: at,
+      format: 2,
       revision: 1,
       ...status,
     },

@@ -11,7 +11,16 @@ async function waitingFor(reason, more = {}, keeps = true) {
   const report = {
     metadata: { name: 'web-1-a', resourceVersion: '1' },
     spec: { nodeName: 'web-1', nodeUID: 'live', alerts: [] },
-    status: { phase: 'Waiting', reason, message: '', since, revision: 1, heldBack: '1-a', ...more },
+    status: {
+      phase: 'Waiting',
+      reason,
+      message: '',
+      since,
+      format: 2,
+      revision: 1,
+      waiting: { for: 'Guards', since, repair: '1-a' },
+      ...more,
+    },
   };
   const patched = ({ body }) => ({ ...report, spec: { ...report.spec, ...(keeps && body.spec) } });
   captureConsole();

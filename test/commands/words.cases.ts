@@ -56,7 +56,7 @@ export function describeWords(getLab: () => Lab, node: string) {
       expect(await fetchJson(`${lab.alertmanager.url}/api/v2/silences`)).toEqual([]);
       expect(lab.journal.of(node, 'cordoned')).toEqual([]);
       expect(await run('retry', node)).toMatch(/lost silence [\da-f-]{36} no longer holds/);
-      await waitUntil('to cordon', ({ status }) => status.repair?.steps[0]?.cordonedAt);
+      await waitUntil('to cordon', ({ status }) => status.repair?.steps[0]?.progress.cordon);
     });
   });
 }

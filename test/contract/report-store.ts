@@ -8,6 +8,7 @@ const status = (revision: number) =>
     reason: 'Recorded',
     message: '',
     since: '2026-03-02T09:00:00.000Z',
+    format: 2,
     revision,
   }) as const;
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { RESTARTS } from '../../src/support/steps.js';
+import { RESTARTS } from '../../src/policy/steps/registry.js';
 import { runWithStandIns } from './stand-ins.js';
 
 const document = parse(

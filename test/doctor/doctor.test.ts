@@ -422,6 +422,7 @@ describe('a long history', () => {
       reason,
       message: 'No answer.',
       since: '2027-01-01T00:00:00.000Z',
+      format: 2,
       revision: 1,
     },
   });

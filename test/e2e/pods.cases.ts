@@ -141,13 +141,13 @@ describe.concurrent('pods and traffic', () => {
 
     await runOutOfMemory(machine);
     await waitForMessage(machine, /targetgroup\/ingress.* to let go/);
-    const exclusion = () => lab.report(machine.name).status.repair.steps[0].exclusion;
+    const exclusion = () => lab.report(machine.name).status.repair.steps[0].progress.exclusion;
     const { checkedAt } = exclusion();
     await waitFor('another look', () => exclusion().checkedAt > checkedAt);
 
     expect([actionsOn(lab, machine), await isExcluded(machine)]).toEqual([[], true]);
     await deregister();
     const { status } = await lab.waitForPhase(machine.name, 'Repaired');
-    expect(status.history[0].steps[0].exclusion.result).toBe('LetGo');
+    expect(status.history[0].steps[0].progress.exclusion.result).toBe('LetGo');
   });
 });

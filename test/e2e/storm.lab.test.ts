@@ -7,7 +7,7 @@ test('when 15 of 20 nodes raise one alert, at most one is touched and one summar
   const lab = await startLab({ pools: { web: { size: 20 } }, replicas: 2 });
   onTestFinished(lab.stop);
   const sick = [...lab.fleet.machines.values()].slice(0, 15);
-  const held = () => lab.reports().filter(({ status }) => status?.breaker);
+  const held = () => lab.reports().filter(({ status }) => status?.waiting?.breaker);
 
   await Promise.all(sick.map(runOutOfMemory));
   const explain = () => lab.controlPlane.kubectl(['get', 'nir']);

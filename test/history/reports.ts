@@ -56,6 +56,7 @@ export function report(name: string, alerts, { pool = 'web', ...status } = {}) {
       reason: 'Recorded',
       message: '',
       since: ago(0),
+      format: 2,
       revision: 1,
       ...status,
     },

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { configSchema } from '../../src/config/schema.js';
-import { surveyFleet } from '../../src/repair/policy/fleet/survey.js';
+import { surveyFleet } from '../../src/policy/fleet/survey.js';
 import { Headcount } from '../../src/repair/runtime/headcount.js';
 import { alert, NOW, report } from '../history/reports.js';
 import { node } from './preview/builders.js';

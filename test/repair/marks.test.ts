@@ -1,23 +1,23 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import {
-  cordonFor,
-  exclude,
-  markOwners,
-  release,
-  unexclude,
-} from '../../src/repair/steps/marks.js';
-import { shield } from '../../src/repair/steps/shield.js';
+import { markOwners } from '../../src/policy/marks.js';
+
+import { changeOf, NO_MARKS } from '../../src/repair/marks/changes.js';
 
 const SHIELD = ['cluster-autoscaler.kubernetes.io/scale-down-disabled'];
 
 const LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers';
 const SCALE_DOWN = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
 
-function changed(node, change) {
+const cordonFor = (node, report, shield = []) => changeOf(node, report, { cordon: true, shield });
+const exclude = (node, report) => changeOf(node, report, { exclusion: true });
+const release = (node, report, kept = {}) => changeOf(node, report, { ...NO_MARKS, ...kept });
+
+function changed(node, change = {}) {
   const merge = (old, patch) =>
     Object.fromEntries(Object.entries({ ...old, ...patch }).filter(([, value]) => value !== null));
   return {
+    ...node,
     unschedulable: change.unschedulable ?? node.unschedulable,
     labels: merge(node.labels, change.labels),
     annotations: merge(node.annotations, change.annotations),
@@ -37,9 +37,9 @@ it('leaves any node as it was found, however often and in whatever order it was 
       (node) => cordonFor(node, 'own', SHIELD),
       (node) => cordonFor(node, 'own'),
       (node) => exclude(node, 'own'),
-      (node) => unexclude(node, 'own'),
-      (node) => shield(node, 'other', SHIELD),
-      (node) => release(node, 'own', true),
+      (node) => changeOf(node, 'own', { exclusion: false }),
+      (node) => changeOf(node, 'other', { shield: SHIELD }),
+      (node) => release(node, 'own', { cordon: undefined }),
     ),
   );
   const owners = fc.shuffledSubarray(['own', 'other'], { minLength: 2 });
@@ -57,7 +57,7 @@ it('leaves any node as it was found, however often and in whatever order it was 
 it('keeps only the cordon after a failure', () => {
   const cordoned = changed(plain, cordonFor(plain, 'own', SHIELD));
   const held = changed(cordoned, exclude(cordoned, 'own'));
-  const failed = changed(held, release(held, 'own', { cordon: true }));
+  const failed = changed(held, release(held, 'own', { cordon: undefined }));
   expect(failed).toMatchObject({ unschedulable: true });
   expect([failed.labels, failed.annotations[SCALE_DOWN]]).toEqual([{}, undefined]);
   expect(markOwners(failed)).toEqual(['own']);

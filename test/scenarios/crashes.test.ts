@@ -61,7 +61,9 @@ describe('a reboot whose fate is unknown', () => {
     await expectRepaired(world, node);
 
     expect(node.timeOf('reboot') - lostAt).toBeCloseTo(millis('15m'), -4);
-    expect(node.status.history[0].steps).toMatchObject([{ sends: 2 }]);
+    expect(node.status.history[0].steps).toMatchObject([
+      { calls: { RebootInstances: { sends: 2 } } },
+    ]);
   });
 
   it('is never sent a third time', async () => {
@@ -127,7 +129,10 @@ describe('two replicas with a Lease', () => {
     const first = world.leader;
     world.interceptors.push(({ name, replica }) => {
       if (name !== 'replaceStatus' || replica !== first) return undefined;
-      world.clock.after(0, () => node.status.repair?.steps[0].sentAt && world.partition(first));
+      world.clock.after(
+        0,
+        () => node.status.repair?.steps[0].calls.RebootInstances && world.partition(first),
+      );
       return node.reason === 'AwaitingLoadBalancers' || node.status?.evidence
         ? { slow: '25s' }
         : undefined;

@@ -177,7 +177,9 @@ describe('a machine that is off', () => {
     await world.until(() => node.reason === 'EvictionBlocked');
     world.on('terminate', 'busy', Infinity);
     node.stop();
-    await world.until(() => node.status.fence?.endedAt && node.node.finalizers.length > 0);
+    await world.until(
+      () => node.status.fence?.stage === 'Released' && node.reason === 'CloudUnavailable',
+    );
 
     node.request('cancel');
     await ending(world, node);

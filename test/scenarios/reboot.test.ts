@@ -156,7 +156,7 @@ describe('verification', () => {
   it('starts the settling again when the node turns NotReady during it', async () => {
     const { world, node } = await story({ config: { verify: { settle: '3m' } } });
     oom(node);
-    await world.until(() => node.status?.repair?.steps[0]?.healthySince);
+    await world.until(() => node.status?.repair?.steps[0]?.progress.verdict);
     await world.run('2m');
 
     const blip = node.turnNotReady();

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { RESTARTS } from '../../src/support/steps.js';
+import { RESTARTS } from '../../src/policy/steps/registry.js';
 import {
   blockDrain,
   ending,

@@ -86,7 +86,7 @@ describe('the wait for load balancers', () => {
     prepare(world);
     oom(node);
     await expectRepaired(world, node);
-    const { exclusion } = node.status.history[0].steps[0];
+    const { exclusion } = node.status.history[0].steps[0].progress;
     return { world, node, seconds: secondsExcluded(node, 'reboot'), result: exclusion?.result };
   }
   const between = (least, most) => expect.toSatisfy((value) => value >= least && value <= most);

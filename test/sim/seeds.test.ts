@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { STEPS } from '../../src/support/steps.js';
+import { STEPS } from '../../src/policy/steps/registry.js';
 import { BREAKDOWNS, MEDDLINGS, SICKNESSES } from './seeds/incidents.js';
 import { KARPENTER_INCIDENTS } from './seeds/karpenter.js';
 import { runPool } from './seeds/pool.js';

@@ -1,5 +1,6 @@
-import { MOVES, stateOf } from '../../src/repair/state.js';
-import type { Step } from '../../src/support/steps.js';
+import { stateOf } from '../../src/policy/state.js';
+import type { Step } from '../../src/policy/steps/registry.js';
+import { MOVES } from '../sim/invariants/moves.js';
 import { DO_NOT_DISRUPT } from '../karpenter/port.js';
 import type { Call } from '../lab/cloud/wire.js';
 import { REPORTS } from '../lab/control-plane.js';

@@ -1,6 +1,6 @@
-import type { Step } from '../../src/support/steps.js';
+import type { Step } from '../../src/policy/steps/registry.js';
 import type { Machine } from '../lab/machines/machine.js';
-import { type Invariant, INVARIANTS } from '../sim/invariants/witness.js';
+import { INVARIANTS, type Invariant } from '../sim/invariants/witness.js';
 import type { Random } from '../sim/seeds/random.js';
 
 /** One fault on one machine, as the soak caused it. */

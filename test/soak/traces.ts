@@ -1,4 +1,4 @@
-import type { Step } from '../../src/support/steps.js';
+import type { Step } from '../../src/policy/steps/registry.js';
 import { FINALIZER } from '../karpenter/port.js';
 import type { Call } from '../lab/cloud/wire.js';
 import type { KubeObject } from '../lab/kube.js';

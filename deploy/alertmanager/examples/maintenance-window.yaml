@@ -14,7 +14,7 @@ route:
       routes:
         - receiver: node-remediator
           matchers:
-            - remediation=~"(?i).*(cordon|drain|reboot|replace).*"
+            - remediation!~"(?i)([ ,]|record|notify|restart-kubelet|restart-runtime|restart-ntp|prune-sandboxes)*"
             - problem!~"NotReady|KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy"
           active_time_intervals:
             - maintenance

@@ -88,17 +88,6 @@ spec:
                         type: array
                         items:
                           type: string
-                          enum:
-                            - record
-                            - notify
-                            - cordon
-                            - drain
-                            - restart-kubelet
-                            - restart-runtime
-                            - restart-ntp
-                            - prune-sandboxes
-                            - reboot
-                            - replace
                         description: The steps of the remediation label.
                       summary:
                         type: string
@@ -207,7 +196,7 @@ spec:
                       properties:
                         repair:
                           type: string
-                          description: The repair, as status.heldBack names it.
+                          description: The repair, as status.waiting.repair names it.
                         at:
                           type: string
                           format: date-time
@@ -232,17 +221,6 @@ spec:
                           type: array
                           items:
                             type: string
-                            enum:
-                              - record
-                              - notify
-                              - cordon
-                              - drain
-                              - restart-kubelet
-                              - restart-runtime
-                              - restart-ntp
-                              - prune-sandboxes
-                              - reboot
-                              - replace
                           description: The ladder.
                         reason:
                           type: string
@@ -372,6 +350,11 @@ spec:
                       - type
                       - status
                       - lastTransitionTime
+                    x-kubernetes-preserve-unknown-fields: true
+                format:
+                  description: The shape of this status. One without it is migrated when it is
+                    read.
+                  type: integer
                 revision:
                   type: integer
                   description: Counts status writes, so that a stale one is refused.
@@ -398,17 +381,6 @@ spec:
                           type: array
                           items:
                             type: string
-                            enum:
-                              - record
-                              - notify
-                              - cordon
-                              - drain
-                              - restart-kubelet
-                              - restart-runtime
-                              - restart-ntp
-                              - prune-sandboxes
-                              - reboot
-                              - replace
                           description: The steps of the remediation label.
                         summary:
                           type: string
@@ -444,6 +416,7 @@ spec:
                         - ladder
                         - summary
                       description: The alert that started it.
+                      x-kubernetes-preserve-unknown-fields: true
                     fingerprints:
                       type: array
                       items:
@@ -473,21 +446,13 @@ spec:
                         properties:
                           step:
                             type: string
-                            enum:
-                              - record
-                              - notify
-                              - cordon
-                              - drain
-                              - restart-kubelet
-                              - restart-runtime
-                              - restart-ntp
-                              - prune-sandboxes
-                              - reboot
-                              - replace
                             description: The step.
                           stage:
                             type: string
                             description: How far it has come.
+                          committed:
+                            description: True in a stage that nothing can call off.
+                            type: boolean
                           startedAt:
                             type: string
                             format: date-time
@@ -519,92 +484,6 @@ spec:
                               'True while the node is taken for dead, so that nothing drains.
                               False: it came back.'
                             type: boolean
-                          cordonedAt:
-                            description: When the node was known to be cordoned.
-                            type: string
-                            format: date-time
-                          detachedAt:
-                            description: When it detached the instance.
-                            type: string
-                            format: date-time
-                          drainStartedAt:
-                            description: drain.timeout counts from here.
-                            type: string
-                            format: date-time
-                          drain:
-                            description: How the drain ended.
-                            type: string
-                            enum:
-                              - Finished
-                              - TimedOut
-                              - Skipped
-                          exclusion:
-                            description: Set while the node is excluded from load balancers.
-                            type: object
-                            properties:
-                              at:
-                                type: string
-                                format: date-time
-                                description: When the exclusion label was known to be on.
-                              checkedAt:
-                                description: When AWS was last asked.
-                                type: string
-                                format: date-time
-                              next:
-                                description:
-                                  The first target group or Classic load balancer that may still hold
-                                  the instance.
-                                type: string
-                              result:
-                                description:
-                                  'How the wait for them ended. Unknown: AWS did not say, so the
-                                  timer served.'
-                                type: string
-                                enum:
-                                  - LetGo
-                                  - TimedOut
-                                  - Unknown
-                            required:
-                              - at
-                          refusal:
-                            description: Why the last evictions were refused.
-                            type: object
-                            properties:
-                              reason:
-                                type: string
-                                description: The cause in one PascalCase word.
-                              message:
-                                type: string
-                                description: The cause in a sentence.
-                            required:
-                              - reason
-                              - message
-                          evicted:
-                            description: While it drains, how the evicted pods' UIDs end.
-                            type: array
-                            items:
-                              type: string
-                          evictedWorkloads:
-                            description:
-                              While it runs, a hash of each workload that lost a pod to its
-                              drain.
-                            type: array
-                            items:
-                              type: string
-                          chasedAt:
-                            description: When pods that came during the drain were evicted.
-                            type: array
-                            items:
-                              type: string
-                              format: date-time
-                          stuckSince:
-                            description: Since when a budget that never opens has held it.
-                            type: string
-                            format: date-time
-                          parkedAt:
-                            description: Since when it waits for pods, cordoned, without a slot.
-                            type: string
-                            format: date-time
                           bareMetal:
                             description: True if the machine gets longer to boot.
                             type: boolean
@@ -612,98 +491,303 @@ spec:
                             description: When the node's group was last looked at.
                             type: string
                             format: date-time
-                          deletesFirst:
-                            description:
-                              True if a person has let Karpenter drain the node of a full static
-                              pool.
-                            type: boolean
-                          moving:
-                            description:
-                              The workloads whose pods must be placed before a NodeClaim's
-                              replacement has worked.
-                            type: array
-                            items:
-                              type: string
-                          recreating:
-                            description: The pods among those that have not been seen to be made again.
-                            type: array
-                            items:
-                              type: object
-                              properties:
-                                workload:
-                                  type: string
-                                  description: Such as `Deployment shop/cart`.
-                                namespace:
-                                  type: string
-                                  description: Its namespace.
-                                label:
-                                  type: object
-                                  properties:
-                                    key:
-                                      type: string
-                                    value:
-                                      type: string
-                                  required:
-                                    - key
-                                    - value
-                                  description: What the new pods have in common with the old.
-                                count:
-                                  type: integer
-                                  description: How many pods.
-                                since:
-                                  type: string
-                                  format: date-time
-                                  description: A pod that was made since then is new.
-                              required:
-                                - workload
-                                - namespace
-                                - label
-                                - count
-                                - since
-                          nonePendingSince:
-                            description: Since when none of those that were made again has been pending.
-                            type: string
-                            format: date-time
-                          claim:
-                            description: The NodeClaim that it deletes.
-                            type: object
-                            properties:
-                              name:
-                                type: string
-                              uid:
-                                type: string
-                            required:
-                              - name
-                              - uid
-                          bootID:
-                            description: The boot ID before the reboot.
-                            type: string
-                          sentAt:
-                            description: Written before the reboot, command or termination.
-                            type: string
-                            format: date-time
-                          sends:
-                            description: How many such calls may have reached AWS.
-                            type: integer
-                          accepted:
-                            description: 'True once AWS has answered yes. Absent: unknown.'
-                            type: boolean
-                          commandID:
-                            description: The SSM command's ID.
-                            type: string
                           refusedSince:
                             description: Since when Kubernetes has denied this stage.
                             type: string
                             format: date-time
-                          healthySince:
-                            description: verify.settle counts from here.
-                            type: string
-                            format: date-time
+                          progress:
+                            type: object
+                            properties:
+                              cordon:
+                                type: object
+                                properties:
+                                  at:
+                                    type: string
+                                    format: date-time
+                                required:
+                                  - at
+                                description: When the node was known to be cordoned.
+                                x-kubernetes-preserve-unknown-fields: true
+                              drain:
+                                type: object
+                                properties:
+                                  startedAt:
+                                    description: drain.timeout counts from here.
+                                    type: string
+                                    format: date-time
+                                  result:
+                                    description: How the drain ended.
+                                    type: string
+                                    enum:
+                                      - Finished
+                                      - TimedOut
+                                      - Skipped
+                                  refusal:
+                                    description: Why the last evictions were refused.
+                                    type: object
+                                    properties:
+                                      reason:
+                                        type: string
+                                        description: The cause in one PascalCase word.
+                                      message:
+                                        type: string
+                                        description: The cause in a sentence.
+                                    required:
+                                      - reason
+                                      - message
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  evicted:
+                                    description: While it drains, how the evicted pods' UIDs end.
+                                    type: array
+                                    items:
+                                      type: string
+                                  evictedWorkloads:
+                                    description: While the step runs, a hash of each workload that lost a pod.
+                                    type: array
+                                    items:
+                                      type: string
+                                  chasedAt:
+                                    description: When pods that came during it were evicted.
+                                    type: array
+                                    items:
+                                      type: string
+                                      format: date-time
+                                  stuckSince:
+                                    description: Since when a budget that never opens has held it.
+                                    type: string
+                                    format: date-time
+                                  pausedAt:
+                                    description: Since when its time has not been running.
+                                    type: string
+                                    format: date-time
+                                description: The drain.
+                                x-kubernetes-preserve-unknown-fields: true
+                              exclusion:
+                                type: object
+                                properties:
+                                  at:
+                                    type: string
+                                    format: date-time
+                                    description: When the exclusion label was put on.
+                                  checkedAt:
+                                    description: When AWS was last asked.
+                                    type: string
+                                    format: date-time
+                                  next:
+                                    description:
+                                      The first target group or Classic load balancer that may still hold
+                                      the instance.
+                                    type: string
+                                  result:
+                                    description:
+                                      'How the wait for them ended. Unknown: AWS did not say, so the
+                                      timer served.'
+                                    type: string
+                                    enum:
+                                      - LetGo
+                                      - TimedOut
+                                      - Unknown
+                                required:
+                                  - at
+                                description: Set while the node is to be out of its load balancers.
+                                x-kubernetes-preserve-unknown-fields: true
+                              placement:
+                                type: object
+                                properties:
+                                  deletesFirst:
+                                    description:
+                                      True if a person has let Karpenter drain the node of a full static
+                                      pool.
+                                    type: boolean
+                                  moving:
+                                    description:
+                                      The workloads whose pods must be placed before a NodeClaim's
+                                      replacement has worked.
+                                    type: array
+                                    items:
+                                      type: string
+                                  recreating:
+                                    description: The pods among those that have not been seen to be made again.
+                                    type: array
+                                    items:
+                                      type: object
+                                      properties:
+                                        workload:
+                                          type: string
+                                          description: Such as `Deployment shop/cart`.
+                                        namespace:
+                                          type: string
+                                          description: Its namespace.
+                                        label:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            value:
+                                              type: string
+                                          required:
+                                            - key
+                                            - value
+                                          description: What the new pods have in common with the old.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        count:
+                                          type: integer
+                                          description: How many pods.
+                                        since:
+                                          type: string
+                                          format: date-time
+                                          description: A pod that was made since then is new.
+                                      required:
+                                        - workload
+                                        - namespace
+                                        - label
+                                        - count
+                                        - since
+                                      x-kubernetes-preserve-unknown-fields: true
+                                  nonePendingSince:
+                                    description: Since when none of those that were made again has been pending.
+                                    type: string
+                                    format: date-time
+                                description: The pods that a NodePool must find room for.
+                                x-kubernetes-preserve-unknown-fields: true
+                              verdict:
+                                type: object
+                                properties:
+                                  healthySince:
+                                    type: string
+                                    format: date-time
+                                required:
+                                  - healthySince
+                                description: verify.settle counts from here.
+                                x-kubernetes-preserve-unknown-fields: true
+                            description: What its stages have noted.
+                            x-kubernetes-preserve-unknown-fields: true
+                          calls:
+                            type: object
+                            properties:
+                              SendCommand:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                              RebootInstances:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                              DetachInstances:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                              TerminateInstances:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                              DeleteNodeClaim:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                            description: The calls that must not be repeated.
+                            x-kubernetes-preserve-unknown-fields: true
                         required:
                           - step
                           - stage
                           - startedAt
                           - stageSince
+                        x-kubernetes-preserve-unknown-fields: true
                       description: The steps so far.
                     disrupted:
                       description: The pods that it cost, by workload.
@@ -736,66 +820,21 @@ spec:
                           - how
                           - count
                           - pods
+                        x-kubernetes-preserve-unknown-fields: true
                     alertmanagerDownSince:
                       description: Since when silences cannot be checked.
                       type: string
                       format: date-time
-                    follows:
-                      description: The failure that it goes on from, which stands if it is cancelled.
-                      type: object
-                      properties:
-                        at:
-                          type: string
-                          format: date-time
-                          description: limits.failedHold counts from here.
-                        problem:
-                          type: string
-                          description: The problem that was not cured.
-                        step:
-                          type: string
-                          enum:
-                            - record
-                            - notify
-                            - cordon
-                            - drain
-                            - restart-kubelet
-                            - restart-runtime
-                            - restart-ntp
-                            - prune-sandboxes
-                            - reboot
-                            - replace
-                          description: The step that failed.
-                        reason:
-                          type: string
-                          description: The cause in one PascalCase word.
-                        message:
-                          type: string
-                          description: The cause in a sentence.
-                        clearSince:
-                          description: verify.settle counts from here.
-                          type: string
-                          format: date-time
-                        cordonDue:
-                          description: Set until a cordon that we had lifted is back.
-                          type: string
-                          format: date-time
-                        clearedAt:
-                          description: When the problem cleared. Absent while it lasts.
-                          type: string
-                          format: date-time
-                      required:
-                        - at
-                        - problem
-                        - step
-                        - reason
-                        - message
+                    inheritsCordon:
+                      description: True if it took over from one that had cordoned.
+                      type: boolean
                     override:
                       description: Set if a person let it pass the limits.
                       type: object
                       properties:
                         repair:
                           type: string
-                          description: The repair, as status.heldBack names it.
+                          description: The repair, as status.waiting.repair names it.
                         at:
                           type: string
                           format: date-time
@@ -806,6 +845,7 @@ spec:
                       required:
                         - repair
                         - at
+                      x-kubernetes-preserve-unknown-fields: true
                     ending:
                       description: Set before the clean-up.
                       type: object
@@ -829,6 +869,7 @@ spec:
                         - outcome
                         - reason
                         - message
+                      x-kubernetes-preserve-unknown-fields: true
                     endedAt:
                       description: Set after the clean-up.
                       type: string
@@ -847,6 +888,7 @@ spec:
                     - startedAt
                     - rung
                     - steps
+                  x-kubernetes-preserve-unknown-fields: true
                 history:
                   description: The last ten repairs, oldest first.
                   type: array
@@ -872,17 +914,6 @@ spec:
                             type: array
                             items:
                               type: string
-                              enum:
-                                - record
-                                - notify
-                                - cordon
-                                - drain
-                                - restart-kubelet
-                                - restart-runtime
-                                - restart-ntp
-                                - prune-sandboxes
-                                - reboot
-                                - replace
                             description: The steps of the remediation label.
                           summary:
                             type: string
@@ -918,6 +949,7 @@ spec:
                           - ladder
                           - summary
                         description: The alert that started it.
+                        x-kubernetes-preserve-unknown-fields: true
                       fingerprints:
                         type: array
                         items:
@@ -947,21 +979,13 @@ spec:
                           properties:
                             step:
                               type: string
-                              enum:
-                                - record
-                                - notify
-                                - cordon
-                                - drain
-                                - restart-kubelet
-                                - restart-runtime
-                                - restart-ntp
-                                - prune-sandboxes
-                                - reboot
-                                - replace
                               description: The step.
                             stage:
                               type: string
                               description: How far it has come.
+                            committed:
+                              description: True in a stage that nothing can call off.
+                              type: boolean
                             startedAt:
                               type: string
                               format: date-time
@@ -993,92 +1017,6 @@ spec:
                                 'True while the node is taken for dead, so that nothing drains.
                                 False: it came back.'
                               type: boolean
-                            cordonedAt:
-                              description: When the node was known to be cordoned.
-                              type: string
-                              format: date-time
-                            detachedAt:
-                              description: When it detached the instance.
-                              type: string
-                              format: date-time
-                            drainStartedAt:
-                              description: drain.timeout counts from here.
-                              type: string
-                              format: date-time
-                            drain:
-                              description: How the drain ended.
-                              type: string
-                              enum:
-                                - Finished
-                                - TimedOut
-                                - Skipped
-                            exclusion:
-                              description: Set while the node is excluded from load balancers.
-                              type: object
-                              properties:
-                                at:
-                                  type: string
-                                  format: date-time
-                                  description: When the exclusion label was known to be on.
-                                checkedAt:
-                                  description: When AWS was last asked.
-                                  type: string
-                                  format: date-time
-                                next:
-                                  description:
-                                    The first target group or Classic load balancer that may still hold
-                                    the instance.
-                                  type: string
-                                result:
-                                  description:
-                                    'How the wait for them ended. Unknown: AWS did not say, so the
-                                    timer served.'
-                                  type: string
-                                  enum:
-                                    - LetGo
-                                    - TimedOut
-                                    - Unknown
-                              required:
-                                - at
-                            refusal:
-                              description: Why the last evictions were refused.
-                              type: object
-                              properties:
-                                reason:
-                                  type: string
-                                  description: The cause in one PascalCase word.
-                                message:
-                                  type: string
-                                  description: The cause in a sentence.
-                              required:
-                                - reason
-                                - message
-                            evicted:
-                              description: While it drains, how the evicted pods' UIDs end.
-                              type: array
-                              items:
-                                type: string
-                            evictedWorkloads:
-                              description:
-                                While it runs, a hash of each workload that lost a pod to its
-                                drain.
-                              type: array
-                              items:
-                                type: string
-                            chasedAt:
-                              description: When pods that came during the drain were evicted.
-                              type: array
-                              items:
-                                type: string
-                                format: date-time
-                            stuckSince:
-                              description: Since when a budget that never opens has held it.
-                              type: string
-                              format: date-time
-                            parkedAt:
-                              description: Since when it waits for pods, cordoned, without a slot.
-                              type: string
-                              format: date-time
                             bareMetal:
                               description: True if the machine gets longer to boot.
                               type: boolean
@@ -1086,98 +1024,303 @@ spec:
                               description: When the node's group was last looked at.
                               type: string
                               format: date-time
-                            deletesFirst:
-                              description:
-                                True if a person has let Karpenter drain the node of a full static
-                                pool.
-                              type: boolean
-                            moving:
-                              description:
-                                The workloads whose pods must be placed before a NodeClaim's
-                                replacement has worked.
-                              type: array
-                              items:
-                                type: string
-                            recreating:
-                              description: The pods among those that have not been seen to be made again.
-                              type: array
-                              items:
-                                type: object
-                                properties:
-                                  workload:
-                                    type: string
-                                    description: Such as `Deployment shop/cart`.
-                                  namespace:
-                                    type: string
-                                    description: Its namespace.
-                                  label:
-                                    type: object
-                                    properties:
-                                      key:
-                                        type: string
-                                      value:
-                                        type: string
-                                    required:
-                                      - key
-                                      - value
-                                    description: What the new pods have in common with the old.
-                                  count:
-                                    type: integer
-                                    description: How many pods.
-                                  since:
-                                    type: string
-                                    format: date-time
-                                    description: A pod that was made since then is new.
-                                required:
-                                  - workload
-                                  - namespace
-                                  - label
-                                  - count
-                                  - since
-                            nonePendingSince:
-                              description: Since when none of those that were made again has been pending.
-                              type: string
-                              format: date-time
-                            claim:
-                              description: The NodeClaim that it deletes.
-                              type: object
-                              properties:
-                                name:
-                                  type: string
-                                uid:
-                                  type: string
-                              required:
-                                - name
-                                - uid
-                            bootID:
-                              description: The boot ID before the reboot.
-                              type: string
-                            sentAt:
-                              description: Written before the reboot, command or termination.
-                              type: string
-                              format: date-time
-                            sends:
-                              description: How many such calls may have reached AWS.
-                              type: integer
-                            accepted:
-                              description: 'True once AWS has answered yes. Absent: unknown.'
-                              type: boolean
-                            commandID:
-                              description: The SSM command's ID.
-                              type: string
                             refusedSince:
                               description: Since when Kubernetes has denied this stage.
                               type: string
                               format: date-time
-                            healthySince:
-                              description: verify.settle counts from here.
-                              type: string
-                              format: date-time
+                            progress:
+                              type: object
+                              properties:
+                                cordon:
+                                  type: object
+                                  properties:
+                                    at:
+                                      type: string
+                                      format: date-time
+                                  required:
+                                    - at
+                                  description: When the node was known to be cordoned.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                drain:
+                                  type: object
+                                  properties:
+                                    startedAt:
+                                      description: drain.timeout counts from here.
+                                      type: string
+                                      format: date-time
+                                    result:
+                                      description: How the drain ended.
+                                      type: string
+                                      enum:
+                                        - Finished
+                                        - TimedOut
+                                        - Skipped
+                                    refusal:
+                                      description: Why the last evictions were refused.
+                                      type: object
+                                      properties:
+                                        reason:
+                                          type: string
+                                          description: The cause in one PascalCase word.
+                                        message:
+                                          type: string
+                                          description: The cause in a sentence.
+                                      required:
+                                        - reason
+                                        - message
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    evicted:
+                                      description: While it drains, how the evicted pods' UIDs end.
+                                      type: array
+                                      items:
+                                        type: string
+                                    evictedWorkloads:
+                                      description: While the step runs, a hash of each workload that lost a pod.
+                                      type: array
+                                      items:
+                                        type: string
+                                    chasedAt:
+                                      description: When pods that came during it were evicted.
+                                      type: array
+                                      items:
+                                        type: string
+                                        format: date-time
+                                    stuckSince:
+                                      description: Since when a budget that never opens has held it.
+                                      type: string
+                                      format: date-time
+                                    pausedAt:
+                                      description: Since when its time has not been running.
+                                      type: string
+                                      format: date-time
+                                  description: The drain.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                exclusion:
+                                  type: object
+                                  properties:
+                                    at:
+                                      type: string
+                                      format: date-time
+                                      description: When the exclusion label was put on.
+                                    checkedAt:
+                                      description: When AWS was last asked.
+                                      type: string
+                                      format: date-time
+                                    next:
+                                      description:
+                                        The first target group or Classic load balancer that may still hold
+                                        the instance.
+                                      type: string
+                                    result:
+                                      description:
+                                        'How the wait for them ended. Unknown: AWS did not say, so the
+                                        timer served.'
+                                      type: string
+                                      enum:
+                                        - LetGo
+                                        - TimedOut
+                                        - Unknown
+                                  required:
+                                    - at
+                                  description: Set while the node is to be out of its load balancers.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                placement:
+                                  type: object
+                                  properties:
+                                    deletesFirst:
+                                      description:
+                                        True if a person has let Karpenter drain the node of a full static
+                                        pool.
+                                      type: boolean
+                                    moving:
+                                      description:
+                                        The workloads whose pods must be placed before a NodeClaim's
+                                        replacement has worked.
+                                      type: array
+                                      items:
+                                        type: string
+                                    recreating:
+                                      description: The pods among those that have not been seen to be made again.
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          workload:
+                                            type: string
+                                            description: Such as `Deployment shop/cart`.
+                                          namespace:
+                                            type: string
+                                            description: Its namespace.
+                                          label:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              value:
+                                                type: string
+                                            required:
+                                              - key
+                                              - value
+                                            description: What the new pods have in common with the old.
+                                            x-kubernetes-preserve-unknown-fields: true
+                                          count:
+                                            type: integer
+                                            description: How many pods.
+                                          since:
+                                            type: string
+                                            format: date-time
+                                            description: A pod that was made since then is new.
+                                        required:
+                                          - workload
+                                          - namespace
+                                          - label
+                                          - count
+                                          - since
+                                        x-kubernetes-preserve-unknown-fields: true
+                                    nonePendingSince:
+                                      description: Since when none of those that were made again has been pending.
+                                      type: string
+                                      format: date-time
+                                  description: The pods that a NodePool must find room for.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                verdict:
+                                  type: object
+                                  properties:
+                                    healthySince:
+                                      type: string
+                                      format: date-time
+                                  required:
+                                    - healthySince
+                                  description: verify.settle counts from here.
+                                  x-kubernetes-preserve-unknown-fields: true
+                              description: What its stages have noted.
+                              x-kubernetes-preserve-unknown-fields: true
+                            calls:
+                              type: object
+                              properties:
+                                SendCommand:
+                                  type: object
+                                  properties:
+                                    sentAt:
+                                      type: string
+                                      format: date-time
+                                      description: Written before the latest call.
+                                    sends:
+                                      type: integer
+                                      description: How many such calls may have arrived.
+                                    accepted:
+                                      description: 'True once the answer was yes. Absent: unknown.'
+                                      type: boolean
+                                    subject:
+                                      description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                      type: string
+                                    answer:
+                                      description: An SSM command's ID.
+                                      type: string
+                                  required:
+                                    - sentAt
+                                    - sends
+                                  x-kubernetes-preserve-unknown-fields: true
+                                RebootInstances:
+                                  type: object
+                                  properties:
+                                    sentAt:
+                                      type: string
+                                      format: date-time
+                                      description: Written before the latest call.
+                                    sends:
+                                      type: integer
+                                      description: How many such calls may have arrived.
+                                    accepted:
+                                      description: 'True once the answer was yes. Absent: unknown.'
+                                      type: boolean
+                                    subject:
+                                      description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                      type: string
+                                    answer:
+                                      description: An SSM command's ID.
+                                      type: string
+                                  required:
+                                    - sentAt
+                                    - sends
+                                  x-kubernetes-preserve-unknown-fields: true
+                                DetachInstances:
+                                  type: object
+                                  properties:
+                                    sentAt:
+                                      type: string
+                                      format: date-time
+                                      description: Written before the latest call.
+                                    sends:
+                                      type: integer
+                                      description: How many such calls may have arrived.
+                                    accepted:
+                                      description: 'True once the answer was yes. Absent: unknown.'
+                                      type: boolean
+                                    subject:
+                                      description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                      type: string
+                                    answer:
+                                      description: An SSM command's ID.
+                                      type: string
+                                  required:
+                                    - sentAt
+                                    - sends
+                                  x-kubernetes-preserve-unknown-fields: true
+                                TerminateInstances:
+                                  type: object
+                                  properties:
+                                    sentAt:
+                                      type: string
+                                      format: date-time
+                                      description: Written before the latest call.
+                                    sends:
+                                      type: integer
+                                      description: How many such calls may have arrived.
+                                    accepted:
+                                      description: 'True once the answer was yes. Absent: unknown.'
+                                      type: boolean
+                                    subject:
+                                      description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                      type: string
+                                    answer:
+                                      description: An SSM command's ID.
+                                      type: string
+                                  required:
+                                    - sentAt
+                                    - sends
+                                  x-kubernetes-preserve-unknown-fields: true
+                                DeleteNodeClaim:
+                                  type: object
+                                  properties:
+                                    sentAt:
+                                      type: string
+                                      format: date-time
+                                      description: Written before the latest call.
+                                    sends:
+                                      type: integer
+                                      description: How many such calls may have arrived.
+                                    accepted:
+                                      description: 'True once the answer was yes. Absent: unknown.'
+                                      type: boolean
+                                    subject:
+                                      description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                      type: string
+                                    answer:
+                                      description: An SSM command's ID.
+                                      type: string
+                                  required:
+                                    - sentAt
+                                    - sends
+                                  x-kubernetes-preserve-unknown-fields: true
+                              description: The calls that must not be repeated.
+                              x-kubernetes-preserve-unknown-fields: true
                           required:
                             - step
                             - stage
                             - startedAt
                             - stageSince
+                          x-kubernetes-preserve-unknown-fields: true
                         description: The steps so far.
                       disrupted:
                         description: The pods that it cost, by workload.
@@ -1210,66 +1353,21 @@ spec:
                             - how
                             - count
                             - pods
+                          x-kubernetes-preserve-unknown-fields: true
                       alertmanagerDownSince:
                         description: Since when silences cannot be checked.
                         type: string
                         format: date-time
-                      follows:
-                        description: The failure that it goes on from, which stands if it is cancelled.
-                        type: object
-                        properties:
-                          at:
-                            type: string
-                            format: date-time
-                            description: limits.failedHold counts from here.
-                          problem:
-                            type: string
-                            description: The problem that was not cured.
-                          step:
-                            type: string
-                            enum:
-                              - record
-                              - notify
-                              - cordon
-                              - drain
-                              - restart-kubelet
-                              - restart-runtime
-                              - restart-ntp
-                              - prune-sandboxes
-                              - reboot
-                              - replace
-                            description: The step that failed.
-                          reason:
-                            type: string
-                            description: The cause in one PascalCase word.
-                          message:
-                            type: string
-                            description: The cause in a sentence.
-                          clearSince:
-                            description: verify.settle counts from here.
-                            type: string
-                            format: date-time
-                          cordonDue:
-                            description: Set until a cordon that we had lifted is back.
-                            type: string
-                            format: date-time
-                          clearedAt:
-                            description: When the problem cleared. Absent while it lasts.
-                            type: string
-                            format: date-time
-                        required:
-                          - at
-                          - problem
-                          - step
-                          - reason
-                          - message
+                      inheritsCordon:
+                        description: True if it took over from one that had cordoned.
+                        type: boolean
                       override:
                         description: Set if a person let it pass the limits.
                         type: object
                         properties:
                           repair:
                             type: string
-                            description: The repair, as status.heldBack names it.
+                            description: The repair, as status.waiting.repair names it.
                           at:
                             type: string
                             format: date-time
@@ -1280,6 +1378,7 @@ spec:
                         required:
                           - repair
                           - at
+                        x-kubernetes-preserve-unknown-fields: true
                       ending:
                         description: Set before the clean-up.
                         type: object
@@ -1303,6 +1402,7 @@ spec:
                           - outcome
                           - reason
                           - message
+                        x-kubernetes-preserve-unknown-fields: true
                       endedAt:
                         description: Set after the clean-up.
                         type: string
@@ -1321,15 +1421,39 @@ spec:
                       - startedAt
                       - rung
                       - steps
+                    x-kubernetes-preserve-unknown-fields: true
                 repairCount:
                   description: How many repairs have begun.
                   type: integer
                 awaitingApproval:
                   description: The repair that waits for approval.
                   type: string
-                heldBack:
-                  description: The repair that a guard holds back, for an override.
-                  type: string
+                waiting:
+                  description: Set while a repair, or an alert that asks for one, waits.
+                  type: object
+                  properties:
+                    for:
+                      type: string
+                      enum:
+                        - Guards
+                        - Pods
+                        - Outcome
+                      description: 'Guards: a step is to begin. Pods: it goes on once it has a slot
+                        again. Outcome: it needs none.'
+                    since:
+                      type: string
+                      format: date-time
+                      description: When the wait began.
+                    repair:
+                      description: The repair that a guard holds back, for an override.
+                      type: string
+                    breaker:
+                      description: The breaker that does so.
+                      type: string
+                  required:
+                    - for
+                    - since
+                  x-kubernetes-preserve-unknown-fields: true
                 request:
                   description: A person's request that has not begun yet.
                   type: object
@@ -1342,17 +1466,6 @@ spec:
                       type: array
                       items:
                         type: string
-                        enum:
-                          - record
-                          - notify
-                          - cordon
-                          - drain
-                          - restart-kubelet
-                          - restart-runtime
-                          - restart-ntp
-                          - prune-sandboxes
-                          - reboot
-                          - replace
                       description: The ladder.
                     reason:
                       type: string
@@ -1361,6 +1474,7 @@ spec:
                     - at
                     - steps
                     - reason
+                  x-kubernetes-preserve-unknown-fields: true
                 needs:
                   description: The problems that nothing is curing.
                   type: array
@@ -1387,6 +1501,7 @@ spec:
                       - problem
                       - reason
                       - since
+                    x-kubernetes-preserve-unknown-fields: true
                 removalMark:
                   description: Another tool's removal taints, and when they were first seen.
                   type: object
@@ -1399,6 +1514,7 @@ spec:
                   required:
                     - taints
                     - seenAt
+                  x-kubernetes-preserve-unknown-fields: true
                 localData:
                   description: What pods have kept on the machine's own disks.
                   type: object
@@ -1416,6 +1532,7 @@ spec:
                   required:
                     - volumes
                     - paths
+                  x-kubernetes-preserve-unknown-fields: true
                 stoppedOnPurpose:
                   description: True from a stop under the cordon of another, or in Standby, until
                     it is Ready.
@@ -1433,17 +1550,6 @@ spec:
                       description: The problem that was not cured.
                     step:
                       type: string
-                      enum:
-                        - record
-                        - notify
-                        - cordon
-                        - drain
-                        - restart-kubelet
-                        - restart-runtime
-                        - restart-ntp
-                        - prune-sandboxes
-                        - reboot
-                        - replace
                       description: The step that failed.
                     reason:
                       type: string
@@ -1453,10 +1559,6 @@ spec:
                       description: The cause in a sentence.
                     clearSince:
                       description: verify.settle counts from here.
-                      type: string
-                      format: date-time
-                    cordonDue:
-                      description: Set until a cordon that we had lifted is back.
                       type: string
                       format: date-time
                     clearedAt:
@@ -1469,6 +1571,7 @@ spec:
                     - step
                     - reason
                     - message
+                  x-kubernetes-preserve-unknown-fields: true
                 owner:
                   description: 'What owns the node. Absent: an Auto Scaling group.'
                   type: string
@@ -1497,8 +1600,10 @@ spec:
                       required:
                         - instanceID
                         - nodeName
+                      x-kubernetes-preserve-unknown-fields: true
                   required:
                     - since
+                  x-kubernetes-preserve-unknown-fields: true
                 detached:
                   description: Set while the instance runs outside its group.
                   type: object
@@ -1510,6 +1615,58 @@ spec:
                       type: string
                       format: date-time
                       description: Written before the latest call.
+                    cause:
+                      description: What asked for the replacement, which a retry resumes.
+                      type: object
+                      properties:
+                        key:
+                          type: string
+                          description: Tells this rule from the others on the report.
+                        alertname:
+                          type: string
+                          description: The rule's name.
+                        problem:
+                          type: string
+                          description: The problem label.
+                        ladder:
+                          type: array
+                          items:
+                            type: string
+                          description: The steps of the remediation label.
+                        summary:
+                          type: string
+                          description: The alert's own words, shortened.
+                        dryRun:
+                          description: True if the rule is a dry run.
+                          type: boolean
+                        needsApproval:
+                          description: True if a person must approve.
+                          type: boolean
+                        requestedAt:
+                          description: Set if a person asked for it, and no rule.
+                          type: string
+                          format: date-time
+                        nodeSelector:
+                          description: 'The nodes that the rule is for. Absent: all.'
+                          type: string
+                        settle:
+                          description: How long its problem must stay away, such as 3m.
+                          type: string
+                        condition:
+                          description: A Node condition that must be True for it to begin.
+                          type: string
+                        labels:
+                          description: The labels, to match silences. Absent for record and notify.
+                          type: object
+                          additionalProperties:
+                            type: string
+                      required:
+                        - key
+                        - alertname
+                        - problem
+                        - ladder
+                        - summary
+                      x-kubernetes-preserve-unknown-fields: true
                     confirmed:
                       description: True once AWS shows it outside the group.
                       type: boolean
@@ -1529,6 +1686,7 @@ spec:
                       required:
                         - instanceID
                         - nodeName
+                      x-kubernetes-preserve-unknown-fields: true
                     lostSuccessor:
                       description: The last one that went before it was needed.
                       type: string
@@ -1538,14 +1696,22 @@ spec:
                   required:
                     - group
                     - at
+                  x-kubernetes-preserve-unknown-fields: true
                 fence:
                   description: The release of the pods of a machine that is off.
                   type: object
                   properties:
-                    at:
+                    stage:
+                      type: string
+                      enum:
+                        - Guarding
+                        - Releasing
+                        - Released
+                      description: 'Guarding: the Node is kept while its machine goes off.'
+                    since:
                       type: string
                       format: date-time
-                      description: When it began.
+                      description: When the guarding or the release began.
                     disrupted:
                       description: The pods, until a repair counts them.
                       type: array
@@ -1577,12 +1743,8 @@ spec:
                           - how
                           - count
                           - pods
-                    endedAt:
-                      description: When Kubernetes had let go, or the wait ran out.
-                      type: string
-                      format: date-time
-                  required:
-                    - at
+                        x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
                 lastCordonAt:
                   description: When the node was last cordoned, for limits.maxPerDay.
                   type: string
@@ -1607,16 +1769,240 @@ spec:
                     among dry runs.
                   type: string
                   format: date-time
-                breaker:
-                  description: The breaker that holds it back.
-                  type: string
                 announced:
                   description: The breakers and caps whose one notice this report has sent.
                   type: array
                   items:
                     type: string
-                handled:
-                  description: What has been done about each alert.
+                problems:
+                  description: Where each problem stands on its ladder.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        description: The alerts' problem label.
+                      state:
+                        type: string
+                        enum:
+                          - Open
+                          - Cured
+                          - Failed
+                          - Vetoed
+                        description: 'Vetoed: a person said no.'
+                      episodes:
+                        description: By the key of its alert. Episodes that began by then start no
+                          repair.
+                        type: object
+                        additionalProperties:
+                          type: string
+                          format: date-time
+                      tried:
+                        description: The last step that was tried. The ladder goes on from it.
+                        type: object
+                        properties:
+                          step:
+                            type: string
+                            description: The step.
+                          repair:
+                            description: Its repair. Absent if that was another problem's.
+                            type: string
+                          sentAt:
+                            description: When its call was sent.
+                            type: string
+                            format: date-time
+                          judgedFrom:
+                            type: string
+                            format: date-time
+                            description: verify.timeout counts from here.
+                          endedAt:
+                            type: string
+                            format: date-time
+                            description: When it ended.
+                          unjudged:
+                            description: Its calls, if it was stopped before they could be judged.
+                            type: object
+                            properties:
+                              SendCommand:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                              RebootInstances:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                              DetachInstances:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                              TerminateInstances:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                              DeleteNodeClaim:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                          - step
+                          - judgedFrom
+                          - endedAt
+                        x-kubernetes-preserve-unknown-fields: true
+                      curedAt:
+                        description: limits.escalationWindow counts from here.
+                        type: string
+                        format: date-time
+                      cordon:
+                        description:
+                          'Our cordon for it. Lifted: it seemed cured. Due: it is back, and
+                          the cordon is counted.'
+                        type: string
+                        enum:
+                          - Placed
+                          - Lifted
+                          - Due
+                      reason:
+                        description: Why it is Failed.
+                        type: string
+                      pendingFailure:
+                        description: The failure that stands unless the repair that went on from it
+                          cures it.
+                        type: object
+                        properties:
+                          at:
+                            type: string
+                            format: date-time
+                            description: limits.failedHold counts from here.
+                          problem:
+                            type: string
+                            description: The problem that was not cured.
+                          step:
+                            type: string
+                            description: The step that failed.
+                          reason:
+                            type: string
+                            description: The cause in one PascalCase word.
+                          message:
+                            type: string
+                            description: The cause in a sentence.
+                          clearSince:
+                            description: verify.settle counts from here.
+                            type: string
+                            format: date-time
+                          clearedAt:
+                            description: When the problem cleared. Absent while it lasts.
+                            type: string
+                            format: date-time
+                        required:
+                          - at
+                          - problem
+                          - step
+                          - reason
+                          - message
+                        x-kubernetes-preserve-unknown-fields: true
+                    required:
+                      - name
+                      - state
+                    x-kubernetes-preserve-unknown-fields: true
+                alerts:
+                  description: What has been said and seen of each alert.
                   type: array
                   items:
                     type: object
@@ -1624,20 +2010,6 @@ spec:
                       key:
                         type: string
                         description: The entry of spec.alerts.
-                      served:
-                        description: Episodes that began by then start no repair.
-                        type: string
-                        format: date-time
-                      cured:
-                        description: True if those episodes ended as Repaired.
-                        type: boolean
-                      vetoed:
-                        description: True if a person stopped the repair of those episodes.
-                        type: boolean
-                      backAt:
-                        description: When such an episode was found to fire after all.
-                        type: string
-                        format: date-time
                       rehearsed:
                         description: Episodes that began by then have had their dry run.
                         type: string
@@ -1652,6 +2024,7 @@ spec:
                         format: date-time
                     required:
                       - key
+                    x-kubernetes-preserve-unknown-fields: true
                 held:
                   description: Alerts that Alertmanager has and does not send.
                   type: array
@@ -1671,17 +2044,6 @@ spec:
                         type: array
                         items:
                           type: string
-                          enum:
-                            - record
-                            - notify
-                            - cordon
-                            - drain
-                            - restart-kubelet
-                            - restart-runtime
-                            - restart-ntp
-                            - prune-sandboxes
-                            - reboot
-                            - replace
                         description: The steps of the remediation label.
                       startsAt:
                         type: string
@@ -1708,6 +2070,7 @@ spec:
                       - startsAt
                       - by
                       - message
+                    x-kubernetes-preserve-unknown-fields: true
                 silences:
                   description: Its silences, in case they are lost.
                   type: array
@@ -1747,6 +2110,7 @@ spec:
                             - value
                             - isRegex
                             - isEqual
+                          x-kubernetes-preserve-unknown-fields: true
                         description: The alerts that it is for.
                       lost:
                         description: True once it has held a repair without Alertmanager.
@@ -1756,6 +2120,7 @@ spec:
                       - startsAt
                       - endsAt
                       - matchers
+                    x-kubernetes-preserve-unknown-fields: true
                 seenRequests:
                   description: The values of spec.requests that have been carried out.
                   type: object
@@ -1766,6 +2131,7 @@ spec:
                       type: string
                     repair:
                       type: string
+                  x-kubernetes-preserve-unknown-fields: true
                 requestLog:
                   description: The last 20 things that people asked for.
                   type: array
@@ -1795,6 +2161,7 @@ spec:
                       - request
                       - value
                       - at
+                    x-kubernetes-preserve-unknown-fields: true
                 firstSeenAt:
                   description: When this status began. No older approval counts.
                   type: string
@@ -1804,8 +2171,8 @@ spec:
                     while it is missing.
                   type: string
                   format: date-time
-                retriedAt:
-                  description: Repairs that ended before this cause no escalation.
+                lastRetryAt:
+                  description: When a retry was last carried out.
                   type: string
                   format: date-time
                 detectorMessages:
@@ -1837,6 +2204,7 @@ spec:
                       - count
                       - firstSeen
                       - lastSeen
+                    x-kubernetes-preserve-unknown-fields: true
                 machine:
                   description: What the machine was at its latest fault.
                   type: object
@@ -1876,9 +2244,11 @@ spec:
                           description: From 0 to 1.
                           type: number
                       description: The share of the cluster's EC2 nodes that then had the same value.
+                      x-kubernetes-preserve-unknown-fields: true
                   required:
                     - faultAt
                     - shares
+                  x-kubernetes-preserve-unknown-fields: true
                 victims:
                   description: Up to 12 pods that OOMs hit, newest first.
                   type: array
@@ -1910,6 +2280,7 @@ spec:
                       - podUID
                       - firstSeen
                       - lastSeen
+                    x-kubernetes-preserve-unknown-fields: true
                 evidence:
                   description: The console and conditions from before the last reboot or
                     termination.
@@ -1931,6 +2302,7 @@ spec:
                     - at
                     - console
                     - conditions
+                  x-kubernetes-preserve-unknown-fields: true
                 unplannedBoots:
                   description: The last five boots that nobody asked for, oldest first.
                   type: array
@@ -1955,6 +2327,7 @@ spec:
                     required:
                       - id
                       - at
+                    x-kubernetes-preserve-unknown-fields: true
                 unplannedBootCount:
                   description: Boots that we did not send, while nobody had cordoned the node.
                   type: integer
@@ -1997,6 +2370,7 @@ spec:
                       - at
                       - headline
                       - detail
+                    x-kubernetes-preserve-unknown-fields: true
                 nodeGoneAt:
                   description: When the Node went. history.retention counts from here.
                   type: string
@@ -2013,3 +2387,4 @@ spec:
                 - since
                 - revision
               description: What was done. Only the leader writes it.
+              x-kubernetes-preserve-unknown-fields: true

@@ -34,7 +34,7 @@ spec:
     routes:
       - receiver: node-remediator
         matchers:
-          - { name: remediation, matchType: '=~', value: '(?i).*(cordon|drain|reboot|replace).*' }
+          - { name: remediation, matchType: '!~', value: {{ $.Files.Get "files/unwindowed.txt" | trim | quote }} }
           # The last three also make a node NotReady. Held back, it would be replaced unrestarted.
           - name: problem
             matchType: '!~'

@@ -1,6 +1,6 @@
 import { label, workloadOf } from '../../cluster/workload.js';
-import { mustLeave, podName } from '../../repair/preview/pods.js';
-import { fits, occupy } from '../../repair/preview/scheduling.js';
+import { mustLeave, podName } from '../../policy/preview/pods.js';
+import { fits, occupy } from '../../policy/preview/scheduling.js';
 import { groupBy } from '../../support/collections.js';
 import { UserError } from '../../support/errors.js';
 import { listSome, plural } from '../../support/text.js';

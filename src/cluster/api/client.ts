@@ -20,6 +20,8 @@ export interface CallOptions {
 export interface WriteOptions extends CallOptions {
   /** The server checks everything and stores nothing. */
   dryRun?: boolean;
+  /** A field that the server does not know is a 400, and is not dropped in silence. */
+  strict?: boolean;
 }
 
 export interface Selection {
@@ -210,9 +212,12 @@ export class ApiClient {
     target: Collection | Item,
     call: Omit<Call, 'path' | 'timeout'>,
     schema: z.ZodType<T>,
-    { timeout = this.timeout, signal, dryRun }: WriteOptions = {},
+    { timeout = this.timeout, signal, dryRun, strict }: WriteOptions = {},
   ): Promise<T> {
-    const path = pathOf(target, { dryRun: dryRun ? 'All' : undefined });
+    const path = pathOf(target, {
+      dryRun: dryRun ? 'All' : undefined,
+      fieldValidation: strict ? 'Strict' : undefined,
+    });
     return check(target, schema, await this.transport.send({ ...call, path, timeout, signal }));
   }
 }

@@ -1,16 +1,17 @@
 import { instanceIdOf, NODE_POOL_LABEL, poolOf } from '../../cluster/machine.js';
 import type { Node } from '../../cluster/model.js';
-import { factsOf } from '../../repair/policy/facts.js';
-import type { Halt } from '../../repair/policy/fleet/activity.js';
-import { surveyFleet } from '../../repair/policy/fleet/survey.js';
-import { haltFor } from '../../repair/policy/guards/failures.js';
-import { protectionOf } from '../../repair/policy/guards/protected-node.js';
-import { exclusionOf } from '../../repair/policy/guards/scope.js';
-import { nextPlan, waitingPlans } from '../../repair/policy/ladder.js';
-import { claimOwnerOf } from '../../repair/policy/ownership.js';
-import { adviceFor, findReason, traitsOf } from '../../repair/reasons.js';
-import { anyScene, type Move, type Scene } from '../../repair/reasons/advice.js';
-import { obligationOf, standingOf } from '../../repair/steps/replace/obligation.js';
+import { factsOf } from '../../policy/facts.js';
+import type { Halt } from '../../policy/fleet/activity.js';
+import { surveyFleet } from '../../policy/fleet/survey.js';
+import { haltFor } from '../../policy/guards/failures.js';
+import { protectionOf } from '../../policy/guards/people.js';
+import { exclusionOf } from '../../policy/guards/scope.js';
+import { planOf, waitingPlans } from '../../policy/ladder.js';
+import { claimOwnerOf } from '../../policy/ownership.js';
+import { isBeingCancelled } from '../../policy/problems.js';
+import { anyScene, type Move, type Scene } from '../../policy/reasons/advice.js';
+import { adviceFor, findReason, traitsOf } from '../../policy/reasons/index.js';
+import { sentStep, standingOf } from '../../policy/state.js';
 import type { ClaimOwner } from '../../reports/karpenter.js';
 import { isPending } from '../../reports/requests.js';
 import type { Report } from '../../reports/schema.js';
@@ -18,7 +19,7 @@ import type { Phase, Status } from '../../reports/status.js';
 import { distinct } from '../../support/collections.js';
 import { showTime } from '../../support/text.js';
 import { quote } from '../../terminal/text.js';
-import { describeSent, openProblems, sentStep, servedAlerts, type Moment } from '../standing.js';
+import { describeSent, openProblems, servedAlerts, type Moment } from '../standing.js';
 import type { Subject } from '../subject.js';
 import type { Surroundings } from '../surroundings.js';
 import { timelineOf, type Happening } from './timeline.js';
@@ -134,10 +135,10 @@ function sceneOf(report: Report, node: Node | undefined, around: Surroundings): 
 function haltOn(report: Report, node: Node, around: Surroundings): Halt | undefined {
   const facts = factsOf(report, around.config, around.now);
   const { repair } = facts.status;
-  const plans = [repair && nextPlan(repair), ...waitingPlans(facts)];
+  const plans = [repair && planOf(repair), ...waitingPlans(facts)];
   const fleet = surveyFleet({ ...around, nodes: [node, ...(around.failedNodes ?? [])] });
   return distinct(plans)
-    .map((plan) => haltFor({ ...facts, plan, node, fleet, pause: undefined }))
+    .map((plan) => haltFor({ ...facts, plan, node, fleet }))
     .find(Boolean);
 }
 
@@ -149,10 +150,12 @@ function waitOfFailure(failure: Status['failure']): string | undefined {
 
 function notesOf(report: Report): string[] {
   const { spec, status } = report;
-  const sent = sentStep(report);
-  const obligation = obligationOf(status);
+  const sent = sentStep(report.status);
+  const detached = status?.detached;
   const launched = status?.room?.node?.nodeName;
-  const pending = (['cancel', 'retry'] as const).filter((request) => isPending(report, request));
+  const pending = (['cancel', 'retry'] as const).filter((request) =>
+    request === 'cancel' ? isBeingCancelled(report) : isPending(report, request),
+  );
   return [
     ...(sent ? [describeSent(sent)] : []),
     ...(status?.held ?? []).map((held) => held.message).filter((text) => text !== status?.message),
@@ -163,7 +166,7 @@ function notesOf(report: Report): string[] {
         ({ problem, reason, since }) =>
           `${problem} has needed a person since ${showTime(since)} (${reason}).`,
       ),
-    ...(obligation ? [`The instance is detached from ${obligation.from}.`] : []),
+    ...(detached ? [`The instance is detached from ${detached.group}.`] : []),
     ...(launched ? [`${launched} was launched for its pods, and is shielded from Karpenter.`] : []),
     ...(status?.notices?.length ? ['SNS has not yet accepted every notice about it.'] : []),
     ...(spec.droppedAlerts ? [`Older alerts left out of the report: ${spec.droppedAlerts}.`] : []),
@@ -178,7 +181,7 @@ function requestsFor(report: Report, { target, instance }: Scene, moment: Moment
     why: 'When you are done with the instance, drain it and terminate it',
     command: `aws ec2 terminate-instances --instance-ids ${instance}`,
   };
-  const canStop = !sentStep(report) && !isPending(report, 'cancel');
+  const canStop = !sentStep(report.status) && !isBeingCancelled(report);
   const cancel = canStop
     ? [{ why: 'Call it off', command: `node-remediator cancel ${target}` }]
     : [];
@@ -191,7 +194,7 @@ function requestsFor(report: Report, { target, instance }: Scene, moment: Moment
   if (status?.repair) return cancel;
   if (standingOf(status) === 'left' && !status?.nodeGoneAt)
     return [retry('Finish the replacement')];
-  if (obligationOf(status)) return [terminate];
+  if (status?.detached) return [terminate];
   if (status?.failure) return [retry('Once the cause is mended, lift the failure')];
   if (status?.phase === 'Waiting') return cancel;
   const isGivenUp = status?.phase !== 'Repaired' && servedAlerts(report, moment).length > 0;

@@ -1,8 +1,9 @@
-import { handlingOf } from '../../reports/alerts.js';
+import { notesOn } from '../../reports/alerts.js';
 import { repairsOf } from '../../reports/history.js';
 import type { Report } from '../../reports/schema.js';
 import type { Alert } from '../../reports/spec.js';
-import type { Repair, StepRun } from '../../reports/status.js';
+import type { Repair } from '../../reports/status.js';
+import type { StepRun } from '../../reports/step-run.js';
 import { wordOfOverride, wordOfRepair, wordsIn, type Word } from '../../reports/words.js';
 import { toMillis } from '../../support/clock.js';
 import { groupBy } from '../../support/collections.js';
@@ -13,11 +14,6 @@ export interface Happening {
   source: 'detector' | 'alert' | 'repair' | 'person' | 'node';
   text: string;
 }
-
-const CALLS: Partial<Record<StepRun['step'], string>> = {
-  reboot: 'RebootInstances',
-  replace: 'TerminateInstances',
-};
 
 /** Nothing, if it has not happened. */
 function when(at: string | undefined, source: Happening['source'], text: string): Happening[] {
@@ -31,7 +27,7 @@ export function timelineOf(report: Report): Happening[] {
     ...(status?.detectorMessages ?? []).flatMap(({ lastSeen, reason, count, message }) =>
       when(lastSeen, 'detector', `${reason}, ${plural(count, 'time')}: ${message}`),
     ),
-    ...spec.alerts.flatMap((alert) => ofAlert(alert, handlingOf(status, alert.key)?.goneAt)),
+    ...spec.alerts.flatMap((alert) => ofAlert(alert, notesOn(status, alert.key)?.goneAt)),
     ...ofPeople(report),
     ...repairsOf(status).flatMap(ofRepair),
     ...when(status?.failure?.clearedAt, 'node', 'The problem of the failed repair cleared'),
@@ -92,14 +88,13 @@ function ofStep(run: StepRun, endingReason: string | undefined): Happening[] {
   const why = reason && reason !== endingReason ? ` (${reason}). ${message}` : '';
   const happenings: [string | undefined, string][] = [
     [run.startedAt, 'began'],
-    [run.cordonedAt, 'the node is cordoned'],
-    [run.detachedAt, 'called DetachInstances'],
-    [run.drainStartedAt, 'the drain began'],
-    [
-      run.sentAt,
-      `called ${CALLS[step] ?? 'SendCommand'}${run.accepted ? '' : ', with no answer on record'}`,
-    ],
-    [run.healthySince, 'the node is Ready and clear'],
+    [run.progress.cordon?.at, 'the node is cordoned'],
+    [run.progress.drain?.startedAt, 'the drain began'],
+    ...Object.entries(run.calls).map(([name, { sentAt, accepted }]): [string, string] => [
+      sentAt,
+      `called ${name}${accepted ? '' : ', with no answer on record'}`,
+    ]),
+    [run.progress.verdict?.healthySince, 'the node is Ready and clear'],
     [run.endedAt, `${outcome.toLowerCase()}${why}`],
   ];
   return happenings.flatMap(([at, text]) => when(at, 'repair', `${step}: ${text}`));

@@ -1,6 +1,6 @@
 import { connect } from '../../cluster/api/index.js';
 import { REPORTS } from '../../reports/kubernetes-store.js';
-import { reportSchema, type Report } from '../../reports/schema.js';
+import { storedReport, type Report } from '../../reports/schema.js';
 import { toTimestamp } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
 import { safe, warn } from '../../terminal/text.js';
@@ -45,7 +45,7 @@ export async function runRequest(
   for (const [reportName, { report, value, effects }] of orders) {
     const note = { value, at: toTimestamp(around.now), reason };
     const patch = { spec: { requests: { [name]: value, notes: { [name]: note } } } };
-    const stored = await api.mergePatch({ ...REPORTS, name: reportName }, patch, reportSchema);
+    const stored = await api.mergePatch({ ...REPORTS, name: reportName }, patch, storedReport);
     console.log(safe(`${report.spec.nodeName}: ${DONE[name]}`));
     // The call may have gone out since the report was read.
     for (const effect of name === 'cancel' ? effectsOfCancel(stored) : effects) {

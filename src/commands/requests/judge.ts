@@ -1,11 +1,12 @@
-import { factsOf, openAlerts } from '../../repair/policy/facts.js';
-import { traitsOf } from '../../repair/reasons.js';
-import { obligationOf, standingOf } from '../../repair/steps/replace/obligation.js';
+import { factsOf, openAlerts } from '../../policy/facts.js';
+import { isBeingCancelled } from '../../policy/problems.js';
+import { traitsOf } from '../../policy/reasons/index.js';
+import { sentStep, standingOf } from '../../policy/state.js';
 import { asksForRepair } from '../../reports/alerts.js';
 import { isPending, untakenRepair } from '../../reports/requests.js';
 import type { Report } from '../../reports/schema.js';
 import { toMillis, toTimestamp, type Millis } from '../../support/clock.js';
-import { describeSent, sentStep, servedAlerts, type Moment } from '../standing.js';
+import { describeSent, servedAlerts, type Moment } from '../standing.js';
 
 export type RequestName = 'approve' | 'retry' | 'cancel';
 
@@ -34,7 +35,7 @@ export function timeOfRequest(report: Report, now: Millis): string {
 function approve(report: Report): Judgement {
   const id = report.status?.awaitingApproval;
   if (!id) return { refusal: `no repair waits for approval: ${describePhase(report)}` };
-  if (isPending(report, 'cancel')) return { refusal: 'its repair is being cancelled' };
+  if (isBeingCancelled(report)) return { refusal: 'its repair is being cancelled' };
   const effect = `Repair ${id} may go ahead, with its later steps. Every limit still applies.`;
   return { value: id, effects: [effect] };
 }
@@ -54,7 +55,7 @@ function retry(report: Report, moment: Moment): Judgement {
   for (const { id } of status?.silences?.filter(({ lost }) => lost) ?? []) {
     effects.push(`The lost silence ${id} no longer holds the node.`);
   }
-  const alerts = obligationOf(status) ? [] : servedAlerts(report, moment);
+  const alerts = status?.detached ? [] : servedAlerts(report, moment);
   for (const { problem, ladder } of alerts) {
     effects.push(`${problem} is still open, and gets ${ladder.join(',')} from its first step.`);
   }
@@ -69,7 +70,10 @@ function cancel(report: Report, moment: Moment): Judgement {
   const isUnseen =
     !status && openAlerts(factsOf(report, moment.config, moment.now)).some(asksForRepair);
   const isDue = isUnseen || status?.phase === 'Waiting' || isPending(report, 'retry');
-  if (!isDue && !(status?.repair ?? status?.heldBack ?? status?.request ?? untakenRepair(report))) {
+  if (
+    !isDue &&
+    !(status?.repair ?? status?.waiting?.repair ?? status?.request ?? untakenRepair(report))
+  ) {
     return { refusal: `no repair is waiting or under way: ${describePhase(report)}` };
   }
   return { value: timeOfRequest(report, moment.now), effects: effectsOfCancel(report) };
@@ -78,23 +82,23 @@ function cancel(report: Report, moment: Moment): Judgement {
 export function effectsOfCancel(report: Report): string[] {
   const { status, spec } = report;
   const afterwards = 'The alerts that are open now start no other repair; a new episode does.';
-  const sent = sentStep(report);
+  const sent = sentStep(report.status);
   if (sent) return [`${describeSent(sent)} It runs its course, and no further step follows.`];
   if (!status?.repair)
     return ['Earlier requests, approvals and overrides are withdrawn.', afterwards];
   const stops = 'The repair stops, unless its call to AWS goes out first';
-  const obligation = obligationOf(status);
-  if (!obligation) return [`${stops}, and a cordon of ours is lifted.`, afterwards];
+  const detached = status?.detached;
+  if (!detached) return [`${stops}, and a cordon of ours is lifted.`, afterwards];
   return [
     `${stops}. A detach is not undone: ${spec.instanceID ?? 'the instance'} stays cordoned ` +
-      `outside ${obligation.from} until you retry or terminate it.`,
+      `outside ${detached.group} until you retry or terminate it.`,
   ];
 }
 
 /** The ID of the repair that an override would let through. */
 export function judgeOverride(report: Report): Judgement {
   const { status } = report;
-  const id = status?.heldBack ?? status?.repair?.id;
+  const id = status?.waiting?.repair ?? status?.repair?.id;
   const cannotPass = {
     refusal: `an override does not pass what holds it: ${describePhase(report)}`,
   };
@@ -102,7 +106,7 @@ export function judgeOverride(report: Report): Judgement {
     if (status?.phase === 'Waiting') return cannotPass;
     return { refusal: `no repair is waiting: ${describePhase(report)}` };
   }
-  if (isPending(report, 'cancel')) return { refusal: 'its repair is being cancelled' };
+  if (isBeingCancelled(report)) return { refusal: 'its repair is being cancelled' };
   const { overridable, asksApproval } = traitsOf(status.reason);
   // A report that shows its failure is holding another alert back. A drain may wait for any pod.
   const isDraining = status.repair?.steps.at(-1)?.stage === 'Draining';

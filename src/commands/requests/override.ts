@@ -1,5 +1,5 @@
 import { connect } from '../../cluster/api/client.js';
-import { approves } from '../../repair/policy/guards/approval.js';
+import { approves } from '../../policy/guards/people.js';
 import { toTimestamp } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
 import { safe } from '../../terminal/text.js';

@@ -1,16 +1,20 @@
 import { connect } from '../../cluster/api/client.js';
 import type { Node } from '../../cluster/model.js';
-import { whyCannotRun } from '../../repair/policy/abilities.js';
-import { forbiddenBy } from '../../repair/policy/guards/forbidden.js';
-import { protectionOf } from '../../repair/policy/guards/protected-node.js';
-import { exclusionOf } from '../../repair/policy/guards/scope.js';
-import { stateOf } from '../../repair/state.js';
-import { obligationOf } from '../../repair/steps/replace/obligation.js';
+import { protectionOf } from '../../policy/guards/people.js';
+import { exclusionOf, forbiddenBy } from '../../policy/guards/scope.js';
+import { whyCannotRun } from '../../policy/ladder.js';
+import { isHolding, runningStep } from '../../policy/state.js';
+import {
+  parseLadder,
+  rankOf,
+  stepsThat,
+  touchesNode,
+  type Step,
+} from '../../policy/steps/registry.js';
 import { reportOn } from '../../reports/recorder.js';
 import type { Report } from '../../reports/schema.js';
 import { distinct } from '../../support/collections.js';
 import { UserError } from '../../support/errors.js';
-import { parseLadder, STEPS, strength, touchesNode, type Step } from '../../support/steps.js';
 import { aim } from '../../terminal/aim.js';
 import { quote, safe, warn } from '../../terminal/text.js';
 import { findInstallation, type ClusterOptions } from '../installation.js';
@@ -50,7 +54,7 @@ export async function runRepair(word: string, options: RepairOptions): Promise<v
 
 function readSteps(text: string): Step[] {
   const reading = parseLadder(text);
-  const known = STEPS.filter(touchesNode);
+  const known = stepsThat(touchesNode);
   const wrong =
     'unknownStep' in reading
       ? reading.unknownStep
@@ -74,11 +78,9 @@ function whyNot(
   if (setting) return `${first} is forbidden by ${setting}`;
   const status = report?.status;
   // The request would wait, and then run on a node that has just been repaired.
-  const held = stateOf(status) === 'Holding' ? status?.repair?.steps.at(-1)?.step : undefined;
-  if (status?.repair && !(held && strength(first) > strength(held))) {
+  const held = isHolding(status) ? runningStep(status)?.step : undefined;
+  if (status?.repair && !(held && rankOf(first) > rankOf(held))) {
     return `a repair is under way (${status.reason}); let it end, or cancel it first`;
   }
-  return (
-    obligationOf(status) && 'its instance is outside its group; `retry` resumes its replacement'
-  );
+  return status?.detached && 'its instance is outside its group; `retry` resumes its replacement';
 }

@@ -1,7 +1,7 @@
 import type { ApiClient } from '../../cluster/api/client.js';
 import { hasCode } from '../../cluster/api/errors.js';
 import { REPORTS } from '../../reports/kubernetes-store.js';
-import { REPORT_RESOURCE, reportSchema, type Report } from '../../reports/schema.js';
+import { REPORT_RESOURCE, storedReport, type Report } from '../../reports/schema.js';
 import type { Spec } from '../../reports/spec.js';
 import { UserError } from '../../support/errors.js';
 import { oneLine } from '../../support/text.js';
@@ -28,7 +28,7 @@ export async function writeRequests(
   requests: NonNullable<Spec['requests']>,
 ): Promise<void> {
   const patch = (): Promise<Report> =>
-    api.mergePatch({ ...REPORTS, name }, { spec: { requests } }, reportSchema);
+    api.mergePatch({ ...REPORTS, name }, { spec: { requests } }, storedReport);
   const body = {
     apiVersion: REPORTS.apiVersion,
     kind: REPORT_RESOURCE.kind,
@@ -37,7 +37,7 @@ export async function writeRequests(
   };
   const stored = await (resourceVersion
     ? patch()
-    : api.create(REPORTS, body, reportSchema).catch((error: unknown) => {
+    : api.create(REPORTS, body, storedReport).catch((error: unknown) => {
         if (hasCode(error, 409)) return patch();
         throw error;
       }));

@@ -2,25 +2,25 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { connect } from '../../cluster/api/index.js';
 import { loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/schema.js';
-import { toArchived } from '../../repair/lifecycle/retention.js';
+import { toArchived } from '../../policy/retention.js';
 import { KubernetesReportStore } from '../../reports/kubernetes-store.js';
 import type { Shelf } from '../../reports/shelf.js';
 import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import { showTime } from '../../support/text.js';
 import { painter } from '../../terminal/colour.js';
-import { type Format, serialize } from '../../terminal/serialize.js';
+import { serialize, type Format } from '../../terminal/serialize.js';
 import { warn } from '../../terminal/text.js';
 import {
-  type ClusterOptions,
   findInstallation,
-  type Installation,
   readConfigIfSound,
+  type ClusterOptions,
+  type Installation,
 } from '../installation.js';
 import { readLeader } from '../leader.js';
 import { readPause } from '../pause-state.js';
 import { readReports } from '../reports.js';
-import { type Overview, summarize } from './overview.js';
+import { summarize, type Overview } from './overview.js';
 import { statusText } from './text.js';
 
 export interface StatusOptions extends ClusterOptions {

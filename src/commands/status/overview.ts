@@ -1,6 +1,5 @@
-import { parseBreakerKey } from '../../repair/policy/fleet/breakers.js';
-import { stateOf } from '../../repair/state.js';
-import { obligationOf, standingOf } from '../../repair/steps/replace/obligation.js';
+import { parseBreakerKey } from '../../policy/fleet/breakers.js';
+import { standingOf, stateOf } from '../../policy/state.js';
 import type { ClaimOwner } from '../../reports/karpenter.js';
 import type { Report } from '../../reports/schema.js';
 import type { Phase } from '../../reports/status.js';
@@ -65,9 +64,8 @@ export function summarize(
 
 function needsAttention(report: Report, moment: Moment): boolean {
   const { status } = report;
-  const isBusy =
-    stateOf(status) !== 'Idle' || status?.phase === 'Waiting' || status?.needs !== undefined;
-  return isBusy || obligationOf(status) !== undefined || openProblems(report, moment).length > 0;
+  const isBusy = stateOf(status) !== 'Idle' || status?.needs !== undefined;
+  return isBusy || status?.detached !== undefined || openProblems(report, moment).length > 0;
 }
 
 function toRow(report: Report, moment: Moment): Row {
@@ -102,7 +100,8 @@ function breakersOf(reports: Report[]): OpenBreaker[] {
   const holding = new Map<string, number>();
   for (const { status } of reports) {
     for (const key of status?.announced ?? []) holding.set(key, holding.get(key) ?? 0);
-    if (status?.breaker) holding.set(status.breaker, (holding.get(status.breaker) ?? 0) + 1);
+    const breaker = status?.waiting?.breaker;
+    if (breaker) holding.set(breaker, (holding.get(breaker) ?? 0) + 1);
   }
   return [...holding]
     .sort(([a], [b]) => a.localeCompare(b))

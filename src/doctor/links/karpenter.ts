@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { hasCode, PRIORITY_CLASSES } from '../../cluster/api/index.js';
 import { PLACEHOLDER } from '../../cluster/placeholder.js';
-import { claimOwnerOf, isOptedIn } from '../../repair/policy/ownership.js';
+import { claimOwnerOf, isOptedIn } from '../../policy/ownership.js';
 import { listSome, plural } from '../../support/text.js';
-import { broken, type Finding, notChecked, ok, OutOfSight, warning } from '../finding.js';
+import { broken, notChecked, ok, OutOfSight, warning, type Finding } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import { findPods, flagOf, type ServerKind, type ServerPod } from '../pods.js';
 

@@ -1,6 +1,6 @@
-import { exclusionOf } from '../../repair/policy/guards/scope.js';
-import { claimOwnerOf, isOptedIn } from '../../repair/policy/ownership.js';
-import { labelsToMeet } from '../../repair/reasons/advice.js';
+import { exclusionOf } from '../../policy/guards/scope.js';
+import { claimOwnerOf, isOptedIn } from '../../policy/ownership.js';
+import { labelsToMeet } from '../../policy/reasons/advice.js';
 import { plural } from '../../support/text.js';
 import { broken, notChecked, ok, warning, type Finding } from '../finding.js';
 import type { Inspection } from '../inspection.js';

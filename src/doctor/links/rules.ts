@@ -1,9 +1,9 @@
 import { HEARTBEAT_ALERT } from '../../alertmanager/port.js';
-import { parseLadder } from '../../support/steps.js';
+import { parseLadder } from '../../policy/steps/registry.js';
 import { plural } from '../../support/text.js';
-import { broken, type Finding, ok, warning } from '../finding.js';
-import type { Rule } from '../prometheus.js';
+import { broken, ok, warning, type Finding } from '../finding.js';
 import type { Inspection } from '../inspection.js';
+import type { Rule } from '../prometheus.js';
 
 const CHECK = 'Mend the rule; `node-remediator rules check FILE` finds such mistakes.';
 const RECORDED = /\bnode_remediator:\w+/g;

@@ -1,12 +1,12 @@
-import { type Expression, childrenOf, selectorsIn } from '../../rules/promql/expression.js';
+import { parseLadder, touchesNode } from '../../policy/steps/registry.js';
+import { childrenOf, selectorsIn, type Expression } from '../../rules/promql/expression.js';
 import { whereLost } from '../../rules/promql/labels.js';
 import { parsePromql } from '../../rules/promql/parse.js';
 import { DETECTOR_COUNTER, RECORDED_FAULTS } from '../../rules/promql/recorded.js';
 import { distinct } from '../../support/collections.js';
 import type { Labels } from '../../support/selector.js';
-import { parseLadder, touchesNode } from '../../support/steps.js';
 import { listSome, plural } from '../../support/text.js';
-import { broken, type Finding, notChecked, ok, warning } from '../finding.js';
+import { broken, notChecked, ok, warning, type Finding } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import type { Prometheus, Rule } from '../prometheus.js';
 import { nodeOf } from './detector.js';

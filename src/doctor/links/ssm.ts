@@ -3,9 +3,9 @@ import { CloudError } from '../../cloud/port.js';
 import { instanceIdOf } from '../../cluster/machine.js';
 import type { Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
-import { whyCannotRun } from '../../repair/policy/abilities.js';
+import { whyCannotRun } from '../../policy/ladder.js';
 import { listSome } from '../../support/text.js';
-import { type Finding, warning } from '../finding.js';
+import { warning, type Finding } from '../finding.js';
 
 /** A missing document or agent is a warning, since a ladder passes over a restart that cannot run. */
 export async function trySsm(

@@ -1,65 +1,119 @@
-import type { LiveNode, Node } from '../../cluster/model.js';
-import { alertOf } from '../policy/facts.js';
-import { slotFor } from '../policy/guards/concurrency.js';
-import { askGuards } from '../policy/guards/index.js';
-import type { Objection, Question } from '../policy/guards/types.js';
-import type { Plan } from '../policy/ladder.js';
+import type { Node } from '../../cluster/model.js';
+import { alertOf, markAlert } from '../../policy/facts.js';
+import { countStep } from '../../policy/guards/caps.js';
+import { slotFor } from '../../policy/guards/slots.js';
+import { askGuards, type Occasion } from '../../policy/guards/table.js';
+import { ignore, type Objection, type Question } from '../../policy/guards/types.js';
+import { whyCannotRun, type Plan } from '../../policy/ladder.js';
+import type { Cause } from '../../policy/reasons/index.js';
+import { runningStep } from '../../policy/state.js';
+import { distinct } from '../../support/collections.js';
+import { releaseMarks } from '../marks/sync.js';
+import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
 import type { YieldToOlder } from '../runtime/slot-claims.js';
-import { apply, hasOurCordon, release } from '../steps/marks.js';
-import { begin } from './begin.js';
-import { alertStands } from './checks/alertmanager.js';
-import { runChecks } from './checks/index.js';
+import { gatherAnswers } from './answers.js';
+import { beginStep, conclude, exhaust, moveToHistory, repairFor, setSlot } from './transitions.js';
 
-/** Starts the plan's step, or returns why not. The only way to a slot, and so to any action. */
-export async function admit(pass: Pass, seen: Node, plan: Plan): Promise<Objection | undefined> {
-  const { fleet } = pass;
+/** Gets the plan's step its slot, or returns why not. The only way to a slot, and so to any action. */
+export async function admit(
+  pass: Pass,
+  seen: Node,
+  plan: Plan,
+  occasion: 'begin' | 'resume' = 'begin',
+): Promise<Objection | undefined> {
   pass.interests.add('fleet');
-  const question = pass.question(seen, plan, fleet.recent());
-  const early = askGuards(question);
+  const question = pass.question(seen, plan, {}, pass.fleet.recent());
+  const early = askGuards(occasion, question);
   if (early && early.verdict !== 'fail') return early;
-
   const slot = plan.dryRun || pass.status.repair?.slot ? undefined : slotFor(question);
   const since = alertOf(pass, plan.cause.key)?.startsAt ?? '';
-  return fleet.claims.enter({ slot, since }, (yieldToOlder) => decide(pass, plan, yieldToOlder));
+  return pass.fleet.claims.enter({ slot, since }, (yieldToOlder) =>
+    decide(pass, plan, occasion, yieldToOlder),
+  );
 }
 
 async function decide(
   pass: Pass,
   plan: Plan,
+  occasion: Occasion,
   yieldToOlder?: YieldToOlder,
 ): Promise<Objection | undefined> {
-  const { fleet } = pass;
-  const node = await readForAdmission(pass);
+  const seen = pass.liveNode ?? (await pass.readNode());
+  // A cordon from an earlier failure that someone has lifted is no longer ours.
+  if (seen && !pass.status.repair && !seen.unschedulable) await releaseMarks(pass);
+  const node = pass.liveNode;
   if (!node) {
     pass.wakeBy(pass.now);
-    return { verdict: 'ignore', reason: 'NodeDeleted', message: 'The Node has been deleted.' };
+    return ignore('NodeDeleted', 'The Node has been deleted.');
   }
-  const ask = (): Question => pass.question(node, plan, fleet.current());
-  let objection = askGuards(ask()) ?? (await runChecks(pass, ask()));
-  if (objection?.verdict === 'fail') objection = (await alertStands(pass, ask())) ?? objection;
-  // A repair under way never waits here: its runner has looked for a veto already, and would miss one.
-  if (!objection && !pass.status.repair && (await yieldToOlder?.())) {
+  const answers = await gatherAnswers(pass, node, plan, occasion);
+  const mayYield = !pass.status.repair && !askGuards(occasion, pass.question(node, plan, answers));
+  // A repair under way never waits here: it has looked for a veto already, and would miss one.
+  if (mayYield && (await yieldToOlder?.())) {
     // The answers have aged meanwhile. Yielding only once bounds the wait.
     await pass.readNode();
-    return decide(pass, plan);
+    return decide(pass, plan, occasion);
   }
 
   // From here to the write nothing is awaited, so two reports cannot both take the last slot.
-  const question = ask();
-  objection ??= askGuards(question);
+  const question = pass.question(node, plan, answers);
+  const objection = askGuards(occasion, question);
   if (objection && objection.verdict !== 'fail') return objection;
   const withdrawn = structuredClone(pass.status);
-  begin(pass, question, objection);
+  if (occasion === 'resume') takeSlot(pass, question);
+  else begin(pass, question, objection);
   await pass.commit(withdrawn);
+  pass.isChecked = runningStep(pass.status) !== undefined;
   return undefined;
 }
 
-/** A cordon from an earlier failure that someone has lifted is no longer ours. */
-async function readForAdmission(pass: Pass): Promise<LiveNode | undefined> {
-  const node = pass.liveNode ?? (await pass.readNode());
-  if (node && !pass.status.repair && hasOurCordon(node) && !node.unschedulable) {
-    pass.liveNode = await apply(pass.services, node, release(node, pass.name));
+function takeSlot(pass: Pass, question: Question): void {
+  const { plan } = question;
+  setSlot(pass, slotFor(question));
+  pass.status.waiting = undefined;
+  pass.show({ reason: 'Starting', message: `Starting ${plan.step} for ${plan.cause.problem}.` });
+}
+
+/** For a plan that every guard has passed, or that one has found hopeless. */
+function begin(pass: Pass, question: Question, hopeless: Cause | undefined): void {
+  const { plan, node } = question;
+  pass.status.awaitingApproval = undefined;
+  if (plan.dryRun) return rehearse(pass, question, hopeless);
+  const repair = repairFor(pass, plan);
+  if (hopeless) {
+    exhaust(pass, repair, node, hopeless);
+    pass.show(hopeless);
+  } else {
+    beginStep(pass, repair, plan, node);
+    takeSlot(pass, question);
   }
-  return pass.liveNode;
+}
+
+/** Says what would have happened, and counts it against the limits of later dry runs. */
+function rehearse(pass: Pass, { plan, node }: Question, givingUp?: Cause): void {
+  const { cause, step, repairId } = plan;
+  const { spec } = pass;
+  const repair = repairFor(pass, plan);
+  const hopeless = givingUp ?? whyCannotRun(step, node);
+  const action = hopeless ? `give up on ${spec.nodeName}` : `${step} ${spec.nodeName}`;
+  const passedOver = cause.ladder.slice(0, plan.rung).map((each) => whyCannotRun(each, node));
+  const message = [
+    `Dry run: would ${action} for ${cause.problem}${cause.needsApproval ? ', once approved' : ''}.`,
+    ...distinct(passedOver.map((each) => each?.message)),
+    hopeless?.message ?? `Every guard agrees; the rule's steps are ${cause.ladder.join(',')}.`,
+  ].join(' ');
+  markAlert(pass, cause.key, { rehearsed: alertOf(pass, cause.key)?.startsAt });
+  if (!hopeless) countStep(pass, plan, node);
+  const headline = `Dry run: would ${action}`;
+  tell(pass, {
+    headline,
+    detail: message,
+    repairID: repairId,
+    outcome: 'DryRun',
+    needsAttention: false,
+  });
+  conclude(pass, repair, 'DryRun', { reason: 'DryRun', message });
+  moveToHistory(pass);
+  pass.show({ reason: 'DryRun', message });
 }

@@ -1,73 +1,150 @@
-import type { Failure } from '../../reports/status.js';
-import { toMillis } from '../../support/clock.js';
+// What follows a verdict: the hold after a failure, and a problem that comes back.
+import { poolOf } from '../../cluster/machine.js';
+import type { Node } from '../../cluster/model.js';
+import { isOpen, openAlerts } from '../../policy/facts.js';
+import { ALERTMANAGER_POLL } from '../../policy/guards/answers.js';
+import { countStep } from '../../policy/guards/caps.js';
+import { askGuards } from '../../policy/guards/table.js';
+import type { Plan } from '../../policy/ladder.js';
+import { isInService } from '../../policy/ownership.js';
+import { isRelapse, isServed, noteProblem, problemOf } from '../../policy/problems.js';
+import { endsNode } from '../../policy/steps/registry.js';
+import { alertsAbout, bearsOn, isDisproved, settleFor } from '../../policy/verdict.js';
+import { lastSeenFiring } from '../../reports/alerts.js';
+import type { Failure } from '../../reports/problem.js';
+import { deadline, toMillis, type Millis } from '../../support/clock.js';
+import { SECOND } from '../../support/duration.js';
 import { showTime } from '../../support/text.js';
-import { judgeProblem } from '../observe/alerts.js';
-import { onsetOf, openAlerts } from '../policy/facts.js';
-import { bearsOn, hadCordoned, isDisproved, settleFor } from '../policy/verdict.js';
-import { traitsOf } from '../reasons.js';
+import { placeMarks } from '../marks/sync.js';
+import { askAlertmanager, isFiring, judgeProblem } from '../observe/alerts.js';
+import { actionTaken } from '../reporting/events.js';
+import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
-import { obligationOf } from '../steps/replace/obligation.js';
-import { restoreCordon } from './recordon.js';
+import { gatherAnswers } from './answers.js';
 
-// The hold after a failure, and when it ends.
+const RECORDON_RETRY = 30 * SECOND;
 
-export async function reviewFailure(pass: Pass): Promise<void> {
-  const { status, services } = pass;
-  const { failure } = status;
-  if (!failure) return;
-  const holdEnds = toMillis(failure.at) + services.config.limits.failedHold;
+export async function reviewFailure(pass: Pass, failure: Failure): Promise<void> {
+  const { status, config } = pass;
+  const holdEnds = deadline(failure.at, config.limits.failedHold);
   const holdIsOver = pass.now >= holdEnds;
   if (!holdIsOver) pass.wakeBy(holdEnds);
-  if (failure.clearedAt) await reopenIfBack(pass, failure, failure.clearedAt);
-  if (!failure.clearedAt) await awaitClearing(pass, failure, holdIsOver);
+  if (failure.clearedAt && (await isBack(pass, failure))) {
+    failure.clearedAt = failure.clearSince = undefined;
+    pass.show(failure);
+  }
+  if (!failure.clearedAt) await awaitClearing(pass, failure, holdEnds);
   await restoreCordon(pass);
-  if (!failure.clearedAt || !holdIsOver || obligationOf(status)) return;
-  status.failure = undefined;
+  if (!failure.clearedAt || !holdIsOver || status.detached) return;
+  status.failure = status.waiting = undefined;
   if (!pass.node) return;
   const message = `A repair failed (${failure.reason}), but ${failure.problem} has cleared and the hold is over.`;
   pass.show({ reason: 'HoldEnded', message });
 }
 
+/** The trouble is the pool's, so the node's alert cannot tell when it has passed. */
+function blamesPool({ reason }: Failure): boolean {
+  return reason === 'NoSuccessor';
+}
+
 /** A rule with a long `for` and no `settle` can hide a problem for longer than we wait. */
-async function reopenIfBack(pass: Pass, failure: Failure, clearedAt: string): Promise<void> {
-  const { node, config } = pass;
-  if (!node || traitsOf(failure.reason).blamesPool) return;
-  const isBack = openAlerts(pass).some(
-    (alert) =>
-      bearsOn(alert, failure.problem, node) &&
-      toMillis(onsetOf(pass, alert)) < toMillis(clearedAt) + config.limits.escalationWindow,
-  );
-  if (!isBack || isDisproved(failure, node)) return;
-  if ((await judgeProblem(pass, failure.problem)) !== 'firing') return;
-  failure.clearedAt = failure.clearSince = undefined;
-  failure.cordonDue = hadCordoned(pass, failure.problem) ? pass.timestamp() : undefined;
-  pass.show(failure);
+async function isBack(pass: Pass, failure: Failure): Promise<boolean> {
+  const { node } = pass;
+  if (!node || blamesPool(failure) || isDisproved(failure, node)) return false;
+  if (!alertsAbout(pass, failure.problem, node).some((alert) => isOpen(pass, alert))) return false;
+  return (await judgeProblem(pass, failure.problem)) === 'firing';
 }
 
 /** An alert can resolve for seconds, as when its detector restarts, so it must stay away. */
-async function awaitClearing(pass: Pass, failure: Failure, holdIsOver: boolean): Promise<void> {
-  const isClear = await hasPassed(pass, failure, holdIsOver);
+async function awaitClearing(pass: Pass, failure: Failure, holdEnds: Millis): Promise<void> {
+  const isClear = await hasPassed(pass, failure, holdEnds);
   failure.clearSince = isClear ? (failure.clearSince ?? pass.timestamp()) : undefined;
   if (!failure.clearSince) return;
-  const { limits } = pass.config;
-  const settlesAt =
-    toMillis(failure.clearSince) + (pass.node ? settleFor(pass, failure.problem) : 0);
-  if (pass.now < settlesAt) {
-    pass.wakeBy(settlesAt);
-    return;
-  }
+  const settlesAt = deadline(failure.clearSince, pass.node ? settleFor(pass, failure.problem) : 0);
+  if (pass.now < settlesAt) return pass.wakeBy(settlesAt);
   failure.clearedAt = pass.timestamp();
-  failure.cordonDue = undefined;
-  if (pass.status.phase !== 'Failed' || obligationOf(pass.status) || !pass.node) return;
-  const holdEnds = showTime(toMillis(failure.at) + limits.failedHold);
-  const message = `${failure.message} ${failure.problem} has cleared since; the node is on hold until ${holdEnds}.`;
-  pass.show({ ...failure, message });
+  noteProblem(pass, failure.problem, { type: 'Cleared' });
+  if (pass.status.phase !== 'Failed' || pass.status.detached) return;
+  const since = pass.node
+    ? `${failure.problem} has cleared since; the node is on hold until ${showTime(holdEnds)}.`
+    : 'The Node is gone since, and its pool is not halted.';
+  pass.show({ ...failure, message: `${failure.message} ${since}` });
 }
 
-async function hasPassed(pass: Pass, failure: Failure, holdIsOver: boolean): Promise<boolean> {
-  if (traitsOf(failure.reason).blamesPool) return holdIsOver && !obligationOf(pass.status);
-  const { node } = pass;
+async function hasPassed(pass: Pass, failure: Failure, holdEnds: Millis): Promise<boolean> {
+  const { node, status, spec, services, config } = pass;
+  if (blamesPool(failure)) {
+    if (status.detached) return false;
+    pass.interests.add('newNodes');
+    const since = toMillis(failure.at) - config.replace.timeout;
+    const hasJoined = (each: Node): boolean =>
+      each.createdAt >= since &&
+      isInService(each) &&
+      poolOf(each, config.nodes.poolLabels) === spec.pool;
+    return pass.now >= holdEnds || [...services.cluster.nodes()].some(hasJoined);
+  }
   if (!node) return true;
   if ((await judgeProblem(pass, failure.problem)) !== 'cleared') return false;
   return node.ready === 'True' && (await pass.readNode())?.ready === 'True';
+}
+
+/** Puts back a cordon that we lifted from a node whose problem was not gone. */
+export async function restoreCordon(pass: Pass): Promise<void> {
+  const { status, node: seen } = pass;
+  const { problem = '', clearedAt } = status.failure ?? {};
+  const { cordon } = problemOf(status, problem);
+  const cause = alertsAbout(pass, problem, seen).find((alert) => isOpen(pass, alert));
+  if (clearedAt || !cordon || cordon === 'Placed' || !cause || !seen) return;
+
+  const plan: Plan = { repairId: '', cause, rung: 0, step: 'cordon', dryRun: false };
+  const answers = await gatherAnswers(pass, seen, plan, 'recordon');
+  const node = await pass.readNode();
+  if (!node) return;
+  if (!node.unschedulable) {
+    if (askGuards('recordon', pass.question(node, plan, answers)))
+      return pass.wakeBy(pass.now + RECORDON_RETRY);
+    // Counted before it is made, so that no crash gets a cordon past the limits.
+    const withdrawn = structuredClone(status);
+    countStep(pass, plan, node);
+    noteProblem(pass, problem, { type: 'Cordon', cordon: 'Due' });
+    await pass.commit(withdrawn);
+    await placeMarks(pass, 'cordon', 'shield');
+    pass.emit(actionTaken(`Cordoned again, because ${problem} is back.`));
+  }
+  noteProblem(pass, problem, { type: 'Cordon', cordon: 'Placed' });
+}
+
+/** Lets an episode that was called cured be served again, and corrects the notice about it. */
+export async function noticeRelapses(pass: Pass, node: Node): Promise<void> {
+  const { status, config, services } = pass;
+  for (const alert of openAlerts(pass)) {
+    const { problem, alertname } = alert;
+    const { state, tried, curedAt = '' } = problemOf(status, problem);
+    // A machine that has been replaced, and is kept, is expected to stay sick.
+    if (state !== 'Cured' || !tried || endsNode(tried.step)) continue;
+    if (!bearsOn(alert, problem, node) || isDisproved(alert, node)) continue;
+    // With nobody to ask, only time tells a repeat from a late copy.
+    const isRepeat =
+      (lastSeenFiring(alert, status) ?? 0) >= deadline(curedAt, config.alertmanager.alertExpiry);
+    if (isServed(pass, alert) ? !services.alertmanager && !isRepeat : !isRelapse(pass, alert))
+      continue;
+
+    const answer = await askAlertmanager(pass, alert);
+    if (answer && !isFiring(answer)) {
+      if (isOpen(pass, alert)) pass.wakeBy(pass.now + ALERTMANAGER_POLL);
+      continue;
+    }
+    noteProblem(pass, problem, { type: 'Returned' });
+    // A `cordon` or `drain` claims no cure, and its next notice says enough.
+    if (!tried.sentAt || tried.endedAt !== curedAt) continue;
+    const cure = status.history?.find(({ id }) => id === tried.repair);
+    if (cure) cure.returnedAt = pass.timestamp();
+    tell(pass, {
+      headline: `Correction: ${problem} is back on ${pass.spec.nodeName}`,
+      detail:
+        `The ${tried.step} was reported as a repair at ${showTime(curedAt)}, but ` +
+        `${alertname} is firing. The rule's next step follows, or the repair fails if it has none.`,
+      repairID: tried.repair,
+    });
+  }
 }

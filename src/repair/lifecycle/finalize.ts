@@ -1,39 +1,43 @@
+import { haltsAllProblems, haltsPool } from '../../policy/fleet/activity.js';
+import { noteProblem } from '../../policy/problems.js';
+import { traitsOf } from '../../policy/reasons/index.js';
+import { standingOf } from '../../policy/state.js';
 import type { Ending, Repair } from '../../reports/status.js';
-import { haltsAllProblems, haltsPool } from '../policy/fleet/activity.js';
-import { traitsOf } from '../reasons.js';
+import { sentAtOf } from '../../reports/step-run.js';
+import { releaseMarks } from '../marks/sync.js';
 import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
-import { markFence } from '../steps/replace/fence.js';
-import { describeObligation, obligationOf, standingOf } from '../steps/replace/obligation.js';
-import { ownerOf } from '../steps/replace/owners.js';
-import { restoreCordon } from './recordon.js';
-import { releaseMarks } from './release.js';
-import { moveToHistory } from './transitions.js';
+import { undoStages } from '../steps/index.js';
+import { describeDetached } from '../steps/replace/auto-scaling/review.js';
+import { restoreCordon } from './failure.js';
+import { moveToHistory, pendingFailures } from './transitions.js';
 
 /** Every repair that touched anything leaves through here: undo, then record, then tell. */
 export async function finalize(pass: Pass, repair: Repair, ending: Ending): Promise<void> {
   const { status } = pass;
   // Stored first: after a crash, our own uncordon would otherwise look like a person's.
   await pass.save();
-  await ownerOf(pass).finalize(pass, repair);
+  await undoStages(pass);
   await restoreCordon(pass);
+  await pass.readNode();
   await releaseMarks(pass);
-  // A termination that was called off has put it on, and no open fence will take it off.
-  if (status.fence?.endedAt) await markFence(pass, { finalizer: false });
-
-  moveToHistory(pass, repair, ending);
+  const inherited = pendingFailures(status).find(
+    ({ at, problem }) => at === status.failure?.at && problem === status.failure.problem,
+  );
+  for (const { problem } of pendingFailures(status))
+    noteProblem(pass, problem, { type: 'Concluded' });
+  moveToHistory(pass);
   const message = [ending.message, ...aftermath(pass, ending)]
     // AWS's and Kubernetes's own words may lack a full stop.
     .reduce((text, line) => `${text}${/[.!?]$/.test(text) ? '' : '.'} ${line}`);
-  status.awaitingApproval = status.heldBack = undefined;
-  const inherited = repair.follows?.at === status.failure?.at ? repair.follows : undefined;
+  status.awaitingApproval = undefined;
   pass.show({ ...(status.failure ?? ending), message });
   // The breaker's one summary speaks for all that it stopped, but not for what was done before.
   if (
     !traitsOf(ending.reason).summarised ||
     inherited !== undefined ||
     repair.cause.requestedAt !== undefined ||
-    repair.steps.some((run) => run.sentAt)
+    repair.steps.some(sentAtOf)
   ) {
     const title = inherited
       ? `Repair failed (${inherited.reason}): ${inherited.problem}`
@@ -54,8 +58,7 @@ export async function finalize(pass: Pass, repair: Repair, ending: Ending): Prom
 function aftermath(pass: Pass, { outcome }: Ending): string[] {
   const { spec, status, node } = pass;
   const retry = `\`node-remediator retry ${spec.nodeName}\``;
-  const obligation = obligationOf(status);
-  const lines = obligation ? [describeObligation(spec, obligation, node !== undefined)] : [];
+  const lines = status.detached ? [describeDetached(pass, status.detached)] : [];
   if (outcome !== 'Repaired' && node) {
     lines.push(`The node is ${node.unschedulable ? 'cordoned' : 'schedulable'}.`);
   }

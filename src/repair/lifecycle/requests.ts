@@ -1,32 +1,34 @@
-import { asksForRepair, handlingOf } from '../../reports/alerts.js';
+import { alertOf, isOpen, markAlert, onsetOf } from '../../policy/facts.js';
+import { nextRepairId, waitingAlerts } from '../../policy/ladder.js';
+import { hasOurCordon } from '../../policy/marks.js';
+import { episodeOf, isServed, noteProblem, problemOf } from '../../policy/problems.js';
+import { standingOf } from '../../policy/state.js';
+import { endsNode, touchesNode } from '../../policy/steps/registry.js';
+import { alertsAbout } from '../../policy/verdict.js';
+import { asksForRepair } from '../../reports/alerts.js';
+import type { HeldAlert } from '../../reports/held.js';
 import { repairsOf } from '../../reports/history.js';
 import { isPending, untakenRepair } from '../../reports/requests.js';
+import type { Alert } from '../../reports/spec.js';
 import { isAmong, wordsIn } from '../../reports/words.js';
 import { toMillis } from '../../support/clock.js';
 import { distinct } from '../../support/collections.js';
 import { DAY } from '../../support/duration.js';
 import { isSame } from '../../support/json.js';
-import { touchesNode } from '../../support/steps.js';
 import { showTime } from '../../support/text.js';
-import { isMarked, openAlerts } from '../policy/facts.js';
-import { nextRepairId, waitingAlerts } from '../policy/ladder.js';
-import { bearsOn } from '../policy/verdict.js';
 import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
-import { stateOf } from '../state.js';
-import { standingOf } from '../steps/replace/obligation.js';
-import { markVetoed, newRepair, noteOverride } from './transitions.js';
+import { noteOverride, repairFor } from './transitions.js';
 
 const REQUEST_LIFE = DAY;
 const MAX_LOGGED = 20;
 
-/** A cancel waits here for the repair to stop, which it cannot do once its call has been sent. */
 export async function serveRequests(pass: Pass): Promise<void> {
   const { status } = pass;
   const { cancel, retry } = pass.spec.requests ?? {};
   const cancels = isPending(pass, 'cancel');
   if (status.repair) noteOverride(pass, status.repair);
-  if (status.repair && cancels) return;
+
   if (cancels) dropWhatWaits(pass);
   takeRepairRequest(pass);
   if (isPending(pass, 'retry') && retry && !status.repair && !isCancelled(pass, retry)) {
@@ -53,7 +55,7 @@ function takeRepairRequest(pass: Pass): void {
   status.seenRequests = { ...status.seenRequests, repair: request.at };
   if (isCancelled(pass, request.at) || !request.steps.some(touchesNode)) return;
   status.request = { ...request, steps: distinct(request.steps) };
-  status.retriedAt = pass.timestamp();
+  status.cordons = undefined;
 }
 
 /**
@@ -85,7 +87,9 @@ function expires(pass: Pass, at: string, what: string, about: string): boolean {
   const message = `The request of ${showTime(at)} is over a day old, so it will not run.${about}`;
   const headline = `The ${what} of ${pass.spec.nodeName} that was asked for has expired`;
   tell(pass, { headline, detail: message, outcome: 'Ignored' });
-  if (stateOf(pass.status) === 'Idle') pass.show({ reason: 'RequestExpired', message });
+  if (pass.status.repair ?? pass.status.failure) return true;
+  pass.status.waiting = undefined;
+  pass.show({ reason: 'RequestExpired', message });
   return true;
 }
 
@@ -106,41 +110,59 @@ function logWords(pass: Pass): void {
 /** Approvals and overrides go with it too, because the next repair gets another ID. */
 function dropWhatWaits(pass: Pass): void {
   const { status } = pass;
-  for (const { key, startsAt } of [...waitingAlerts(pass), ...(status.held ?? [])]) {
-    markVetoed(pass, key, startsAt);
-  }
+  // A laptop's clock may be slow, so what the report showed before the cancel counts as known too.
+  const wasKnown = (at: string): boolean =>
+    isCancelled(pass, at) || at <= (pass.report.status?.since ?? '');
+  const alerts = waitingAlerts(pass).filter((alert) => wasKnown(onsetOf(alert)));
+  for (const alert of [...alerts, ...(status.held ?? [])]) veto(pass, alert.problem, alert);
+  if (status.repair && !status.repair.ending)
+    veto(pass, status.repair.cause.problem, alertOf(pass, status.repair.cause.key));
   const hadRequest = !status.failure && (status.request ?? untakenRepair(pass)) !== undefined;
   status.request = undefined;
-  if (status.phase !== 'Waiting' && !hadRequest) return;
+  // A repair stops by its guards, which it cannot do once its call has been sent.
+  if (status.repair || (status.phase !== 'Waiting' && !hadRequest)) return;
+  status.waiting = undefined;
   pass.show({ reason: 'CancelledByRequest', message: 'Someone cancelled the repair.' });
+}
+
+function veto(pass: Pass, problem: string, alert: Alert | HeldAlert | undefined): void {
+  noteProblem(pass, problem, { type: 'Vetoed', episodes: episodeOf(alert) });
 }
 
 /** One outage can raise several rules minutes apart, and the later must not undo a no to the first. */
 function extendVetoes(pass: Pass): void {
-  const vetoed = openAlerts(pass).filter(
-    (alert) => handlingOf(pass.status, alert.key)?.vetoed && isMarked(pass, alert, 'served'),
-  );
-  for (const { key, problem } of waitingAlerts(pass)) {
-    if (vetoed.some((alert) => bearsOn(alert, problem, pass.node))) markVetoed(pass, key);
+  for (const alert of waitingAlerts(pass)) {
+    const { problem } = alert;
+    const lasts = alertsAbout(pass, problem, pass.node).some(
+      (each) => isOpen(pass, each) && isServed(pass, each),
+    );
+    if (lasts && problemOf(pass.status, problem).state === 'Vetoed') veto(pass, problem, alert);
   }
 }
 
 function startAfresh(pass: Pass): void {
-  const { status } = pass;
-  status.failure = status.heartbeatHeardAt = status.silences = undefined;
-  status.retriedAt = pass.timestamp();
-  for (const alert of [...pass.spec.alerts.filter(asksForRepair), ...(status.held ?? [])]) {
-    pass.mark(alert.key, { served: undefined, rehearsed: undefined, told: undefined });
-  }
-  pass.show({ reason: 'Retried', message: 'Someone asked for a retry.' });
+  const { status, node } = pass;
+  // The node stays cordoned until its problem's turn comes, whichever repair had cordoned it.
+  if (status.failure && node && hasOurCordon(node))
+    noteProblem(pass, status.failure.problem, { type: 'Cordon', cordon: 'Placed' });
+  for (const { name } of status.problems ?? []) noteProblem(pass, name, { type: 'Retried' });
+  for (const { key } of pass.spec.alerts.filter(asksForRepair))
+    markAlert(pass, key, { rehearsed: undefined, told: undefined });
+  status.failure =
+    status.waiting =
+    status.cordons =
+    status.heartbeatHeardAt =
+    status.silences =
+      undefined;
+  status.lastRetryAt = pass.timestamp();
 
   // A detached instance must be replaced even if its alert has long resolved.
-  const cause = status.history?.findLast((each) =>
-    each.steps.some((run) => run.step === 'replace'),
-  )?.cause;
-  if (!cause || standingOf(status) !== 'left' || !pass.node) return;
-  const repairId = nextRepairId(pass, status.retriedAt);
-  const rung = cause.ladder.indexOf('replace');
-  status.repair = newRepair(pass, { repairId, cause, rung, step: 'replace', dryRun: false });
-  pass.show({ reason: 'Retried', message: 'Someone asked to resume the replacement.' });
+  const cause = standingOf(status) === 'left' && node ? status.detached?.cause : undefined;
+  const step = cause?.ladder.find(endsNode);
+  if (cause && step) {
+    const repairId = nextRepairId(pass, status.lastRetryAt);
+    repairFor(pass, { repairId, cause, rung: cause.ladder.indexOf(step), step, dryRun: false });
+  }
+  const message = `Someone asked ${step ? 'to resume the replacement' : 'for a retry'}.`;
+  pass.show({ reason: 'Retried', message });
 }

@@ -1,25 +1,24 @@
+import { nodeLabelOf, type AlertQuery, type ListedAlert } from '../../alertmanager/port.js';
+import { alertOf, fingerprintsOf, isOpen, markAlert } from '../../policy/facts.js';
+import { ALERTMANAGER_POLL } from '../../policy/guards/answers.js';
+import type { AlertAnswer } from '../../policy/guards/types.js';
+import { REQUESTED } from '../../policy/ladder.js';
 import {
-  nodeLabelOf,
-  type AlertQuery,
-  type AlertState,
-  type ListedAlert,
-} from '../../alertmanager/port.js';
+  alertsAbout,
+  bearsOn,
+  isDisproved,
+  lacksCondition,
+  reportsProblem,
+} from '../../policy/verdict.js';
 import { asksForRepair, lastSeenFiring, NOT_READY } from '../../reports/alerts.js';
 import { readDelivery } from '../../reports/reading.js';
 import type { Alert, Demand } from '../../reports/spec.js';
 import { toMillis } from '../../support/clock.js';
 import { groupBy } from '../../support/collections.js';
-import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import type { Labels } from '../../support/selector.js';
-import { alertOf, fingerprintsOf, isOpen } from '../policy/facts.js';
-import { bearsOn, isDisproved, lacksCondition, reportsProblem } from '../policy/verdict.js';
 import type { Pass } from '../runtime/pass.js';
 import { withLostSilences } from './silences.js';
-
-export type Answer = AlertState | { state: 'unreachable'; error: string };
-
-export const ALERTMANAGER_POLL = 10 * SECOND;
 
 /** What the listed alert asks for, if it is about this report's node. */
 function demandIn(pass: Pass, listed: ListedAlert): Demand | undefined {
@@ -29,13 +28,17 @@ function demandIn(pass: Pass, listed: ListedAlert): Demand | undefined {
 }
 
 /** `about` are the stored alerts whose resolution, if it was never delivered, this would show. */
-async function lookUp(pass: Pass, query: AlertQuery, about: Alert[]): Promise<Answer | undefined> {
+async function lookUp(
+  pass: Pass,
+  query: AlertQuery,
+  about: Alert[],
+): Promise<AlertAnswer | undefined> {
   const askedAt = pass.timestamp();
   try {
     const answer = await pass.services.alertmanager?.lookUp(query);
     if (answer && 'trusted' in answer && answer.trusted) {
       for (const alert of about) {
-        if (isReported(pass, alert)) pass.mark(alert.key, { goneAt: askedAt });
+        if (isReported(pass, alert)) markAlert(pass, alert.key, { goneAt: askedAt });
       }
     }
     return answer;
@@ -44,7 +47,7 @@ async function lookUp(pass: Pass, query: AlertQuery, about: Alert[]): Promise<An
   }
 }
 
-function unreachable(error: unknown): Answer {
+function unreachable(error: unknown): AlertAnswer {
   return { state: 'unreachable', error: describeError(error) };
 }
 
@@ -52,7 +55,7 @@ function isReported({ status }: Pass, alert: Alert): boolean {
   return lastSeenFiring(alert, status) !== undefined;
 }
 
-export function isFiring(answer: Answer | undefined): boolean {
+export function isFiring(answer: AlertAnswer | undefined): boolean {
   return answer?.state === 'firing' || (answer?.state === 'suppressed' && answer.firing);
 }
 
@@ -62,7 +65,7 @@ function labelsFor({ spec }: Pass, labels: Labels = {}): Labels {
 }
 
 /** Undefined without `alertmanager.url`. Notes a resolution that was never delivered. */
-export async function askAlertmanager(pass: Pass, cause: Demand): Promise<Answer | undefined> {
+export async function askAlertmanager(pass: Pass, cause: Demand): Promise<AlertAnswer | undefined> {
   // A person's request has no alert, which could be silenced or gone.
   if (cause.requestedAt) return undefined;
   const alert = alertOf(pass, cause.key);
@@ -88,7 +91,7 @@ function askAboutProblem(
   pass: Pass,
   problem: string,
   alerts: Alert[],
-): Promise<(Answer | undefined)[]> {
+): Promise<(AlertAnswer | undefined)[]> {
   const isCopy = (listed: ListedAlert): boolean => {
     const demand = demandIn(pass, listed);
     return demand !== undefined && bearsOn(demand, problem, pass.node);
@@ -126,7 +129,7 @@ export async function judgeProblem(
   if (cause?.requestedAt && cause.problem === problem) return 'cleared';
   const isSteady = isMonitoringSteady(pass);
   if (reportsProblem(pass.node, problem)) return 'firing';
-  const alerts = pass.spec.alerts.filter((alert) => bearsOn(alert, problem, pass.node));
+  const alerts = alertsAbout(pass, problem, pass.node);
   if (!pass.services.alertmanager) {
     pass.wakeAtExpiry(alerts);
     if (alerts.some((alert) => isOpen(pass, alert))) return 'firing';
@@ -155,12 +158,15 @@ export async function dropDisprovedAlerts(pass: Pass): Promise<void> {
   );
   const goneAt = pass.timestamp();
   if (disproved.length === 0 || (await pass.readNode())?.ready !== 'True') return;
-  for (const alert of disproved) pass.mark(alert.key, { goneAt });
+  for (const alert of disproved) markAlert(pass, alert.key, { goneAt });
 }
 
-export function forgetDroppedAlerts(pass: Pass): void {
-  const { status } = pass;
-  status.handled &&= status.handled.filter(
-    ({ key }) => alertOf(pass, key) ?? status.held?.some((held) => held.key === key),
+export function forgetDroppedAlerts({ spec, status }: Pass): void {
+  const known = [...spec.alerts, ...(status.held ?? [])];
+  const inUse = [REQUESTED, status.repair?.cause.problem, status.failure?.problem];
+  status.alerts &&= status.alerts.filter(({ key }) => known.some((alert) => alert.key === key));
+  status.problems &&= status.problems.filter(
+    ({ name, pendingFailure }) =>
+      pendingFailure ?? (inUse.includes(name) || known.some(({ problem }) => problem === name)),
   );
 }

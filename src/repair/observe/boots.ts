@@ -1,7 +1,7 @@
 import type { Node } from '../../cluster/model.js';
+import { optIn } from '../../policy/guards/scope.js';
 import { repairsOf } from '../../reports/history.js';
 import { toTimestamp } from '../../support/clock.js';
-import { optIn } from '../policy/guards/scope.js';
 import type { Pass } from '../runtime/pass.js';
 import { endOfLastBoot, readConsole } from './console.js';
 
@@ -13,7 +13,7 @@ export async function recordUnplannedBoots(pass: Pass, node: Node): Promise<void
   const seen = services.boots.of(name)?.boots;
   if (!seen) return;
   const ordered = repairsOf(status).flatMap(({ steps }) =>
-    steps.flatMap((run) => (run.sentAt && run.bootID) ?? []),
+    steps.flatMap((run) => run.calls.RebootInstances?.subject ?? []),
   );
   const fresh = seen.filter(
     ({ id, previousId }) =>

@@ -5,7 +5,7 @@ import { toTimestamp } from '../../support/clock.js';
 import { fairShare } from '../../support/collections.js';
 import { oneLine } from '../../support/text.js';
 import type { Pass } from '../runtime/pass.js';
-import { victimUidOf } from '../runtime/victim-watch.js';
+import { victimUidOf } from '../watches/victim-watch.js';
 
 const MAX_VICTIMS = 12;
 

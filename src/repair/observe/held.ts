@@ -1,15 +1,16 @@
 import type { Node } from '../../cluster/model.js';
-import { appliesTo, asksForRepair, handlingOf, lastSeenFiring } from '../../reports/alerts.js';
+import { alertOf, openAlerts } from '../../policy/facts.js';
+import { exclusionOf } from '../../policy/guards/scope.js';
+import { isServed, problemOf } from '../../policy/problems.js';
+import type { Cause } from '../../policy/reasons/index.js';
+import { isDisproved } from '../../policy/verdict.js';
+import { appliesTo, asksForRepair, lastSeenFiring, notesOn } from '../../reports/alerts.js';
 import type { HeldAlert } from '../../reports/held.js';
 import { toMillis } from '../../support/clock.js';
 import { listSome, oneLine } from '../../support/text.js';
-import { alertOf, openAlerts } from '../policy/facts.js';
-import { exclusionOf } from '../policy/guards/scope.js';
-import { isDisproved } from '../policy/verdict.js';
-import type { Cause } from '../reasons.js';
 import { noteRefusal } from '../reporting/refusals.js';
-import type { Listed } from '../runtime/alert-list.js';
 import type { Pass } from '../runtime/pass.js';
+import type { Listed } from '../watches/alert-list.js';
 import { askAlertmanager } from './alerts.js';
 import { keepSilences } from './silences.js';
 
@@ -59,7 +60,7 @@ export function recordHeldAlerts(pass: Pass, node: Node | undefined): void {
 function hasEndedSince(pass: Pass, { demand }: Listed): boolean {
   const askedAt = pass.services.alertList?.of(pass.spec.nodeName)?.askedAt ?? Infinity;
   const news = [
-    handlingOf(pass.status, demand.key)?.goneAt,
+    notesOn(pass.status, demand.key)?.goneAt,
     ...(alertOf(pass, demand.key)?.sources.map(({ lastSeen }) => lastSeen) ?? []),
   ];
   return news.some((at) => at !== undefined && toMillis(at) >= askedAt);
@@ -80,21 +81,20 @@ function toHeld({ demand, startsAt, suppressor, receivers }: Listed): HeldAlert 
 export function showHeldAlert(pass: Pass, node: Node): boolean {
   const { status, config } = pass;
   if (status.failure || exclusionOf(node, config)) return false;
-  const held = status.held?.find(({ key, problem, startsAt }) => {
-    const { served = '', rehearsed = '', cured } = handlingOf(status, key) ?? {};
-    return (
-      !isDisproved({ problem }, node) &&
-      (cured === true || startsAt > served) &&
-      startsAt > rehearsed
-    );
-  });
+  const held = status.held?.find(
+    (each) =>
+      !isDisproved(each, node) &&
+      (problemOf(status, each.problem).state === 'Cured' || !isServed(pass, each)) &&
+      each.startsAt > (notesOn(status, each.key)?.rehearsed ?? ''),
+  );
   if (!held) return false;
   const cause: Cause = {
     reason: held.by === 'routing' ? 'NotDelivered' : 'Silenced',
     message: held.message,
   };
   if (status.reason !== cause.reason) noteRefusal(pass, held, cause);
-  status.awaitingApproval = status.breaker = undefined;
-  pass.show(cause, { waiting: true });
+  status.awaitingApproval = undefined;
+  status.waiting = { for: 'Guards', since: status.waiting?.since ?? pass.timestamp() };
+  pass.show(cause);
   return true;
 }

@@ -1,9 +1,9 @@
 import type { Node, Pod } from '../../cluster/model.js';
 import { ANY_VERSION } from '../../cluster/port.js';
+import { isOnlyOn, pinnedPaths } from '../../policy/local-data.js';
+import { namesNode } from '../../policy/preview/scheduling.js';
 import type { LocalData } from '../../reports/local-data.js';
 import { distinct } from '../../support/collections.js';
-import { isOnlyOn, pinnedPaths } from '../policy/local-data.js';
-import { namesNode } from '../preview/scheduling.js';
 import type { Pass } from '../runtime/pass.js';
 import { NO_NODE } from '../steps/replace/stranded.js';
 

@@ -9,11 +9,11 @@ const MAX_KEPT = 8;
 
 /** Brings the report's silences up to date, and adds those that cover these alerts. */
 export function keepSilences(pass: Pass, alerts: Labels[]): void {
-  const { silences: kept = [], retriedAt = '' } = pass.status;
+  const { silences: kept = [], lastRetryAt = '' } = pass.status;
   const news = (pass.services.alertList?.silences.remembered ?? []).flatMap(
     ({ seenAt, ...silence }): KeptSilence[] => {
       const before = kept.find(({ id }) => id === silence.id);
-      const isOurs = before ?? (seenAt > retriedAt && covers(silence, alerts));
+      const isOurs = before ?? (seenAt > lastRetryAt && covers(silence, alerts));
       return isOurs ? [{ ...before, ...silence }] : [];
     },
   );

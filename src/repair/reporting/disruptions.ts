@@ -1,7 +1,7 @@
 import type { Pod } from '../../cluster/model.js';
 import { label, workloadOf } from '../../cluster/workload.js';
+import { podName } from '../../policy/preview/pods.js';
 import type { Disruption, Repair } from '../../reports/status.js';
-import { podName } from '../preview/pods.js';
 
 const MAX_WORKLOADS = 20;
 const MAX_NAMES = 5;

@@ -1,10 +1,10 @@
 import type { NodeEvent } from '../../cluster/model.js';
+import type { Cause } from '../../policy/reasons/index.js';
+import type { Step } from '../../policy/steps/registry.js';
 import type { Demand } from '../../reports/spec.js';
 import type { Ending } from '../../reports/status.js';
-import type { Step } from '../../support/steps.js';
 import { oneLine } from '../../support/text.js';
-import type { Cause } from '../reasons.js';
-import { MAX_MESSAGE_LENGTH } from '../runtime/draft.js';
+import { MAX_MESSAGE_LENGTH } from '../runtime/pass.js';
 
 function event(reason: NodeEvent['reason'], message: string): NodeEvent {
   const type = reason === 'NodeRepairFailed' ? 'Warning' : 'Normal';

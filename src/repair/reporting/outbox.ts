@@ -1,7 +1,6 @@
 import { shortHash } from '../../reports/schema.js';
 import type { Ending, Notice } from '../../reports/status.js';
 import { oneLine } from '../../support/text.js';
-import type { Draft } from '../runtime/draft.js';
 import type { Pass } from '../runtime/pass.js';
 
 /** The SNS attribute `outcome`. */
@@ -16,7 +15,7 @@ export interface Wording extends Omit<Notice, 'id' | 'at'> {
 const MAX_NOTICES = 40;
 
 /** Puts a notice on the report, where it stays until SNS has taken it. */
-export function tell(pass: Draft, wording: Wording): void {
+export function tell(pass: Pass, wording: Wording): void {
   const { headline, detail, repairID, summary, inDigest, about } = wording;
   const { outcome = 'Notified', needsAttention = true } = wording;
   const at = pass.timestamp();
@@ -50,7 +49,7 @@ export function tell(pass: Draft, wording: Wording): void {
   if (about !== undefined) noteTold(pass, about);
 }
 
-function noteTold(pass: Draft, problem: string): void {
+function noteTold(pass: Pass, problem: string): void {
   const needs = (pass.status.needs ??= []);
   const need = needs.find((each) => each.problem === problem);
   if (need) need.told = true;

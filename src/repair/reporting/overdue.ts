@@ -1,15 +1,15 @@
 import type { LiveNode } from '../../cluster/model.js';
+import { firstStatus } from '../../policy/facts.js';
+import { isUnasked, machineOf } from '../../policy/fleet/machines.js';
+import { isPaused } from '../../policy/guards/people.js';
+import { NO_ALERT, shortfallsOf, type Shortfall } from '../../policy/needs.js';
+import { traitsOf } from '../../policy/reasons/index.js';
+import { stateOf } from '../../policy/state.js';
 import { NOT_READY } from '../../reports/alerts.js';
 import type { Need } from '../../reports/status.js';
 import { toMillis, toTimestamp, type Millis } from '../../support/clock.js';
 import { showTime } from '../../support/text.js';
-import { firstStatus } from '../policy/facts.js';
-import { isUnasked, machineOf } from '../policy/fleet/machines.js';
-import { isPaused } from '../policy/guards/pause.js';
-import { NO_ALERT, shortfallsOf, type Shortfall } from '../policy/needs.js';
-import { traitsOf } from '../reasons.js';
 import type { Pass } from '../runtime/pass.js';
-import { stateOf } from '../state.js';
 import { tell } from './outbox.js';
 
 /** Brings `status.needs` up to date, and names to a person what has waited too long. */
@@ -78,7 +78,7 @@ function tellOverdue(pass: Pass, { problem, reason }: Shortfall, since: string):
 /** A report at rest would otherwise go on saying that all is well. */
 function showSilence(pass: Pass): void {
   const { status } = pass;
-  if (stateOf(status) !== 'Idle' || status.phase === 'Waiting') return;
+  if (stateOf(status) !== 'Idle') return;
   const [need, ...others] = status.needs ?? [];
   if (need?.due && need.reason === NO_ALERT.reason && others.length === 0) pass.show(NO_ALERT);
   else if (status.reason === NO_ALERT.reason)

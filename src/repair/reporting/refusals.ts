@@ -1,16 +1,16 @@
+import { alertOf, isMarked, markAlert } from '../../policy/facts.js';
+import { parseBreakerKey } from '../../policy/fleet/breakers.js';
+import type { Survey } from '../../policy/fleet/survey.js';
+import { breakerClosed } from '../../policy/guards/breaker.js';
+import { reachedCaps } from '../../policy/guards/caps.js';
+import { shiftKey } from '../../policy/guards/liveness.js';
+import { approves } from '../../policy/guards/people.js';
+import type { Objection } from '../../policy/guards/types.js';
+import type { Plan } from '../../policy/ladder.js';
+import { traitsOf, type Cause } from '../../policy/reasons/index.js';
+import { stateOf } from '../../policy/state.js';
 import type { Demand } from '../../reports/spec.js';
-import { alertOf, isMarked } from '../policy/facts.js';
-import { parseBreakerKey } from '../policy/fleet/breakers.js';
-import type { Survey } from '../policy/fleet/survey.js';
-import { approves } from '../policy/guards/approval.js';
-import { breakerClosed } from '../policy/guards/breaker.js';
-import { reachedCaps } from '../policy/guards/daily-cap.js';
-import { shiftKey } from '../policy/guards/downtime.js';
-import type { Objection } from '../policy/guards/types.js';
-import type { Plan } from '../policy/ladder.js';
-import { traitsOf, type Cause } from '../reasons.js';
 import type { Pass } from '../runtime/pass.js';
-import { stateOf } from '../state.js';
 import { alertRefused } from './events.js';
 import { tell } from './outbox.js';
 import { whatTheSickShare } from './shared-traits.js';
@@ -24,16 +24,18 @@ export async function refuse(pass: Pass, plan: Plan, objection: Objection): Prom
   const { reason, verdict } = objection;
   const traits = traitsOf(reason);
   pass.wakeBy(objection.until ?? Infinity);
-  status.heldBack = verdict === 'wait' && !plan.dryRun ? plan.repairId : undefined;
+  const { repair, waiting = { for: 'Guards', since: pass.timestamp() } } = status;
+  const heldBack = verdict === 'wait' && !plan.dryRun ? plan.repairId : undefined;
+  status.waiting = verdict === 'wait' || repair ? { ...waiting, repair: heldBack } : undefined;
   if (traits.echoesRepair && ['Repaired', 'Failed'].includes(status.phase)) return;
 
   const staysFailed =
-    stateOf(status) === 'Failed' && (traits.echoesFailure ?? verdict === 'ignore');
+    stateOf(status) === 'Failed' && (reason === 'FailedHold' || verdict === 'ignore');
   const isNew = staysFailed ? markTold(pass, plan) : status.reason !== reason;
   const isQueueing = traits.queued && traitsOf(status.reason).queued;
   if ((isNew && !isQueueing) || pass.fleet.recent().waiting <= CROWD) {
-    if (!staysFailed) pass.show(objection, { waiting: verdict === 'wait' });
-    status.breaker = objection.breaker;
+    if (!staysFailed) pass.show(objection);
+    if (status.waiting) status.waiting.breaker = objection.breaker;
     if (isNew) noteRefusal(pass, plan.cause, objection);
   }
   askForApproval(pass, plan, objection);
@@ -48,7 +50,7 @@ export function noteRefusal(pass: Pass, demand: Pick<Demand, 'problem'>, cause: 
 function markTold(pass: Pass, { cause }: Plan): boolean {
   const alert = alertOf(pass, cause.key);
   if (!alert || isMarked(pass, alert, 'told')) return false;
-  pass.mark(alert.key, { told: alert.startsAt });
+  markAlert(pass, alert.key, { told: alert.startsAt });
   return true;
 }
 
@@ -76,7 +78,7 @@ async function inform(pass: Pass, plan: Plan, objection: Objection): Promise<voi
   if (!traitsOf(objection.reason).notifies || !pass.node) return announce(pass, objection);
   if (!markTold(pass, plan)) return;
   // In a storm, nodes that we would never touch get no notice of their own either.
-  const storm = breakerClosed(pass.question(pass.node, plan, pass.fleet.recent()));
+  const storm = breakerClosed(pass.question(pass.node, plan, {}, pass.fleet.recent()));
   if (storm) return announce(pass, storm);
   const { problem, alertname, ladder, summary } = plan.cause;
   const state = objection.verdict === 'wait' ? 'is waiting' : 'is not repaired';

@@ -1,7 +1,7 @@
 import { zoneOf } from '../../cluster/machine.js';
 import { describeShared } from '../../history/sentences.js';
-import { parseBreakerKey } from '../policy/fleet/breakers.js';
-import { poolName } from '../policy/fleet/census.js';
+import { parseBreakerKey } from '../../policy/fleet/breakers.js';
+import { poolName } from '../../policy/fleet/census.js';
 import type { Pass } from '../runtime/pass.js';
 
 /** What the nodes that opened this breaker have in common. Empty for the key of another limit. */

@@ -1,21 +1,21 @@
 import { Conflict, type ClusterChange } from '../../cluster/port.js';
+import { markOwners } from '../../policy/marks.js';
+import { isInService } from '../../policy/ownership.js';
 import { askingSince } from '../../reports/alerts.js';
 import { reportOn } from '../../reports/recorder.js';
 import type { Report } from '../../reports/schema.js';
 import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
-import { releaseOrphans } from '../lifecycle/release.js';
-import { isInService } from '../policy/ownership.js';
+import { releaseOrphans } from '../marks/sync.js';
 import { reconcile, showTrouble } from '../reconcile.js';
-import { markOwners } from '../steps/marks.js';
+import { MachineWatch } from '../watches/machine-watch.js';
+import { Pruner } from '../watches/pruner.js';
+import { UnreportedNodes } from '../watches/unreported-nodes.js';
 import { Fleet } from './fleet.js';
-import { MachineWatch } from './machine-watch.js';
 import { Pass } from './pass.js';
-import { Pruner } from './pruner.js';
 import { NotLeading, type Services } from './services.js';
 import { StatusWriter } from './status-writer.js';
 import { Subscriptions } from './subscriptions.js';
-import { UnreportedNodes } from './unreported-nodes.js';
 import { WorkQueue } from './work-queue.js';
 
 const QUICK_RETRIES = 3;

@@ -1,8 +1,8 @@
+import { breakerKey, parseBreakerKey, type Breaker } from '../../policy/fleet/breakers.js';
+import type { Machines } from '../../policy/fleet/machines.js';
+import { surveyFleet, type Survey } from '../../policy/fleet/survey.js';
 import type { Status } from '../../reports/status.js';
 import { SECOND } from '../../support/duration.js';
-import { breakerKey, parseBreakerKey, type Breaker } from '../policy/fleet/breakers.js';
-import type { Machines } from '../policy/fleet/machines.js';
-import { surveyFleet, type Survey } from '../policy/fleet/survey.js';
 import { Headcount } from './headcount.js';
 import type { Services } from './services.js';
 import { SlotClaims } from './slot-claims.js';
@@ -35,7 +35,7 @@ export class Fleet {
   /** A new leader cannot know how long a breaker has been cooling, so it starts that afresh. */
   recallBreakers(): void {
     this.breakers = [...this.services.reports.all()]
-      .flatMap(({ status }) => [status?.breaker ?? '', ...(status?.announced ?? [])])
+      .flatMap(({ status }) => [status?.waiting?.breaker ?? '', ...(status?.announced ?? [])])
       .flatMap((key) => parseBreakerKey(key) ?? []);
     this.latest = undefined;
   }

@@ -1,9 +1,9 @@
 import type { Node } from '../../cluster/model.js';
 import type { Cluster } from '../../cluster/port.js';
 import type { Config } from '../../config/schema.js';
+import { countQuiet, isQuiet, type Sizes } from '../../policy/fleet/census.js';
 import type { Report } from '../../reports/schema.js';
 import type { Millis } from '../../support/clock.js';
-import { countQuiet, isQuiet, type Sizes } from '../policy/fleet/census.js';
 
 /** Counts the quiet nodes as they change, so that a survey has to read only the others. */
 export class Headcount {

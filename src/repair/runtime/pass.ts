@@ -1,22 +1,38 @@
 import type { LiveNode, Node, NodeEvent } from '../../cluster/model.js';
+import type { Config } from '../../config/schema.js';
+import { expiryOf, firstStatus, isOpen, type Facts } from '../../policy/facts.js';
+import type { Answers, Objection, Question } from '../../policy/guards/types.js';
+import type { Plan } from '../../policy/ladder.js';
+import type { Cause } from '../../policy/reasons/index.js';
+import { conditionsOf, phaseOf } from '../../policy/state.js';
+import { asksForRepair } from '../../reports/alerts.js';
+import type { Failure } from '../../reports/problem.js';
 import type { Report } from '../../reports/schema.js';
-import type { Status } from '../../reports/status.js';
+import type { Spec } from '../../reports/spec.js';
+import type { Ending, Status } from '../../reports/status.js';
+import { toTimestamp, type Millis } from '../../support/clock.js';
 import { describeError } from '../../support/errors.js';
 import { isSame } from '../../support/json.js';
-import type { Survey } from '../policy/fleet/survey.js';
-import type { Question } from '../policy/guards/types.js';
-import type { Plan } from '../policy/ladder.js';
-import { conditionsOf, phaseOf } from '../state.js';
-import { Draft } from './draft.js';
+import { oneLine } from '../../support/text.js';
 import type { Fleet } from './fleet.js';
 import type { RepairObserver, Services } from './services.js';
 import type { StatusWriter } from './status-writer.js';
+
+export const MAX_MESSAGE_LENGTH = 1000;
 
 /** Changes that call for the next pass, besides those to the report and its Node. */
 export type Interest = 'fleet' | 'workloads' | 'newNodes';
 
 /** One look at one report: its draft, what is known of its Node, and the way to store it. */
-export class Pass extends Draft {
+export class Pass implements Facts {
+  /** The report's next status. */
+  readonly status: Status;
+  readonly config: Config;
+  wakeAt: Millis = Infinity;
+  /** Whether interruptions have been looked for since the last call or change of step. */
+  isChecked = false;
+  /** The first alert that would take over from the repair, and what holds it back. */
+  rival: { plan: Plan; objection: Objection } | undefined;
   /** Set once the Node has been read in this pass, and is still this report's. */
   liveNode: LiveNode | undefined;
   /** The report had no status when this pass began. */
@@ -28,13 +44,26 @@ export class Pass extends Draft {
   private effects: (() => void)[] = [];
 
   constructor(
-    report: Report,
+    public report: Report,
     readonly services: Services,
     readonly fleet: Fleet,
     private readonly writer: StatusWriter,
   ) {
-    super(report, services.config, services.clock);
+    this.config = services.config;
+    this.status = structuredClone(report.status) ?? firstStatus(this.now);
     this.isFirst = report.status === undefined;
+  }
+
+  get name(): string {
+    return this.report.metadata.name;
+  }
+
+  get spec(): Spec {
+    return this.report.spec;
+  }
+
+  get now(): Millis {
+    return this.services.clock.now();
   }
 
   /** Live if it has been read, otherwise from the cache. Undefined if it is gone. */
@@ -51,22 +80,43 @@ export class Pass extends Draft {
     return this.liveNode;
   }
 
-  question(node: Node, plan: Plan, fleet: Survey): Question {
-    const { name, spec, status, config, now } = this;
+  question(node: Node, plan: Plan, answers: Answers = {}, fleet = this.fleet.current()): Question {
+    const { name, spec, status, config, now, liveNode } = this;
     const pause = this.services.cluster.pause();
-    return { name, spec, status, config, now, plan, node, fleet, pause };
+    return { name, spec, status, config, now, plan, node, liveNode, fleet, pause, ...answers };
+  }
+
+  timestamp(): string {
+    return toTimestamp(this.now);
+  }
+
+  wakeBy(time: Millis): void {
+    this.wakeAt = Math.min(this.wakeAt, time);
+  }
+
+  /** Nothing announces that an alert has expired. */
+  wakeAtExpiry(alerts = this.spec.alerts.filter(asksForRepair)): void {
+    for (const alert of alerts) if (isOpen(this, alert)) this.wakeBy(expiryOf(this, alert));
+  }
+
+  /** The one place that sets the phase. The reason may be a stored one, such as a failure's. */
+  show({ reason, message }: Cause | Failure | Ending): void {
+    const { status } = this;
+    const phase = phaseOf(status, reason);
+    if (phase !== status.phase || reason !== status.reason) status.since = this.timestamp();
+    Object.assign(status, { phase, reason, message: oneLine(message, MAX_MESSAGE_LENGTH) });
   }
 
   afterSave(effect: () => void): void {
     this.effects.push(effect);
   }
 
-  override count(update: (observer: RepairObserver) => void): void {
+  count(update: (observer: RepairObserver) => void): void {
     this.afterSave(() => update(this.services.observer));
   }
 
   /** Logs it and writes a Node Event. The report is the record, so a lost Event stops nothing. */
-  override emit(event: NodeEvent): void {
+  emit(event: NodeEvent): void {
     const { cluster, log } = this.services;
     const node = { name: this.spec.nodeName, uid: this.spec.nodeUID };
     this.afterSave(() => {
@@ -104,9 +154,7 @@ export class Pass extends Draft {
 
   private async write(onNewSpec: 'write' | 'refuse'): Promise<void> {
     this.status.revision = (this.report.status?.revision ?? 0) + 1;
-    // An earlier release may have left a phase that does not follow from the state.
-    const { repair, reason, phase } = this.status;
-    if (repair) this.status.phase = phaseOf(this.status, reason, phase === 'Waiting');
+
     this.status.conditions = conditionsOf(this.status, this.timestamp());
     const entry = { status: structuredClone(this.status), effects: this.effects.splice(0) };
     const stored = await this.writer.write(this.report, entry, onNewSpec);

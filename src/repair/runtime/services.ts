@@ -2,16 +2,17 @@ import type { Alertmanager } from '../../alertmanager/port.js';
 import type { Cloud, LoadBalancers } from '../../cloud/port.js';
 import type { Cluster, Karpenter, Leadership } from '../../cluster/port.js';
 import type { Config } from '../../config/schema.js';
+import type { Reason } from '../../policy/reasons/index.js';
+import type { Step } from '../../policy/steps/registry.js';
 import type { ReportStore } from '../../reports/port.js';
-import type { Ending, StepRun } from '../../reports/status.js';
+import type { Ending } from '../../reports/status.js';
+import type { StepRun } from '../../reports/step-run.js';
 import type { Clock, Millis } from '../../support/clock.js';
 import type { Log } from '../../support/log.js';
-import type { Step } from '../../support/steps.js';
-import type { Reason } from '../reasons.js';
-import type { AlertList } from './alert-list.js';
-import type { BootWatch } from './boot-watch.js';
-import type { Inventory } from './inventory.js';
-import type { VictimWatch } from './victim-watch.js';
+import type { AlertList } from '../watches/alert-list.js';
+import type { BootWatch } from '../watches/boot-watch.js';
+import type { Inventory } from '../watches/inventory.js';
+import type { VictimWatch } from '../watches/victim-watch.js';
 
 export interface RepairObserver {
   refused(reason: Reason): void;

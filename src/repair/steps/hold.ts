@@ -1,13 +1,12 @@
+import { cordonsNode, drainsNode, touchesNode } from '../../policy/steps/registry.js';
+import { deadline } from '../../support/clock.js';
 import { formatDuration } from '../../support/duration.js';
-import type { Step } from '../../support/steps.js';
 import { showTime } from '../../support/text.js';
-import type { Reason } from '../reasons.js';
 import { tell } from '../reporting/outbox.js';
-import { ADVANCE, deadline, type Stage } from './types.js';
+import { ADVANCE, type Stage } from './types.js';
 import { findSymptom, settle, type Symptom } from './verify.js';
 
 export const notify: Stage = {
-  name: 'Notifying',
   run({ pass, repair }) {
     tell(pass, {
       headline: `${repair.cause.problem} on ${pass.spec.nodeName} needs a look`,
@@ -18,41 +17,39 @@ export const notify: Stage = {
   },
 };
 
-const STATES = new Map<Step, Reason>([
-  ['cordon', 'Cordoned'],
-  ['drain', 'Drained'],
-]);
-
 /** A person's request has no alert that could clear. */
 const ASKED_FOR: Symptom = { text: 'nobody has cancelled the request', certain: true };
 
 /** Ends `notify`, `cordon` and `drain`. They cure nothing, so a last one waits as long as it takes. */
 export const holdUntilClear: Stage = {
-  name: 'Holding',
   async run(context) {
     const { pass, config, repair, run, now } = context;
     const wrong = repair.cause.requestedAt ? ASKED_FOR : await findSymptom(context);
     if (!wrong) {
       const outcome = settle(context, 'ProblemCleared');
-      return outcome.kind === 'wait' ? { ...outcome, withoutSlot: true } : outcome;
+      return outcome.kind === 'wait' ? { ...outcome, aside: { for: 'Outcome' } } : outcome;
     }
 
-    const next = repair.cause.ladder[repair.rung + 1];
+    // A dry run that is switched on leaves the node as it is.
+    const next = config.dryRun ? undefined : repair.cause.ladder[repair.rung + 1];
     const until =
       next && wrong.certain ? deadline(run.stageSince, config.verify.timeout) : Infinity;
     if (now >= until) {
       const message = `${formatDuration(config.verify.timeout)} after ${run.step}, ${wrong.text}.`;
       return { kind: 'escalate', reason: 'NotCured', message };
     }
-    const reason = STATES.get(run.step) ?? 'Notified';
+    const reason = drainsNode(run.step)
+      ? 'Drained'
+      : cordonsNode(run.step)
+        ? 'Cordoned'
+        : 'Notified';
     const message =
       next && wrong.certain
         ? `${reason}, and ${wrong.text}; ${next} follows at ${showTime(until)}.`
         : `${reason}, and ${wrong.text}; the node stays as it is.`;
-    if (repair.slot && run.step !== 'notify') {
-      const headline = `${reason} ${pass.spec.nodeName} for ${repair.cause.problem}`;
-      tell(pass, { headline, detail: message, repairID: repair.id });
-    }
-    return { kind: 'wait', reason, message, until, withoutSlot: true };
+    const headline = touchesNode(run.step)
+      ? `${reason} ${pass.spec.nodeName} for ${repair.cause.problem}`
+      : undefined;
+    return { kind: 'wait', reason, message, until, aside: { for: 'Outcome', headline } };
   },
 };

@@ -1,42 +1,70 @@
-import type { Step } from '../../support/steps.js';
-import { cordon } from './cordon.js';
-import { drain } from './drain.js';
-import { keepEvidence } from './evidence.js';
+import {
+  endsNode,
+  entryOf,
+  type StageName,
+  type StageNames,
+  type Step,
+} from '../../policy/steps/registry.js';
+import type { StepRun } from '../../reports/step-run.js';
+import type { Pass } from '../runtime/pass.js';
+import { drainUnless } from './drain/drain.js';
+import { awaitJobs } from './drain/jobs.js';
+import { awaitLoadBalancers } from './drain/load-balancers.js';
+import { awaitVolumes } from './drain/volumes.js';
 import { holdUntilClear, notify } from './hold.js';
-import { awaitJobs } from './jobs.js';
-import { awaitLoadBalancers } from './load-balancers.js';
-import { checkPermission } from './permission.js';
+import { checkPermission, cordon, keepEvidence } from './prepare.js';
 import { awaitBoot, sendReboot } from './reboot.js';
-import type { Owner } from './replace/owner.js';
+import { autoScalingGroup } from './replace/auto-scaling/index.js';
+import { karpenter } from './replace/karpenter/index.js';
+import { deleteNode, releasePods } from './replace/termination.js';
 import { awaitCommand, sendCommand } from './restart.js';
-import type { Stages } from './types.js';
+import type { Owner, Stage } from './types.js';
 import { verify } from './verify.js';
 
-const RESTART: Stages = [sendCommand, awaitCommand, verify];
-
-/** The stages of each step, in order. */
-const STAGES: Record<Exclude<Step, 'replace'>, Stages> = {
-  record: [holdUntilClear],
-  notify: [notify, holdUntilClear],
-  cordon: [cordon, holdUntilClear],
-  drain: [cordon, awaitJobs, drain, holdUntilClear],
-  'restart-kubelet': RESTART,
-  'restart-runtime': RESTART,
-  'restart-ntp': RESTART,
-  'prune-sandboxes': RESTART,
-  reboot: [
-    checkPermission,
-    cordon,
-    awaitJobs,
-    drain,
-    awaitLoadBalancers,
-    keepEvidence,
-    sendReboot,
-    awaitBoot,
-    verify,
-  ],
+/** The code of the stages that the registry names. An owner adds those that remove its machines. */
+const STAGES: Partial<Record<StageName, Stage>> = {
+  Notifying: notify,
+  Holding: holdUntilClear,
+  SendingCommand: sendCommand,
+  AwaitingCommand: awaitCommand,
+  CheckingPermission: checkPermission,
+  Cordoning: cordon,
+  AwaitingJobs: awaitJobs,
+  Draining: drainUnless(),
+  AwaitingVolumes: awaitVolumes,
+  AwaitingLoadBalancers: awaitLoadBalancers(),
+  KeepingEvidence: keepEvidence,
+  Rebooting: sendReboot,
+  AwaitingBoot: awaitBoot,
+  ReleasingPods: releasePods,
+  DeletingNode: deleteNode,
+  Verifying: verify,
 };
 
-export function stagesOf(step: Step, owner: Owner): Stages {
-  return step === 'replace' ? owner.stages : STAGES[step];
+/** A report that names no owner has an Auto Scaling group. */
+export function ownerOf({ status }: Pass): Owner {
+  return status.owner ? karpenter : autoScalingGroup;
+}
+
+export function stageNamesOf({ status }: Pass, step: Step): StageNames {
+  const { stages, claimStages = stages } = entryOf(step);
+  return status.owner ? claimStages : stages;
+}
+
+export function stageOf(pass: Pass, step: Step, stage: string): Stage {
+  const name = stageNamesOf(pass, step).find((each) => each === stage);
+  const found = name && ((endsNode(step) ? ownerOf(pass).stages[name] : undefined) ?? STAGES[name]);
+  if (!found) throw new Error(`the step ${step} has no stage ${stage}`);
+  return found;
+}
+
+export function stageAfter(pass: Pass, { step, stage }: StepRun): StageName | undefined {
+  const names = stageNamesOf(pass, step);
+  return names[names.findIndex((each) => each === stage) + 1];
+}
+
+/** Each finds by the status whether it has anything to take back. */
+export async function undoStages(pass: Pass): Promise<void> {
+  for (const stage of Object.values({ ...STAGES, ...ownerOf(pass).stages }).reverse())
+    await stage.undo?.(pass);
 }

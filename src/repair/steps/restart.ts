@@ -1,22 +1,21 @@
 import { CloudError } from '../../cloud/port.js';
+import { instanceObjection } from '../../policy/guards/answers.js';
+import { whyCannotRun } from '../../policy/ladder.js';
+import { verifyTimeout } from '../../policy/verdict.js';
 import { shortHash } from '../../reports/schema.js';
-import { toMillis } from '../../support/clock.js';
+import { deadline, toMillis } from '../../support/clock.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
-import { isRestart } from '../../support/steps.js';
-import { describeInstance, instanceId } from '../observe/instance.js';
-import { whyCannotRun } from '../policy/abilities.js';
-import { instanceObjection } from '../policy/guards/instance.js';
+import { describeInstance, instanceId } from '../observe/node.js';
 import { requireLeadership } from '../runtime/services.js';
 import {
   ADVANCE,
+  cancel,
   CONSISTENT_AFTER,
-  deadline,
   INSTANCE_GONE,
   type Context,
   type Outcome,
   type Stage,
 } from './types.js';
-import { restartTimeout } from './verify.js';
 
 const COMMAND_POLL = 2 * SECOND;
 /** SSM's least time-out. */
@@ -26,7 +25,7 @@ const OWN_WORDS =
   /^(could not (restart [\w-]+|list sandboxes)|[\w-]+ is not (running after its restart|installed)|no time service is enabled|sandboxes that could not be removed: \d+|(Delivery|Execution) ?Timed ?Out|Undeliverable|Terminated|Cancelled)$/m;
 
 function unavailable(message: string): Outcome {
-  return { kind: 'escalate', skipped: true, reason: 'SsmUnavailable', message };
+  return { kind: 'skip', reason: 'SsmUnavailable', message };
 }
 
 /** SendCommand has no idempotency token, so a lost answer is looked up by this comment. */
@@ -35,33 +34,33 @@ function commandToken({ pass, repair, run }: Context): string {
 }
 
 export const sendCommand: Stage = {
-  name: 'SendingCommand',
   async run(context) {
     const { pass, services, config, node } = context;
     const action = context.run.step;
-    if (!isRestart(action)) throw new Error(`${action} is no SSM command`);
+
     const unable = whyCannotRun(action, node);
-    if (unable) return { kind: 'escalate', skipped: true, ...unable };
+    if (unable) return { kind: 'skip', ...unable };
     const id = instanceId(pass);
     const instance = await describeInstance(pass);
     if (!instance) return INSTANCE_GONE;
-    const objection = instanceObjection(id, instance, action);
-    if (objection) return { kind: 'cancel', reason: objection.reason, message: objection.message };
+    const objection = instanceObjection(pass.spec, instance, action);
+    if (objection) return cancel(objection);
 
-    const timeout = Math.max(LEAST_TIMEOUT, restartTimeout(config));
+    const timeout = Math.max(LEAST_TIMEOUT, verifyTimeout(action, config));
     const request = { instanceId: id, action, token: commandToken(context), timeout };
     return {
       kind: 'send',
+      name: 'SendCommand',
       reason: 'SendingCommand',
       description: `Sending ${action} to ${id} through SSM.`,
-      call: async () => ({ commandID: await services.cloud.sendCommand(request) }),
+      call: () => services.cloud.sendCommand(request),
       onRefusal: unavailable,
     };
   },
 };
 
 export const awaitCommand: Stage = {
-  name: 'AwaitingCommand',
+  committed: true,
   async run(context) {
     try {
       return await watchCommand(context);
@@ -76,34 +75,36 @@ export const awaitCommand: Stage = {
 async function watchCommand(context: Context): Promise<Outcome> {
   const { pass, services, config, run, now } = context;
   const id = instanceId(pass);
-  const sentAt = run.sentAt ?? run.stageSince;
+  const call = run.calls.SendCommand;
+  if (!call) return { kind: 'advance', to: 'SendingCommand' };
+  const { sentAt } = call;
   const running: Outcome = {
     kind: 'wait',
     reason: 'AwaitingCommand',
     message: `Waiting for SSM to run ${run.step}.`,
     until: now + Math.min(COMMAND_POLL, SECOND / 4 + now - toMillis(sentAt)),
   };
-  run.commandID ??= await services.cloud.findCommand(id, commandToken(context));
-  if (!run.commandID) {
+  call.answer ??= await services.cloud.findCommand(id, commandToken(context));
+  if (!call.answer) {
     if (now < deadline(sentAt, CONSISTENT_AFTER)) return running;
-    return run.sends === 1 ? { kind: 'advance', to: 'SendingCommand' } : ADVANCE;
+    return call.sends === 1 ? { kind: 'advance', to: 'SendingCommand' } : ADVANCE;
   }
 
-  const result = await services.cloud.commandResult(id, run.commandID);
+  const result = await services.cloud.commandResult(id, call.answer);
   if (result.state === 'succeeded') return ADVANCE;
   if (result.state === 'failed') {
     const why = OWN_WORDS.exec(result.output)?.[0];
     const message =
       `The command ${run.step} failed${why ? `: ${why}` : ''}. For its output, run ` +
-      `\`aws ssm get-command-invocation --command-id ${run.commandID} --instance-id ${id}\`.`;
+      `\`aws ssm get-command-invocation --command-id ${call.answer} --instance-id ${id}\`.`;
     return { kind: 'escalate', reason: 'CommandFailed', message };
   }
-  if (now < deadline(sentAt, restartTimeout(config))) return running;
+  if (now < deadline(sentAt, verifyTimeout(run.step, config))) return running;
   // Left alone, it could still run in the middle of the next step.
   requireLeadership(services);
-  await services.cloud.cancelCommand(id, run.commandID).catch((error: unknown) => {
+  await services.cloud.cancelCommand(id, call.answer).catch((error: unknown) => {
     if (!(error instanceof CloudError) || !error.isRefusal) throw error;
   });
-  const message = `SSM did not run ${run.step} within ${formatDuration(restartTimeout(config))}.`;
+  const message = `SSM did not run ${run.step} within ${formatDuration(verifyTimeout(run.step, config))}.`;
   return { kind: 'escalate', reason: 'CommandTimeout', message };
 }

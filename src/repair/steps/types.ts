@@ -1,69 +1,72 @@
-import type { LiveNode } from '../../cluster/model.js';
+import type { LiveNode, Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
-import type { Repair, StepRun } from '../../reports/status.js';
-import { toMillis, type Millis } from '../../support/clock.js';
+import type { Objection } from '../../policy/guards/types.js';
+import type { Plan } from '../../policy/ladder.js';
+import type { Cause, Reason } from '../../policy/reasons/index.js';
+import type { StageName, Step } from '../../policy/steps/registry.js';
+import type { Repair } from '../../reports/status.js';
+import type { Calls, StepRun } from '../../reports/step-run.js';
+import type { Millis } from '../../support/clock.js';
 import { SECOND } from '../../support/duration.js';
-import type { Step } from '../../support/steps.js';
-import type { Objection } from '../policy/guards/types.js';
-import type { Cause, Reason } from '../reasons.js';
 import type { Interest, Pass } from '../runtime/pass.js';
 import type { Services } from '../runtime/services.js';
-import type { StageName } from '../state.js';
 
-/** A call to AWS that must not be made twice. The runner records the intent, then makes it. */
+/** A call that must not be made twice. The runner records the intent, then makes it. */
 export interface Send {
   kind: 'send';
+  /** Its record on the run. */
+  name: keyof Calls;
+  subject?: string;
   /** Shown while the call is made. */
   reason: Reason;
   /** For the Node Event. */
   description: string;
-  /** Returns what should be kept of the answer. */
-  call(): Promise<Partial<StepRun> | undefined>;
+  /** A text that it returns is kept as the call's `answer`. */
+  call(): Promise<unknown>;
   /** What a refusal by AWS means, if not that the repair has failed for good. */
   onRefusal?(message: string): Outcome;
 }
 
+export interface Wait extends Cause {
+  kind: 'wait';
+  until: Millis;
+  on?: Interest;
+  /** Lets other repairs have the slot. With a headline, people are told of that once. */
+  aside?: { for: 'Pods' | 'Outcome'; headline?: string; detail?: string };
+}
+
 export type Outcome =
-  /** To the next stage, or the one named. */
-  | { kind: 'advance'; to?: StageName }
-  | ({ kind: 'wait'; until: Millis; on?: Interest; withoutSlot?: boolean } & Cause)
+  /** To the next stage, or the one named. With a verdict the step has worked, once none is left. */
+  | { kind: 'advance'; to?: StageName; verdict?: Cause }
+  | Wait
   /** The stage gave up its slot, and is to run again once it has one. */
   | { kind: 'resume' }
-  | ({ kind: 'succeed' } & Cause)
-  /** The next step may be tried: this one did not work, or could not be run. */
-  | ({ kind: 'escalate'; skipped?: boolean } & Cause)
-  /** No other step would fare better. */
-  | ({ kind: 'fail' } & Cause)
-  /** Somebody or something else has the matter in hand. */
-  | ({ kind: 'cancel' } & Cause)
-  /** The guards must be asked again, and the step starts over once they agree. */
-  | ({ kind: 'suspend' } & Cause)
+  /**
+   * - `succeed`: it has worked, and the stages that are left are not needed.
+   * - `escalate`, `skip`: the next step may be tried. This one did not work, or could not be run.
+   * - `fail`: no other step would fare better.
+   * - `cancel`: somebody or something else has the matter in hand.
+   * - `suspend`: the guards must be asked again, and the step starts over once they agree.
+   */
+  | ({ kind: 'succeed' | 'escalate' | 'skip' | 'fail' | 'cancel' | 'suspend' } & Cause)
   | Send;
 
 export const ADVANCE: Outcome = { kind: 'advance' };
 
-export const INSTANCE_GONE: Outcome = {
-  kind: 'cancel',
+export const cancel = (why: Cause): Outcome => ({ ...why, kind: 'cancel' });
+
+export const INSTANCE_GONE = cancel({
   reason: 'InstanceGone',
   message:
     'The instance was terminated by someone else, or by its Auto Scaling group or Karpenter.',
-};
-
-/** What the stages of any step ask of the node's owner. */
-export interface OwnerTerms {
-  /** Annotations that, set to "true", keep it from removing a node that is empty because of us. */
-  shield(step: Step): string[];
-  /** Why the step may not run on this machine. Asked on admission, and again before a reboot. */
-  objection(pass: Pass, step: Step): Promise<Objection | undefined>;
-}
+});
 
 export interface Context {
   pass: Pass;
-  owner: OwnerTerms;
   services: Services;
   config: Config;
   repair: Repair;
-  /** A stage notes its progress here; the runner stores it. */
+  /** A stage notes what it has done in its own part of `run.progress`; the runner stores it. */
   run: StepRun;
   now: Millis;
 }
@@ -73,15 +76,28 @@ export interface NodeContext extends Context {
 }
 
 /** Any stage may be run again after a crash, so each looks before it acts. */
-export type Stage = { name: StageName } & (
+export type Stage = {
+  /** It watches what a call has begun, so nothing can call it off. */
+  committed?: true;
+  /** Takes back what it set up beyond the Node. Run as a repair ends, and until nothing is left. */
+  undo?(pass: Pass): Promise<void>;
+} & (
   | { outlivesNode?: false; run(context: NodeContext): Promise<Outcome> | Outcome }
   | { outlivesNode: true; run(context: Context): Promise<Outcome> | Outcome }
 );
 
-export type Stages = readonly [Stage, ...Stage[]];
-
-export function deadline(since: string, timeout: number): Millis {
-  return toMillis(since) + timeout;
+/** What launches and removes a node's machine. */
+export interface Owner {
+  /** Its own ways with the stages of a step that ends the node. */
+  stages: Partial<Record<StageName, Stage>>;
+  /** Why the step may not run on this machine. Asked on admission, and again before a reboot. */
+  objection(pass: Pass, step: Step): Promise<Objection | undefined>;
+  /** What a replacement would cost that a person must agree to, or put right, first. */
+  lossObjection(pass: Pass, node: Node, plan: Plan): Promise<Objection | undefined>;
+  /** False if the machine is off on purpose, or is not this owner's. Its pods are then left alone. */
+  expectsRunning(pass: Pass): Promise<boolean>;
+  /** Whether it may have cordoned the node too, which cannot be seen under our own cordon. */
+  needsCordon(pass: Pass): Promise<boolean>;
 }
 
 /**

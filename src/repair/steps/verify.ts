@@ -1,21 +1,14 @@
-import type { Config } from '../../config/schema.js';
-import { isPending } from '../../reports/requests.js';
-import type { Millis } from '../../support/clock.js';
+import { lostAt } from '../../policy/liveness.js';
+import { isBeingCancelled } from '../../policy/problems.js';
+import type { Reason } from '../../policy/reasons/index.js';
+import { settleFor, verifyTimeout } from '../../policy/verdict.js';
+import { deadline, type Millis } from '../../support/clock.js';
 import { formatDuration, MINUTE } from '../../support/duration.js';
-import { isRestart } from '../../support/steps.js';
 import { showTime } from '../../support/text.js';
 import { judgeProblem } from '../observe/alerts.js';
-import { lostAt } from '../policy/liveness.js';
-import { settleFor } from '../policy/verdict.js';
-import type { Reason } from '../reasons.js';
-import { tell } from '../reporting/outbox.js';
-import { deadline, type NodeContext, type Outcome, type Stage } from './types.js';
+import type { NodeContext, Outcome, Stage } from './types.js';
 
 const MONITORING_PATIENCE = 10 * MINUTE;
-
-export function restartTimeout({ verify }: Config): number {
-  return Math.min(verify.restartTimeout, verify.timeout);
-}
 
 export interface Symptom {
   text: string;
@@ -42,7 +35,7 @@ export async function findSymptom({
   const judged = await judgeProblem(pass, problem);
   const state = judged === 'cleared' && isBlind ? 'unknown' : judged;
   if (state === 'cleared' && node.ready === 'True') return undefined;
-  run.healthySince = undefined;
+  run.progress.verdict = undefined;
   if (state === 'firing') return { text: `${problem} has not cleared`, certain: true };
   // While monitoring is away the deadline may long have passed, and a blip must not decide.
   const isDown = node.ready !== 'True' && (state === 'cleared' || now >= lostAt(node, config, now));
@@ -52,18 +45,18 @@ export async function findSymptom({
 
 /** For a node that shows no symptom now. */
 export function settle({ pass, repair, run, now }: NodeContext, reason: Reason): Outcome {
-  run.healthySince ??= pass.timestamp();
-  const until = deadline(run.healthySince, settleFor(pass, repair.cause.problem));
+  run.progress.verdict ??= { healthySince: pass.timestamp() };
+  const until = deadline(run.progress.verdict.healthySince, settleFor(pass, repair.cause.problem));
   if (now < until) {
     const message = `The node is Ready and clear, and must stay so until ${showTime(until)}.`;
     return { kind: 'wait', reason: 'Settling', message, until };
   }
   const message = `${repair.cause.problem} has cleared after ${run.step}, and the node is Ready.`;
-  return { kind: 'succeed', reason, message };
+  return { kind: 'advance', verdict: { reason, message } };
 }
 
 export const verify: Stage = {
-  name: 'Verifying',
+  committed: true,
   async run(context) {
     const { pass, config, repair, run, now } = context;
     const wrong = await findSymptom(context);
@@ -71,12 +64,19 @@ export const verify: Stage = {
     const longer = wrong?.mayBeBlip
       ? settleFor(pass, repair.cause.problem) - config.verify.settle
       : 0;
-    const timeout = (isRestart(run.step) ? restartTimeout(config) : config.verify.timeout) + longer;
+    const timeout = verifyTimeout(run.step, config) + longer;
     const until = deadline(run.stageSince, timeout);
     if (!wrong) {
       // The deadline passed while monitoring could not say, so a blip now must not be the last straw.
-      if (now >= until && !run.healthySince) run.stageSince = pass.timestamp();
-      return settle(context, run.step === 'reboot' ? 'Rebooted' : 'Restarted');
+      if (now >= until && !run.progress.verdict) run.stageSince = pass.timestamp();
+      return settle(
+        context,
+        run.calls.RebootInstances
+          ? 'Rebooted'
+          : run.calls.SendCommand
+            ? 'Restarted'
+            : 'ProblemCleared',
+      );
     }
     if (!wrong.certain) return awaitMonitoring(context, `After ${run.step}, ${wrong.text}.`, until);
     if (now < until) {
@@ -89,21 +89,15 @@ export const verify: Stage = {
 };
 
 /** Monitoring may be away for good, so past the deadline other repairs get the slot. */
-function awaitMonitoring(
-  { pass, repair, now }: NodeContext,
-  message: string,
-  until: Millis,
-): Outcome {
-  if (isPending(pass, 'cancel')) return { kind: 'cancel', reason: 'CancelledByRequest', message };
+function awaitMonitoring({ pass, now }: NodeContext, message: string, until: Millis): Outcome {
+  if (isBeingCancelled(pass)) return { kind: 'cancel', reason: 'CancelledByRequest', message };
   const patientUntil = until + MONITORING_PATIENCE;
   if (now < patientUntil)
     return { kind: 'wait', reason: 'Verifying', message, until: patientUntil };
   const detail = `${message} It stays as it is until monitoring is back, or \`node-remediator cancel ${pass.spec.nodeName}\`.`;
-  if (repair.slot)
-    tell(pass, {
-      headline: `Repair of ${pass.spec.nodeName} cannot be verified`,
-      detail,
-      repairID: repair.id,
-    });
-  return { kind: 'wait', reason: 'Verifying', message: detail, until: Infinity, withoutSlot: true };
+  const aside = {
+    for: 'Outcome',
+    headline: `Repair of ${pass.spec.nodeName} cannot be verified`,
+  } as const;
+  return { kind: 'wait', reason: 'Verifying', message: detail, until: Infinity, aside };
 }

@@ -1,5 +1,5 @@
-import { breakerKey, type Breaker } from '../../repair/policy/fleet/breakers.js';
-import type { Survey } from '../../repair/policy/fleet/survey.js';
+import { breakerKey, type Breaker } from '../../policy/fleet/breakers.js';
+import type { Survey } from '../../policy/fleet/survey.js';
 
 /** One stretch in which a breaker was open, with its figures at their worst. */
 export interface Opening extends NonNullable<Breaker['count']> {

@@ -1,6 +1,6 @@
 import type { Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
-import { OWNER_LABELS } from '../../repair/policy/ownership.js';
+import { OWNER_LABELS } from '../../policy/ownership.js';
 import type { Selector } from '../../support/selector.js';
 import type { Fleet } from './fleet.js';
 

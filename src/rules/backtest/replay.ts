@@ -1,17 +1,16 @@
 import { poolKeys } from '../../cluster/machine.js';
 import type { ConditionStatus, Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
-import { surveyFleet, type Survey } from '../../repair/policy/fleet/survey.js';
-import { stateOf } from '../../repair/state.js';
+import { surveyFleet, type Survey } from '../../policy/fleet/survey.js';
+import { stateOf } from '../../policy/state.js';
 import { askingSince, NOT_READY } from '../../reports/alerts.js';
-import { reportOn } from '../../reports/recorder.js';
 import { distinct } from '../../support/collections.js';
 import { DAY } from '../../support/duration.js';
 import { BreakerLog, type Opening } from './breakers.js';
 import { selectorsOf, type Episode } from './episodes.js';
 import type { Fleet } from './fleet.js';
+import { MachineReplay } from './machine-replay.js';
 import { toNode, type Knowledge } from './nodes.js';
-import { Patient } from './patient.js';
 import type { Range } from './prometheus.js';
 import type { Verdict } from './verdict.js';
 
@@ -41,30 +40,30 @@ export function replay(
   range: Range,
 ): { decisions: Decision[]; breakers: Opening[] } {
   const config = { ...settings, alertmanager: { ...settings.alertmanager, alertExpiry: NEVER } };
-  const ward = new Ward(past, config);
+  const fleet = new FleetReplay(past, config);
   const changes = [...past.episodes, ...past.outages]
     .flatMap(({ from, to }) => [from, to])
     .sort((a, b) => b - a);
   for (let time = range.from; time <= range.to;) {
-    const wakeAt = ward.advance(time);
+    const wakeAt = fleet.advance(time);
     while ((changes.at(-1) ?? Infinity) <= time) changes.pop();
     const wait = Math.min(wakeAt, changes.at(-1) ?? Infinity) - time;
     time += Math.max(1, Math.ceil(wait / range.step)) * range.step;
   }
-  const verdicts = new Map([...ward.patients.values()].flatMap((each) => [...each.verdicts]));
+  const verdicts = new Map([...fleet.machines.values()].flatMap((each) => [...each.verdicts]));
   const decisions = past.episodes.flatMap((episode) => {
     const verdict = verdicts.get(episode);
     return verdict ? [{ ...episode, ...verdict }] : [];
   });
   // Without pool labels, the one pool's breaker only repeats the cluster's.
   const hasPools = poolKeys(config.nodes.poolLabels).some((key) => past.fleet.knows(key));
-  const breakers = ward.log.openings.filter(({ scope }) => hasPools || scope !== 'pool');
+  const breakers = fleet.log.openings.filter(({ scope }) => hasPools || scope !== 'pool');
   return { decisions, breakers };
 }
 
-class Ward {
+class FleetReplay {
   /** By the Node's UID. */
-  readonly patients = new Map<string, Patient>();
+  readonly machines = new Map<string, MachineReplay>();
   readonly log = new BreakerLog();
   private readonly knowledge: Knowledge;
   private readonly coming: Episode[];
@@ -85,14 +84,14 @@ class Ward {
     this.deliver();
     const names = [
       ...this.past.fleet.at(time).map(({ node }) => node),
-      ...[...this.patients.values()].filter(({ open }) => open.size > 0).map(nameOf),
+      ...[...this.machines.values()].filter(({ open }) => open.size > 0).map(nameOf),
     ];
     const healthy = distinct(names).map((name) => toNode(name, this.knowledge, time));
     let fleet: Survey;
     let nodes: Map<string, Node>;
-    const hasMoved = (patient: Patient): boolean => {
-      const node = nodes.get(patient.spec.nodeUID) ?? toNode(nameOf(patient), this.knowledge, time);
-      return patient.move(node, fleet);
+    const hasMoved = (machine: MachineReplay): boolean => {
+      const node = nodes.get(machine.spec.nodeUID) ?? toNode(nameOf(machine), this.knowledge, time);
+      return machine.move(node, fleet);
     };
     const queue = this.inTurn();
     do {
@@ -101,7 +100,7 @@ class Ward {
     } while (queue.some(hasMoved));
     const closings = fleet.breakers.map(({ closesAt = Infinity }) => closesAt);
     const comingOfAge = [...nodes.values()]
-      .filter(({ ready, uid }) => ready !== 'True' || this.patients.get(uid)?.open.size)
+      .filter(({ ready, uid }) => ready !== 'True' || this.machines.get(uid)?.open.size)
       .map(({ createdAt }) => createdAt + this.knowledge.config.limits.newNodeGrace)
       .filter((at) => at > time);
     return Math.min(...closings, ...comingOfAge, ...queue.map(({ wakeAt }) => wakeAt));
@@ -109,26 +108,25 @@ class Ward {
 
   private deliver(): void {
     const { coming, time, knowledge } = this;
-    for (const patient of this.patients.values()) {
-      for (const episode of [...patient.open.values()]) {
-        if (episode.to <= time) patient.resolve(episode);
+    for (const machine of this.machines.values()) {
+      for (const episode of [...machine.open.values()]) {
+        if (episode.to <= time) machine.resolve(episode);
       }
     }
     const begun = coming.splice(coming.findLastIndex(({ from }) => from > time) + 1).reverse();
     for (const episode of begun.filter(({ to }) => time < to)) {
       const node = toNode(episode.nodeName, knowledge, time);
       const clock = { now: () => this.time };
-      const patient =
-        this.patients.get(node.uid) ??
-        new Patient(reportOn(node, knowledge.config), knowledge.config, clock);
-      this.patients.set(node.uid, patient);
-      patient.fire(episode);
+      const machine =
+        this.machines.get(node.uid) ?? new MachineReplay(node, knowledge.config, clock);
+      this.machines.set(node.uid, machine);
+      machine.fire(episode);
     }
   }
 
   /** Those with something to decide, the oldest alert first. */
-  private inTurn(): Patient[] {
-    return [...this.patients.values()]
+  private inTurn(): MachineReplay[] {
+    return [...this.machines.values()]
       .filter(({ open, status }) => open.size > 0 || stateOf(status) !== 'Idle')
       .sort((a, b) => (askingSince(a.report) ?? '').localeCompare(askingSince(b.report) ?? ''));
   }
@@ -137,13 +135,13 @@ class Ward {
     const lasting = this.past.outages.filter(({ from, to }) => from <= this.time && this.time < to);
     const outages = new Map(lasting.map((outage) => [outage.nodeName, outage]));
     const readinessOf = ({ name, uid }: Node): ConditionStatus => {
-      const patient = this.patients.get(uid);
+      const machine = this.machines.get(uid);
       const outage = outages.get(name);
-      const isAlerted = [...(patient?.open.values() ?? [])].some(
+      const isAlerted = [...(machine?.open.values() ?? [])].some(
         ({ demand }) => demand.problem === NOT_READY,
       );
       if (isAlerted) return outage?.ready ?? 'Unknown';
-      const isOver = patient && (patient.isReplaced || patient.revivedAt >= (outage?.from ?? 0));
+      const isOver = machine && (machine.isReplaced || machine.revivedAt >= (outage?.from ?? 0));
       return outage && !isOver ? outage.ready : 'True';
     };
     return new Map(nodes.map((node) => [node.uid, { ...node, ready: readinessOf(node) }]));
@@ -152,7 +150,7 @@ class Ward {
   private takeSurvey(nodes: Node[]): Survey {
     this.survey = surveyFleet({
       nodes,
-      reports: [...this.patients.values()].map(({ report }) => report),
+      reports: [...this.machines.values()].map(({ report }) => report),
       config: this.knowledge.config,
       now: this.time,
       breakers: this.survey?.breakers,
@@ -162,6 +160,6 @@ class Ward {
   }
 }
 
-function nameOf({ spec }: Patient): string {
+function nameOf({ spec }: MachineReplay): string {
   return spec.nodeName;
 }

@@ -1,5 +1,5 @@
+import type { Step } from '../../policy/steps/registry.js';
 import { formatDuration } from '../../support/duration.js';
-import type { Step } from '../../support/steps.js';
 import { plural, showTime } from '../../support/text.js';
 import { table } from '../../terminal/text.js';
 import type { Backtest } from './backtest.js';

@@ -1,6 +1,6 @@
 import { poolKeys } from '../../cluster/machine.js';
 import type { Config } from '../../config/schema.js';
-import { OWNER_LABELS } from '../../repair/policy/ownership.js';
+import { OWNER_LABELS } from '../../policy/ownership.js';
 import { formatDuration } from '../../support/duration.js';
 import { selectorsOf, type Episode } from './episodes.js';
 import type { Fleet } from './fleet.js';

@@ -1,9 +1,9 @@
-import { parseBreakerKey } from '../../repair/policy/fleet/breakers.js';
-import { haltFor } from '../../repair/policy/guards/failures.js';
-import type { Objection, Question } from '../../repair/policy/guards/types.js';
-import { otherOwner } from '../../repair/policy/ownership.js';
-import { traitsOf, type Reason } from '../../repair/reasons.js';
-import type { Step } from '../../support/steps.js';
+import { parseBreakerKey } from '../../policy/fleet/breakers.js';
+import { haltFor } from '../../policy/guards/failures.js';
+import type { Objection, Question } from '../../policy/guards/types.js';
+import { otherOwner } from '../../policy/ownership.js';
+import { traitsOf, type Reason } from '../../policy/reasons/index.js';
+import type { Step } from '../../policy/steps/registry.js';
 
 export type Verdict =
   | { outcome: 'Repair' | 'DryRun' | 'NeedsApproval'; step: Step; at: number }

@@ -1,7 +1,8 @@
 import type { Config } from '../../config/schema.js';
+import { entryOf, isRestart, touchesNode, type Step } from '../../policy/steps/registry.js';
+import { verifyTimeout } from '../../policy/verdict.js';
 import { formatDuration } from '../../support/duration.js';
-import { isRestart, type Step, touchesNode } from '../../support/steps.js';
-import { childrenOf, type Expression, partsOf, selectorsIn } from '../promql/expression.js';
+import { childrenOf, partsOf, selectorsIn, type Expression } from '../promql/expression.js';
 import { DETECTOR_COUNTER, reads, RECORDED_FAULTS, UNPLANNED_BOOTS } from '../promql/recorded.js';
 import type { Objection } from './result.js';
 
@@ -63,10 +64,10 @@ export function neverClears(
 export function slowToClear(
   expression: Expression,
   ladder: Step[],
-  { timeout, restartTimeout }: Config['verify'],
+  verify: Config['verify'],
 ): Objection | undefined {
-  const step = ladder.find(isRestart) ?? ladder.find((each) => each === 'reboot');
-  const deadline = isRestart(step) ? Math.min(restartTimeout, timeout) : timeout;
+  const step = ladder.find(isRestart) ?? ladder.find((each) => entryOf(each).node === 'returns');
+  const deadline = verifyTimeout(step ?? '', { verify });
   const part = causesOf(expression).find(
     (each) => each.kind === 'call' && AVERAGING.test(each.name) && windowOf(each) >= deadline,
   );

@@ -1,9 +1,9 @@
 import { closest, suggest } from '../../files/suggest.js';
+import { endsNode, parseLadder, stepsThat, touchesNode } from '../../policy/steps/registry.js';
 import { parseSelector } from '../../support/selector.js';
-import { parseLadder, STEPS } from '../../support/steps.js';
 import type { Rule } from '../rule-file.js';
 import { isTemplate } from '../template.js';
-import { type Finding, finding, placeOfLabel } from './finding.js';
+import { finding, placeOfLabel, type Finding } from './finding.js';
 
 const OUR_LABELS = ['remediation', 'problem', 'node_selector', 'dry_run', 'approval'];
 
@@ -42,14 +42,13 @@ function badLadder(rule: Rule, remediation: string): Finding[] {
   const place = placeOfLabel(rule, 'remediation');
   const parsed = parseLadder(remediation);
   if ('unknownStep' in parsed) {
-    const message = `unknown step "${parsed.unknownStep}"; ${suggest(parsed.unknownStep, STEPS)}`;
+    const message = `unknown step "${parsed.unknownStep}"; ${suggest(parsed.unknownStep, stepsThat())}`;
     return [finding(rule, place, 'unknown-step', message)];
   }
-  const afterReplace = parsed.ladder.find(
-    (step, index) => step !== 'notify' && parsed.ladder[index - 1] === 'replace',
-  );
-  if (!afterReplace) return [];
-  const message = `"${afterReplace}" comes after "replace"; put the mildest step first`;
+  const last = parsed.ladder.find(endsNode);
+  const next = last && parsed.ladder[parsed.ladder.indexOf(last) + 1];
+  if (!next || !touchesNode(next)) return [];
+  const message = `"${next}" comes after "${last}"; put the mildest step first`;
   return [finding(rule, place, 'bad-label', message)];
 }
 

@@ -1,7 +1,7 @@
-import { cordonsNode, type Step, touchesNode } from '../../support/steps.js';
+import { cordonsNode, touchesNode, type Step } from '../../policy/steps/registry.js';
 import { childrenOf, type Expression } from '../promql/expression.js';
 import type { Rule } from '../rule-file.js';
-import { type Finding, finding, placeOfLabel } from './finding.js';
+import { finding, placeOfLabel, type Finding } from './finding.js';
 import type { Objection, Query } from './result.js';
 
 /** Whether the alert reaches the receiver. Other set-ups may route it well. */

@@ -1,5 +1,5 @@
 import type { Mistake } from '../../files/tree.js';
-import type { Step } from '../../support/steps.js';
+import type { Step } from '../../policy/steps/registry.js';
 
 /** Which nodes something applies to, and what is done to them. */
 export interface Response {

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { count, flag, oneOf, text } from '../../config/values.js';
 import { errorAt, field, itemsOf, type Tree } from '../../files/tree.js';
+import type { Step } from '../../policy/steps/registry.js';
 import { formatDuration } from '../../support/duration.js';
 import { parseSelector } from '../../support/selector.js';
-import type { Step } from '../../support/steps.js';
 import { minutes, readEntry } from './entry.js';
-import { type Policy, type Tolerance, warn } from './policy.js';
+import { warn, type Policy, type Tolerance } from './policy.js';
 import { readReason } from './reasons.js';
 
 const entrySchema = z.object({

@@ -1,8 +1,8 @@
 import type { Budget } from '../../../src/cluster/model.js';
 import * as wire from '../../../src/cluster/wire/index.js';
-import { budgetsOf } from '../../../src/repair/preview/pods.js';
+import { budgetsOf } from '../../../src/policy/preview/pods.js';
 import { parseDuration, SECOND } from '../../../src/support/duration.js';
-import { type Claim, NODE_POOL, type Pod, type Pool, type Snapshot } from '../../karpenter/port.js';
+import { NODE_POOL, type Claim, type Pod, type Pool, type Snapshot } from '../../karpenter/port.js';
 import type { LabCloud } from '../cloud/index.js';
 import type { Kube, KubeObject } from '../kube.js';
 import { conditionOf, RESOURCES } from '../machines/kubelet.js';

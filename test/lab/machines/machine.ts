@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { RESTARTS, type Step } from '../../../src/support/steps.js';
+import { RESTARTS, type Step } from '../../../src/policy/steps/registry.js';
 import type { Instance } from '../cloud/account.js';
 import { captured, type Memory } from '../guest/captured.js';
 import type { Kube } from '../kube.js';

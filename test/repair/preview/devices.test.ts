@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { listDevices } from '../../../src/cluster/devices.js';
 import { podSchema } from '../../../src/cluster/wire/index.js';
-import { previewDrain } from '../../../src/repair/preview/preview.js';
+import { previewDrain } from '../../../src/policy/preview/preview.js';
 import { placeholderFor } from '../../../src/repair/steps/replace/karpenter/placeholder.js';
 import { node, pod, POLICY, workloads } from './builders.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { budgetsOf, mustLeave, protection } from '../../../src/repair/preview/pods.js';
+import { budgetsOf, mustLeave, protection } from '../../../src/policy/preview/pods.js';
 import { MINUTE } from '../../../src/support/duration.js';
 import { having, pod, POLICY } from './builders.js';
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { lastDnsPods } from '../../../src/repair/preview/dns.js';
-import { MAX_NODES_LISTED, strandedPods } from '../../../src/repair/preview/placement.js';
-import { previewDrain } from '../../../src/repair/preview/preview.js';
+import { lastDnsPods } from '../../../src/policy/preview/dns.js';
+import { MAX_NODES_LISTED, strandedPods } from '../../../src/policy/preview/placement.js';
+import { previewDrain } from '../../../src/policy/preview/preview.js';
 import { GIB, having, node, pod, POLICY, workloads } from './builders.js';
 
 async function preview(cluster, options = {}) {

@@ -1,3 +1,4 @@
+import { storedReport } from '../../../src/reports/schema.js';
 import { watchInvariants } from '../../sim/invariants/index.js';
 import { World } from '../../sim/world.js';
 import { millis } from '../../sim/world/clock.js';
@@ -68,7 +69,7 @@ function redo(world: World, write: Write) {
       if (report) return reports.replaceSpec({ ...report, spec: value });
       return reports.create({ metadata: { name: write.report }, spec: value });
     case 'status':
-      return reports.replaceStatus({ ...report, status: value });
+      return reports.replaceStatus(storedReport.parse({ ...report, status: value }));
     case 'command':
       return aws.sendCommand({ instanceId, action: detail, ...value });
     case 'reboot':

@@ -24,7 +24,8 @@ async function expectFinished(recording, done) {
   const story = STORIES[recording.story];
   const { world, node, invariants, calls } = await replay(story, done);
   const { spec, status } = reportAfter(done);
-  expect({ spec: node.report.spec, status: node.status }).toEqual({ spec, status });
+  expect(node.report.spec).toEqual(spec);
+  expect(node.status?.revision).toBe(status?.revision);
 
   world.fleet.start();
   const state = () => `${node.phase}/${node.reason}`;

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
+import { RESTARTS, touchesNode } from '../../../src/policy/steps/registry.js';
 import { toEpisode } from '../../../src/rules/backtest/episodes.js';
 import { exportedName, Fleet } from '../../../src/rules/backtest/fleet.js';
 import { replay } from '../../../src/rules/backtest/replay.js';
 import { DAY, MINUTE } from '../../../src/support/duration.js';
-import { RESTARTS, touchesNode } from '../../../src/support/steps.js';
 import { story } from '../../scenarios/story.js';
 import { Random } from '../../sim/seeds/random.js';
 import { OPT_IN, OPT_OUT } from '../../sim/world/machine.js';

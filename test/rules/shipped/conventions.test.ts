@@ -1,8 +1,8 @@
 import { PrometheusRule } from '@kubernetes-models/prometheus-operator/monitoring.coreos.com/v1/PrometheusRule';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { isRestart, parseLadder } from '../../../src/policy/steps/registry.js';
 import { parseDuration } from '../../../src/support/duration.js';
-import { isRestart, parseLadder } from '../../../src/support/steps.js';
 import { alerts, documents, filesIn, read } from './files.js';
 
 const checks = filesIn('rules/tests').flatMap((path) =>

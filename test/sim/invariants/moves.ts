@@ -1,9 +1,18 @@
-import { MOVES, stateOf } from '../../../src/repair/state.js';
+import { stateOf } from '../../../src/policy/state.js';
 import type { Witness } from './witness.js';
+
+/** What one write of a status may change. A claim that could not be stored goes back to rest. */
+const MOVES = {
+  Idle: ['Running', 'Waiting', 'Finishing'],
+  Running: ['Waiting', 'Finishing', 'Idle', 'Failed'],
+  Waiting: ['Running', 'Finishing', 'Idle', 'Failed'],
+  Finishing: ['Idle', 'Failed'],
+  Failed: ['Idle', 'Running', 'Waiting', 'Finishing'],
+};
 
 export function watchMoves(witness: Witness) {
   witness.onStatus((machine, status, before) => {
-    // The table is the receiver's own claim, so this check alone asks its code.
+    // The states are the receiver's own claim, so this check alone asks its code.
     const [from, to] = [stateOf(before), stateOf(status)];
     if (from !== to)
       witness.require(MOVES[from].includes(to), 'moves/table', machine, `${from} to ${to}`);

@@ -21,7 +21,7 @@ export function watchLostSilences(witness: Witness) {
     const machine = machineOf(spec.nodeUID);
     if (!machine) return;
     const isRetried = spec.requests?.retry !== before?.spec.requests?.retry;
-    if (isRetried || status?.retriedAt !== before?.status?.retriedAt) {
+    if (isRetried || status?.lastRetryAt !== before?.status?.lastRetryAt) {
       retriedAt.set(machine, world.now);
       acknowledged.delete(machine);
     }

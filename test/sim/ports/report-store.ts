@@ -1,4 +1,4 @@
-import { toArchived } from '../../../src/repair/lifecycle/retention.js';
+import { toArchived } from '../../../src/policy/retention.js';
 import type { ReportStore } from '../../../src/reports/port.js';
 import type { Report } from '../../../src/reports/schema.js';
 import { Shelf } from '../../../src/reports/shelf.js';

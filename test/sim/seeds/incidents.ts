@@ -1,8 +1,8 @@
-import { RESTARTS, type Step } from '../../../src/support/steps.js';
+import { RESTARTS, type Step } from '../../../src/policy/steps/registry.js';
 import { EXCLUDED } from '../world/load-balancers.js';
 import { OPT_IN, OPT_OUT, POOL, type FaultOptions, type Machine } from '../world/machine.js';
-import type { Chaos } from './chaos.js';
 import { addSpare } from '../world/spares.js';
+import type { Chaos } from './chaos.js';
 import { lostSilence } from './silences.js';
 
 export const SHIELD = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';

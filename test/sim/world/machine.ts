@@ -1,7 +1,7 @@
 import type { Instance } from '../../../src/cloud/port.js';
 import type { LiveNode, NodeChange } from '../../../src/cluster/model.js';
+import type { Step } from '../../../src/policy/steps/registry.js';
 import { reportName } from '../../../src/reports/schema.js';
-import type { Step } from '../../../src/support/steps.js';
 import type { World } from '../world.js';
 import { EPOCH, millis, type Span } from './clock.js';
 import type { NodePool, StoredClaim } from './karpenter.js';

@@ -1,6 +1,6 @@
-import { toTimestamp } from '../../../src/support/clock.js';
+import type { Step } from '../../../src/policy/steps/registry.js';
 import { reportOn } from '../../../src/reports/recorder.js';
-import type { Step } from '../../../src/support/steps.js';
+import { toTimestamp } from '../../../src/support/clock.js';
 import type { World } from '../world.js';
 import type { Machine } from './machine.js';
 
@@ -13,7 +13,7 @@ function write(world: World, machine: Machine, more: object) {
 
 /** As `node-remediator approve --override` does. */
 export function override(world: World, machine: Machine, reason = 'The shop is down') {
-  const repair = machine.status.heldBack ?? machine.status.repair.id;
+  const repair = machine.status.waiting?.repair ?? machine.status.repair.id;
   write(world, machine, {
     override: { repair, at: toTimestamp(world.now), reason },
   });

@@ -1,5 +1,5 @@
 import { label } from '../../../cluster/workload.js';
-import { podName } from '../../../repair/preview/pods.js';
+import { podName } from '../../../policy/preview/pods.js';
 import { groupBy } from '../../../support/collections.js';
 import { namedNodes, type Check, type Finding } from '../../check.js';
 import type { DrainVerdict, Workload } from '../../model.js';

@@ -1,4 +1,4 @@
-import { isInService } from '../../../repair/policy/ownership.js';
+import { isInService } from '../../../policy/ownership.js';
 import { plural } from '../../../support/text.js';
 import { aboutCluster, type Check } from '../../check.js';
 import { isFargate } from '../../machines.js';

@@ -1,5 +1,5 @@
-import { neverOpens } from '../../../repair/preview/budgets.js';
-import { mustLeave } from '../../../repair/preview/pods.js';
+import { neverOpens } from '../../../policy/preview/budgets.js';
+import { mustLeave } from '../../../policy/preview/pods.js';
 import { plural } from '../../../support/text.js';
 import type { Check, Finding } from '../../check.js';
 import type { AuditBudget } from '../../model.js';

@@ -1,4 +1,4 @@
-import { mustLeave } from '../../../repair/preview/pods.js';
+import { mustLeave } from '../../../policy/preview/pods.js';
 import { eachWorkload, type Check } from '../../check.js';
 
 export const overlappingBudgets: Check = {

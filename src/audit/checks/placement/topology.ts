@@ -1,7 +1,7 @@
 import { zoneOf } from '../../../cluster/machine.js';
 import type { Node, Pod } from '../../../cluster/model.js';
-import { isInService } from '../../../repair/policy/ownership.js';
-import { meetsTerms, toleratesNode } from '../../../repair/preview/scheduling.js';
+import { isInService } from '../../../policy/ownership.js';
+import { meetsTerms, toleratesNode } from '../../../policy/preview/scheduling.js';
 import { distinct } from '../../../support/collections.js';
 import { matches } from '../../../support/selector.js';
 import type { SpreadRule, Workload } from '../../model.js';

@@ -1,5 +1,5 @@
 import { instanceIdOf, zoneOf } from '../../../cluster/machine.js';
-import { meetsTerms } from '../../../repair/preview/scheduling.js';
+import { meetsTerms } from '../../../policy/preview/scheduling.js';
 import { distinct } from '../../../support/collections.js';
 import { listSome } from '../../../support/text.js';
 import { eachWorkload, type Check } from '../../check.js';

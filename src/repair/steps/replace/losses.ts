@@ -1,18 +1,17 @@
 import type { Node } from '../../../cluster/model.js';
+import { approvalFor, approves } from '../../../policy/guards/people.js';
+import type { Objection } from '../../../policy/guards/types.js';
+import type { Plan } from '../../../policy/ladder.js';
+import { isSound, isUnreachable } from '../../../policy/liveness.js';
+import { isCordonedByOthers } from '../../../policy/marks.js';
+import { podNames, protection } from '../../../policy/preview/pods.js';
+import { podPolicyOf } from '../../../policy/preview/policy.js';
+import type { Cause } from '../../../policy/reasons/index.js';
 import { MINUTE } from '../../../support/duration.js';
 import { listSome } from '../../../support/text.js';
-import { notePlannedStop } from '../../observe/downtime.js';
-import { describeInstance, instanceId } from '../../observe/instance.js';
 import { findLocalData } from '../../observe/local-data.js';
-import { approvalFor, approves } from '../../policy/guards/approval.js';
-import type { Objection } from '../../policy/guards/types.js';
-import type { Plan } from '../../policy/ladder.js';
-import { isSound, isUnreachable } from '../../policy/liveness.js';
-import { podNames, protection } from '../../preview/pods.js';
-import { podPolicyOf } from '../../preview/policy.js';
-import type { Cause } from '../../reasons.js';
+import { describeInstance, instanceId, notePlannedStop } from '../../observe/node.js';
 import type { Pass } from '../../runtime/pass.js';
-import { isCordonedByOthers } from '../marks.js';
 import { protectionObjection } from './protection.js';
 
 const POLL = MINUTE;

@@ -1,8 +1,8 @@
 import type { Pod } from '../../../cluster/model.js';
 import { label, workloadOf } from '../../../cluster/workload.js';
+import { strandedPods } from '../../../policy/preview/placement.js';
+import { podName } from '../../../policy/preview/pods.js';
 import { listSome } from '../../../support/text.js';
-import { strandedPods } from '../../preview/placement.js';
-import { podName } from '../../preview/pods.js';
 import type { Pass } from '../../runtime/pass.js';
 import type { Context } from '../types.js';
 

@@ -1,20 +1,20 @@
 import { instanceIdOf } from '../../../cluster/machine.js';
+import { claimOwnerOf, isShifted, remover } from '../../../policy/ownership.js';
+import { podPolicyOf } from '../../../policy/preview/policy.js';
+import { PREVIEW_POLL, previewDrain } from '../../../policy/preview/preview.js';
+import { withoutLag } from '../../../policy/preview/without-lag.js';
 import type { Status } from '../../../reports/status.js';
+import { deadline } from '../../../support/clock.js';
 import { showTime } from '../../../support/text.js';
-import { claimOwnerOf, isShifted, remover } from '../../policy/ownership.js';
-import { podPolicyOf } from '../../preview/policy.js';
-import { PREVIEW_POLL, previewDrain } from '../../preview/preview.js';
-import { withoutLag } from '../../preview/without-lag.js';
-import { cannotDrain } from '../drain.js';
-import { apply } from '../marks.js';
-import { shield, unshield } from '../shield.js';
-import { ADVANCE, deadline, type Context, type Outcome, type Stage } from '../types.js';
+import { markNode, shieldOf } from '../../marks/sync.js';
+import { cannotDrain } from '../drain/drain.js';
+import { ADVANCE, type Context, type Outcome, type Stage } from '../types.js';
 
 // The node that is to take the pods, whoever has launched it.
 
 /** Shields it, unless it has gone or is going: then the shield comes off, and the answer is false. */
 export async function shieldWhileServing(
-  { pass, owner, services }: Context,
+  { pass, services }: Context,
   { instanceID, nodeName }: { instanceID: string; nodeName: string },
 ): Promise<boolean> {
   // A Node stays Ready for most of a minute after its machine has gone.
@@ -28,17 +28,13 @@ export async function shieldWhileServing(
     instanceIdOf(node) === instanceID &&
     !remover(node) &&
     !isShifted(node);
-  const change = isServing
-    ? shield(node, pass.name, owner.shield('replace'))
-    : { annotations: unshield(node, pass.name) };
-  await apply(services, node, change);
+  await markNode(services, node, pass.name, { shield: isServing && shieldOf(pass) });
   return isServing;
 }
 
 /** The successor may be in another zone than a pod's volume. */
 export function checkPlacement(successorOf: (status: Status) => string | undefined): Stage {
   return {
-    name: 'CheckingPlacement',
     async run(context): Promise<Outcome> {
       const { pass, services, config, node, run, now } = context;
       if (cannotDrain(context)) return ADVANCE;

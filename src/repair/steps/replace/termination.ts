@@ -1,29 +1,30 @@
 import type { Instance } from '../../../cloud/port.js';
 import { ANY_VERSION } from '../../../cluster/port.js';
-import { toMillis } from '../../../support/clock.js';
+import { bootTimeout, isDown, isGoing, isGone } from '../../../policy/liveness.js';
+import { FENCE, fenceEnd } from '../../../policy/marks.js';
+import { mustLeave } from '../../../policy/preview/pods.js';
+import { deadline, toMillis } from '../../../support/clock.js';
 import { formatDuration, SECOND } from '../../../support/duration.js';
-import { showTime } from '../../../support/text.js';
-import { describeInstance, instanceId } from '../../observe/instance.js';
-import { isDown, isGoing, isGone } from '../../policy/liveness.js';
-import { mustLeave } from '../../preview/pods.js';
-import type { Cause } from '../../reasons.js';
-import { tell } from '../../reporting/outbox.js';
-import { bootTimeout } from '../bare-metal.js';
-import { cannotDrain } from '../drain.js';
+import { listSome } from '../../../support/text.js';
+import { boundPods, guardNode, releaseWorkloads } from '../../marks/fence.js';
+import { releaseMarks } from '../../marks/sync.js';
+import { describeInstance, instanceId } from '../../observe/node.js';
+import { requireLeadership } from '../../runtime/services.js';
+import { cannotDrain } from '../drain/drain.js';
+import { drainOf } from '../drain/remaining.js';
+import { VOLUME_POLL } from '../drain/volumes.js';
 import {
   ADVANCE,
   CONSISTENT_AFTER,
-  deadline,
   type Context,
   type NodeContext,
   type Outcome,
   type Stage,
 } from '../types.js';
-import { markFence } from './fence.js';
+import { waitAside, waitUntil } from '../waits.js';
 import { terminationObjection } from './losses.js';
 
 const LONGEST_POLL = 2 * SECOND;
-const SLOW_POLL = 30 * SECOND;
 
 /** Pods behind a partition may still be serving, so only EC2's word lets us skip the successor. */
 export async function mayTerminateAtOnce(context: NodeContext): Promise<boolean> {
@@ -42,16 +43,17 @@ export async function terminate(
   if (objection) return { kind: 'suspend', reason: objection.reason, message: objection.message };
 
   const isSilent = cannotDrain(context);
-  // The cloud controller deletes a dead Node within seconds of its instance's end.
-  if (isSilent || run.drain !== 'Finished' || (await hasPodsLeft(context)))
-    await markFence(pass, { finalizer: true });
+
+  if (isSilent || drainOf(run).result !== 'Finished' || (await hasPodsLeft(context)))
+    await guardNode(pass);
   const id = instanceId(pass);
   const hung = isSilent && instance?.impaired === true;
   return {
     kind: 'send',
+    name: 'TerminateInstances',
     reason: 'Terminating',
     description: `Terminating ${id}${hung ? ', without waiting for its hung system to shut down' : ''}.`,
-    call: () => services.cloud.terminate(id, { hung }).then(() => undefined),
+    call: () => services.cloud.terminate(id, { hung }),
   };
 }
 
@@ -61,7 +63,7 @@ export async function hasPodsLeft({ services, node }: NodeContext): Promise<bool
 }
 
 export const awaitTermination: Stage = {
-  name: 'AwaitingTermination',
+  committed: true,
   outlivesNode: true,
   run: watchTermination,
 };
@@ -70,7 +72,7 @@ export async function watchTermination(context: Context): Promise<Outcome> {
   const { pass, config, run, now } = context;
   const instance = await describeInstance(pass);
   if (isGone(instance)) return ADVANCE;
-  const wasLost = !run.accepted && !isGoing(instance);
+  const wasLost = !run.calls.TerminateInstances?.accepted && !isGoing(instance);
   if (wasLost && now >= deadline(run.stageSince, CONSISTENT_AFTER)) {
     return { kind: 'advance', to: 'Terminating' };
   }
@@ -81,17 +83,56 @@ export async function watchTermination(context: Context): Promise<Outcome> {
       `${instanceId(pass)} is off, so its pods are not released yet. That can take hours; other repairs go on.`;
     return waitAside(context, 'is slow to terminate', { reason: 'SlowTermination', message });
   }
-  return {
-    kind: 'wait',
-    reason: 'Terminating',
-    message: `Waiting until ${showTime(ends)} for EC2 to confirm that the machine is off.`,
-    until: now + Math.min(LONGEST_POLL, SECOND / 4 + now - toMillis(run.stageSince)),
-  };
+  const poll = Math.min(LONGEST_POLL, SECOND / 4 + now - toMillis(run.stageSince));
+  const wait = waitUntil(
+    context,
+    ends,
+    'Terminating',
+    'EC2 to confirm that the machine is off',
+    poll,
+  );
+  return { ...wait, until: now + poll };
 }
 
-/** For what is late and cannot be called off: people are told once, and the slot is freed. */
-export function waitAside({ pass, repair, now }: Context, news: string, cause: Cause): Outcome {
-  const headline = `${pass.spec.nodeName} ${news}`;
-  if (repair.slot) tell(pass, { headline, detail: cause.message, repairID: repair.id });
-  return { kind: 'wait', ...cause, until: now + SLOW_POLL, withoutSlot: true };
-}
+export const releasePods: Stage = {
+  committed: true,
+  outlivesNode: true,
+  async run(context) {
+    const { pass, config, repair, run } = context;
+    const { status } = pass;
+    const pods = pass.liveNode ? await boundPods(pass) : [];
+    const isDue = pass.liveNode && (pods.length > 0 || drainOf(run).result !== 'Finished');
+    const left = isDue ? await releaseWorkloads(pass, pods) : [];
+    const { fence } = status;
+    if (fence && left.length > 0) {
+      const awaited = `Kubernetes to release ${listSome(left)}`;
+      return waitUntil(
+        context,
+        fenceEnd(fence, config),
+        'ReleasingPods',
+        awaited,
+        VOLUME_POLL,
+        'workloads',
+      );
+    }
+    // The pods count toward this repair's cost, even if they were released before it began.
+    if (fence?.disrupted) repair.disrupted = [...(repair.disrupted ?? []), ...fence.disrupted];
+    status.fence &&= { stage: 'Released', since: status.fence.since };
+    return ADVANCE;
+  },
+};
+
+/** Left behind, the Node could be inherited, cordon and all, by the next machine with its IP. */
+export const deleteNode: Stage = {
+  committed: true,
+  outlivesNode: true,
+  async run({ pass, services }) {
+    if (!pass.liveNode) return ADVANCE;
+    requireLeadership(services);
+    await services.cluster.deleteNode(pass.liveNode);
+    if (pass.liveNode.finalizers.includes(FENCE) && (await pass.readNode()))
+      await releaseMarks(pass);
+    pass.liveNode = undefined;
+    return ADVANCE;
+  },
+};

@@ -1,32 +1,34 @@
 import { CloudError, type Group, type Membership } from '../../../../cloud/port.js';
-import type { Status } from '../../../../reports/status.js';
+import type { Survey } from '../../../../policy/fleet/survey.js';
+import { isGoing } from '../../../../policy/liveness.js';
+import type { Detached } from '../../../../reports/status.js';
+import { deadline } from '../../../../support/clock.js';
 import { SECOND } from '../../../../support/duration.js';
-import { describeInstance, instanceId } from '../../../observe/instance.js';
-import type { Survey } from '../../../policy/fleet/survey.js';
-import { isGoing } from '../../../policy/liveness.js';
+import { describeInstance, instanceId } from '../../../observe/node.js';
 import { requireLeadership } from '../../../runtime/services.js';
 import {
   ADVANCE,
+  cancel,
   CONSISTENT_AFTER,
-  deadline,
   INSTANCE_GONE,
   type Context,
   type Outcome,
   type Stage,
 } from '../../types.js';
 import { groupObjection, memberObjection } from './objections.js';
+import { reviewDetached } from './review.js';
 
 export function hasLeft(membership: Membership | undefined): boolean {
   return !membership || membership.lifecycle.startsWith('Detach');
 }
 
 /** Those of the repairs under way. */
-export function detachesOf({ underWay }: Survey): NonNullable<Status['detached']>[] {
+export function detachesOf({ underWay }: Survey): Detached[] {
   return underWay.flatMap((status) => status.detached ?? []);
 }
 
 export const sendDetach: Stage = {
-  name: 'Detaching',
+  undo: reviewDetached,
   async run(context) {
     const { pass, services } = context;
     const { status } = pass;
@@ -41,19 +43,22 @@ export const sendDetach: Stage = {
     if (isGoing(instance)) return INSTANCE_GONE;
     const name = membership?.group ?? '';
     const objection =
-      memberObjection(id, membership) ?? (await groupObjection(services.cloud, name, 'replace'));
-    if (objection) return { kind: 'cancel', reason: objection.reason, message: objection.message };
+      memberObjection(id, membership) ??
+      (await groupObjection(services.cloud, name, context.run.step));
+    if (objection) return cancel(objection);
 
     const group = await services.cloud.describeGroup(name);
     // The detach removes the only tag that names the group, so the name is stored before it.
     status.detached ??= {
       group: name,
+      cause: { ...context.repair.cause, labels: undefined },
       at: pass.timestamp(),
       members: earlierMembers(context, name, group),
     };
     status.detached.at = pass.timestamp();
     return {
       kind: 'send',
+      name: 'DetachInstances',
       reason: 'Detaching',
       description: `Detaching ${id} from ${name}, which launches a successor.`,
       call: () => tagAndDetach(context, since, id, name),
@@ -94,15 +99,14 @@ async function tagAndDetach(
 }
 
 export const confirmDetach: Stage = {
-  name: 'ConfirmingDetach',
+  committed: true,
   async run({ pass, services, run, now }): Promise<Outcome> {
     const { detached } = pass.status;
     if (!detached) return { kind: 'advance', to: 'Detaching' };
-    const isKnown = detached.confirmed ?? run.accepted;
+    const isKnown = detached.confirmed ?? run.calls.DetachInstances?.accepted;
     if (isKnown ?? hasLeft(await services.cloud.describeMembership(instanceId(pass)))) {
-      if (run.sentAt) run.detachedAt = detached.at;
       detached.confirmed = true;
-      run.sentAt = run.sends = run.accepted = undefined;
+
       return ADVANCE;
     }
     if (now >= deadline(run.stageSince, CONSISTENT_AFTER))

@@ -1,8 +1,12 @@
-import type { Cloud, Group, Membership } from '../../../../cloud/port.js';
-import { cordonsNode, type Step } from '../../../../support/steps.js';
-import { deniedRead } from '../../../policy/guards/denied.js';
-import type { Objection } from '../../../policy/guards/types.js';
-import { isBeingUpdated } from './update.js';
+import { CloudError, type Cloud, type Group, type Membership } from '../../../../cloud/port.js';
+import type { Node } from '../../../../cluster/model.js';
+import { ignore, waitFor, type Objection } from '../../../../policy/guards/types.js';
+import type { Plan } from '../../../../policy/ladder.js';
+import type { Cause } from '../../../../policy/reasons/index.js';
+import { cordonsNode, endsNode, type Step } from '../../../../policy/steps/registry.js';
+import { instanceId } from '../../../observe/node.js';
+import type { Pass } from '../../../runtime/pass.js';
+import { deniedRead } from '../../waits.js';
 
 export async function membershipObjection(
   cloud: Cloud,
@@ -21,7 +25,7 @@ export function memberObjection(
 ): Objection | undefined {
   if (!membership) {
     const message = `${id} is in no Auto Scaling group.`;
-    return { verdict: 'ignore', reason: 'NotInAutoScalingGroup', message };
+    return ignore('NotInAutoScalingGroup', message);
   }
   const { group, lifecycle } = membership;
   if (lifecycle === 'InService') return undefined;
@@ -41,27 +45,66 @@ export async function groupObjection(
   ]);
   if (refreshing) {
     const message = `An instance refresh is replacing the members of ${name}.`;
-    return { verdict: 'wait', reason: 'InstanceRefresh', message };
+    return waitFor('InstanceRefresh', message);
   }
   const ofUpdate = group && (await updateObjection(cloud, group));
   if (ofUpdate) return ofUpdate;
-  if (step !== 'replace') return undefined;
+  if (!endsNode(step)) return undefined;
   const suspended = group?.suspendedProcesses.find(
     (each) => each === 'Launch' || each === 'Terminate',
   );
   if (!suspended) return undefined;
   const message = `The Auto Scaling group ${name} has its ${suspended} process suspended.`;
-  return { verdict: 'wait', reason: 'LaunchSuspended', message };
+  return waitFor('LaunchSuspended', message);
 }
 
 async function updateObjection(cloud: Cloud, group: Group): Promise<Objection | undefined> {
   try {
     if (!group.nodeGroup || !(await isBeingUpdated(cloud, group))) return undefined;
     const message = `EKS is updating the node group ${group.nodeGroup.name}.`;
-    return { verdict: 'wait', reason: 'NodeGroupUpdate', message };
+    return waitFor('NodeGroupUpdate', message);
   } catch (error) {
     const denial = deniedRead(error, 'eks:DescribeNodegroup');
     if (!denial) throw error;
     return denial;
   }
+}
+
+/** A private cluster may have no way to ask EKS, and then the launch templates tell. */
+export async function isBeingUpdated(
+  cloud: Cloud,
+  { nodeGroup, members }: Group,
+): Promise<boolean> {
+  try {
+    return nodeGroup !== undefined && (await cloud.isUpdating(nodeGroup));
+  } catch (error) {
+    if (!(error instanceof CloudError) || error.failure === 'denied') throw error;
+    return members.some((member) => member.outdated);
+  }
+}
+
+/** EKS cordons every node that its update will replace. */
+export async function isOutdated(cloud: Cloud, id: string): Promise<boolean> {
+  const membership = await cloud.describeMembership(id);
+  const group = membership && (await cloud.describeGroup(membership.group));
+  const member = group?.members.find(({ instanceId }) => instanceId === id);
+  return group !== undefined && member?.outdated === true && isBeingUpdated(cloud, group);
+}
+
+const HEALTH_PROCESSES = ['HealthCheck', 'ReplaceUnhealthy'];
+
+/** People suspend these so that a member which they take down is not replaced. */
+export async function suspendedHealthChecks(
+  pass: Pass,
+  node: Node,
+  { cause }: Plan,
+): Promise<Cause | undefined> {
+  if (node.ready === 'True' || cause.requestedAt || pass.status.detached) return undefined;
+  const { cloud } = pass.services;
+  const membership = await cloud.describeMembership(instanceId(pass));
+  const group = membership && (await cloud.describeGroup(membership.group));
+  const suspended = HEALTH_PROCESSES.filter((each) => group?.suspendedProcesses.includes(each));
+  if (!membership || suspended.length === 0) return undefined;
+  const message = `The Auto Scaling group ${membership.group} has ${suspended.join(' and ')} suspended, so the machine may be down on purpose.`;
+  return { reason: 'DownOnPurpose', message };
 }

@@ -1,16 +1,18 @@
+import { CloudError } from '../../../../cloud/port.js';
 import { instanceIdOf } from '../../../../cluster/machine.js';
-import { formatDuration, SECOND } from '../../../../support/duration.js';
-import { showTime } from '../../../../support/text.js';
-import { isInService } from '../../../policy/ownership.js';
-import { bootTimeout } from '../../bare-metal.js';
-import {
-  ADVANCE,
-  deadline,
-  type Context,
-  type NodeContext,
-  type Outcome,
-  type Stage,
-} from '../../types.js';
+import { vacancyOf } from '../../../../policy/fleet/successors.js';
+import { bootTimeout } from '../../../../policy/liveness.js';
+import { isInService } from '../../../../policy/ownership.js';
+import type { Cause } from '../../../../policy/reasons/index.js';
+import { mustFinish } from '../../../../policy/state.js';
+import type { Repair } from '../../../../reports/status.js';
+import { deadline, toMillis } from '../../../../support/clock.js';
+import { formatDuration, MINUTE, SECOND } from '../../../../support/duration.js';
+import { unmarkByName } from '../../../marks/sync.js';
+import type { Pass } from '../../../runtime/pass.js';
+import { drainOf } from '../../drain/remaining.js';
+import { ADVANCE, type Context, type NodeContext, type Outcome, type Stage } from '../../types.js';
+import { waitUntil } from '../../waits.js';
 import { describeStillStranded } from '../stranded.js';
 import { shieldWhileServing } from '../successor.js';
 import { mayTerminateAtOnce } from '../termination.js';
@@ -19,10 +21,13 @@ import { detachesOf } from './detach.js';
 const GROUP_POLL = 5 * SECOND;
 
 export const awaitSuccessor: Stage = {
-  name: 'AwaitingSuccessor',
+  async undo({ status, services, name }) {
+    const successor = status.repair && status.detached?.successor?.nodeName;
+    if (successor) await unmarkByName(services, successor, name);
+  },
   async run(context) {
     if (await mayTerminateAtOnce(context)) {
-      context.run.drain = 'Skipped';
+      drainOf(context.run).result = 'Skipped';
       return { kind: 'advance', to: 'KeepingEvidence' };
     }
     const isReady = (await claimSuccessor(context)) && (await shieldSuccessor(context));
@@ -34,13 +39,13 @@ export const awaitSuccessor: Stage = {
 export async function lookAtSuccessor(context: NodeContext): Promise<Outcome | undefined> {
   if ((await shieldSuccessor(context)) || (await mayTerminateAtOnce(context))) return undefined;
   // The wait for the next one is not the drain's time.
-  context.run.drainStartedAt = undefined;
+  drainOf(context.run).startedAt = undefined;
   return { kind: 'advance', to: 'AwaitingSuccessor' };
 }
 
 /** After a termination that did not wait: a group that launches nothing must still be found out. */
 export const awaitLateSuccessor: Stage = {
-  name: 'AwaitingLateSuccessor',
+  committed: true,
   outlivesNode: true,
   async run(context) {
     if (!(await claimSuccessor(context))) return waitForSuccessor(context);
@@ -107,7 +112,8 @@ function unclaimedNode(
   return undefined;
 }
 
-function waitForSuccessor({ pass, config, run, now }: Context): Outcome {
+function waitForSuccessor(context: Context): Outcome {
+  const { pass, config, run, now } = context;
   const group = pass.status.detached?.group ?? '';
   const timeout = bootTimeout(run, config.replace.timeout);
   const ends = deadline(run.stageSince, timeout);
@@ -115,7 +121,35 @@ function waitForSuccessor({ pass, config, run, now }: Context): Outcome {
     const message = `No new member of ${group} was Ready within ${formatDuration(timeout)}.`;
     return { kind: 'fail', reason: 'NoSuccessor', message };
   }
-  const message = `Waiting until ${showTime(ends)} for a new member of ${group} to be Ready.`;
-  const until = Math.min(ends, now + GROUP_POLL);
-  return { kind: 'wait', reason: 'AwaitingSuccessor', message, until, on: 'newNodes' };
+  return waitUntil(
+    context,
+    ends,
+    'AwaitingSuccessor',
+    `a new member of ${group} to be Ready`,
+    GROUP_POLL,
+    'newNodes',
+  );
+}
+
+/** A breaker or a pause holds back what we do. It must not hide that the group launches nothing. */
+export async function missingSuccessor(pass: Pass, repair: Repair): Promise<Cause | undefined> {
+  const { services, config } = pass;
+  const vacancy = vacancyOf(pass.status);
+  if (!vacancy?.group || !mustFinish(pass.status)) return undefined;
+  const timeout = bootTimeout(repair.steps.at(-1) ?? {}, config.replace.timeout);
+  // A retry waits anew.
+  const ends = Math.max(vacancy.since, toMillis(repair.startedAt)) + timeout;
+  if (pass.now < ends) {
+    pass.wakeBy(ends);
+    return undefined;
+  }
+  try {
+    if (await claimSuccessor({ pass, services, repair })) return undefined;
+  } catch (error) {
+    if (!(error instanceof CloudError)) throw error;
+    pass.wakeBy(pass.now + MINUTE);
+    return undefined;
+  }
+  const message = `No new member of ${vacancy.group} was Ready within ${formatDuration(timeout)}.`;
+  return { reason: 'NoSuccessor', message };
 }

@@ -1,9 +1,9 @@
 import type { LiveNode, Pod } from '../../../../cluster/model.js';
+import { shieldOn } from '../../../../policy/marks.js';
 import { toMillis } from '../../../../support/clock.js';
 import { MINUTE, SECOND } from '../../../../support/duration.js';
 import { dataOf } from '../../../observe/local-data.js';
 import type { Pass } from '../../../runtime/pass.js';
-import { shieldOwners } from '../../shield.js';
 import { NO_NODE } from '../stranded.js';
 
 const POLL = 30 * SECOND;
@@ -14,7 +14,7 @@ const RECREATED_WITHIN = 10 * MINUTE;
 export async function awaitsItsPods(pass: Pass, node: LiveNode): Promise<boolean> {
   const { status, services, now } = pass;
   const { owner, localData, repair, history } = status;
-  if (!owner || !localData || node.deleting || !shieldOwners(node).includes(pass.name))
+  if (!owner || !localData || node.deleting || !shieldOn(node).reports.includes(pass.name))
     return false;
   const useIt = async (pods: Pod[]): Promise<boolean> => {
     const live = pods.filter((pod) => !pod.finished && pod.deleteBy === undefined);

@@ -1,32 +1,56 @@
+import { NODE_POOL_LABEL } from '../../../../cluster/machine.js';
 import type { Node, NodeClaim, NodePool } from '../../../../cluster/model.js';
+import { isForbidden } from '../../../../cluster/port.js';
+import { approvalFor, approves } from '../../../../policy/guards/people.js';
+import { ignore, waitFor, type Objection } from '../../../../policy/guards/types.js';
+import type { Plan } from '../../../../policy/ladder.js';
+import { isUnreachable } from '../../../../policy/liveness.js';
+import { podNames } from '../../../../policy/preview/pods.js';
+import { PREVIEW_POLL } from '../../../../policy/preview/preview.js';
+import { drainsNode, type Step } from '../../../../policy/steps/registry.js';
 import type { Millis } from '../../../../support/clock.js';
-import { cordonsNode, type Step } from '../../../../support/steps.js';
-import { approvalFor, approves } from '../../../policy/guards/approval.js';
-import type { Objection } from '../../../policy/guards/types.js';
-import type { Plan } from '../../../policy/ladder.js';
-import { isUnreachable } from '../../../policy/liveness.js';
-import { podNames } from '../../../preview/pods.js';
-import { PREVIEW_POLL } from '../../../preview/preview.js';
 import type { Pass } from '../../../runtime/pass.js';
 import { terminationObjection } from '../losses.js';
-import { claimOf, nodePoolOf } from './claim.js';
 import { podsWithoutRoom } from './placeholder.js';
+
+/** The claim of this very machine. A name alone could have been given to another. */
+export async function claimOf({ node, services }: Pass): Promise<NodeClaim | undefined> {
+  if (!node?.claim) return undefined;
+  const claim = await services.karpenter.readClaim(node.claim.name);
+  return claim?.uid === node.claim.uid && claim.providerId === node.providerId ? claim : undefined;
+}
+
+/** The permissions go with `karpenter.enabled`, and what cannot be called off must still end well. */
+export async function unlessDenied<T>(read: Promise<T>): Promise<T | undefined> {
+  try {
+    return await read;
+  } catch (error) {
+    if (isForbidden(error)) return undefined;
+    throw error;
+  }
+}
+
+export async function nodePoolOf({ services }: Pass, node: Node): Promise<NodePool | undefined> {
+  const name = node.labels[NODE_POOL_LABEL];
+  return name ? services.karpenter.readPool(name) : undefined;
+}
 
 export async function claimObjection(pass: Pass, step: Step): Promise<Objection | undefined> {
   const { node } = pass;
   const claim = await claimOf(pass);
   if (!claim || claim.deleting) return whyNotOurs(claim);
-  const evicts = cordonsNode(step) && step !== 'cordon';
-  return evicts && node ? budgetObjection(await nodePoolOf(pass, node), pass.now) : undefined;
+  return drainsNode(step) && node
+    ? budgetObjection(await nodePoolOf(pass, node), pass.now)
+    : undefined;
 }
 
 export function whyNotOurs(claim: NodeClaim | undefined): Objection {
   if (!claim) {
     const message = 'No NodeClaim owns the Node and names its instance.';
-    return { verdict: 'ignore', reason: 'NoNodeClaim', message };
+    return ignore('NoNodeClaim', message);
   }
   const message = `Its NodeClaim ${claim.name} is being deleted.`;
-  return { verdict: 'ignore', reason: 'BeingRemoved', message };
+  return ignore('BeingRemoved', message);
 }
 
 /** A budget for other reasons, such as drift, says nothing about a repair. */
@@ -39,7 +63,7 @@ export function budgetObjection(pool: NodePool | undefined, now: Millis): Object
   );
   if (!pool || !isClosed) return undefined;
   const message = `NodePool ${pool.name} has an active disruption budget of 0.`;
-  return { verdict: 'wait', reason: 'NodePoolBudget', message };
+  return waitFor('NodePoolBudget', message);
 }
 
 export async function lossObjection(

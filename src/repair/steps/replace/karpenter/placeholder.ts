@@ -1,11 +1,12 @@
 import { NODE_POOL_LABEL } from '../../../../cluster/machine.js';
 import type { Node, Placeholder, Pod } from '../../../../cluster/model.js';
 import { ANY_VERSION, isForbidden } from '../../../../cluster/port.js';
+import { pinnedPods, strandedPods } from '../../../../policy/preview/placement.js';
+import { mustLeave } from '../../../../policy/preview/pods.js';
+import { withoutLag } from '../../../../policy/preview/without-lag.js';
 import { referenceTo, type Report } from '../../../../reports/schema.js';
+import type { StepRun } from '../../../../reports/step-run.js';
 import { describeError } from '../../../../support/errors.js';
-import { pinnedPods, strandedPods } from '../../../preview/placement.js';
-import { mustLeave } from '../../../preview/pods.js';
-import { withoutLag } from '../../../preview/without-lag.js';
 import type { Pass } from '../../../runtime/pass.js';
 import { requireLeadership, type Services } from '../../../runtime/services.js';
 
@@ -74,4 +75,8 @@ export async function removePlaceholder(services: Services, report: string): Pro
     services.log.warn({ report, error: describeError(error) }, 'could not delete a placeholder');
     return false;
   }
+}
+
+export function placementOf(run: StepRun): NonNullable<StepRun['progress']['placement']> {
+  return (run.progress.placement ??= {});
 }

@@ -1,17 +1,18 @@
 import { instanceIdOf, NODE_POOL_LABEL } from '../../../../cluster/machine.js';
 import type { Node, Pod } from '../../../../cluster/model.js';
 import { label, workloadOf } from '../../../../cluster/workload.js';
-import { isPending } from '../../../../reports/requests.js';
-import { toMillis } from '../../../../support/clock.js';
+import { bootTimeout } from '../../../../policy/liveness.js';
+import { isInService } from '../../../../policy/ownership.js';
+import { podNames } from '../../../../policy/preview/pods.js';
+import { isBeingCancelled } from '../../../../policy/problems.js';
+import { deadline, toMillis } from '../../../../support/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../../../support/duration.js';
 import { listSome, showTime } from '../../../../support/text.js';
-import { isInService } from '../../../policy/ownership.js';
-import { podNames } from '../../../preview/pods.js';
-import { bootTimeout } from '../../bare-metal.js';
-import { deadline, type Context, type Outcome, type Stage } from '../../types.js';
+import type { Context, Outcome, Stage } from '../../types.js';
+import { waitAside } from '../../waits.js';
 import { NO_NODE } from '../stranded.js';
-import { waitAside } from '../termination.js';
-import { unlessDenied } from './claim.js';
+import { unlessDenied } from './objections.js';
+import { placementOf } from './placeholder.js';
 import { notYetRecreated } from './recreation.js';
 
 const POLL = 5 * SECOND;
@@ -22,7 +23,7 @@ const CONTROLLERS_TURN = 3 * MINUTE;
 
 /** No new node may be needed, so a replacement has worked once the pods are placed. */
 export const awaitPods: Stage = {
-  name: 'AwaitingPods',
+  committed: true,
   outlivesNode: true,
   async run(context): Promise<Outcome> {
     const { pass, config, repair, run, now } = context;
@@ -38,17 +39,16 @@ export const awaitPods: Stage = {
     const lacking = await notYetRecreated(context);
     const pending = await pendingPods(context);
     if (pending.length > 0) {
-      run.nonePendingSince = undefined;
+      placementOf(run).nonePendingSince = undefined;
       if (now < ends) return wait(`${podNames(pending)} to be placed`);
       const message = `The old machine is gone, but no node has taken ${podNames(pending)} in ${formatDuration(timeout)}.`;
-      if (isPending(pass, 'cancel'))
-        return { kind: 'cancel', reason: 'CancelledByRequest', message };
+      if (isBeingCancelled(pass)) return { kind: 'cancel', reason: 'CancelledByRequest', message };
       return waitAside(context, 'has left pods pending', { reason: 'PodsNotPlaced', message });
     }
     if (lacking.length > 0) {
       // A StatefulSet may make one pod only after another has started.
-      run.nonePendingSince ??= pass.timestamp();
-      const turnEnds = Math.min(ends, deadline(run.nonePendingSince, CONTROLLERS_TURN));
+      const since = (placementOf(run).nonePendingSince ??= pass.timestamp());
+      const turnEnds = Math.min(ends, deadline(since, CONTROLLERS_TURN));
       if (now < turnEnds)
         return wait(`the pods of ${listSome(lacking)} to be made again`, turnEnds);
     }
@@ -58,7 +58,10 @@ export const awaitPods: Stage = {
 
     const successor = successorOf(context);
     if (!successor && now < ends && (await isStatic(context))) return wait('its successor');
-    run.moving = run.recreating = run.nonePendingSince = undefined;
+    placementOf(run).moving =
+      placementOf(run).recreating =
+      placementOf(run).nonePendingSince =
+        undefined;
     repair.successorID = successor && instanceIdOf(successor);
     const where = successor ? `; ${successor.name} is new in its pool` : '';
     const pods =
@@ -73,7 +76,10 @@ export const awaitPods: Stage = {
 /** A workload may have had pending pods long before, and those are not this repair's. */
 async function pendingPods({ services, repair, run }: Context): Promise<Pod[]> {
   const { disrupted = [], startedAt } = repair;
-  const moved = new Set([...(run.moving ?? []), ...disrupted.map(({ workload }) => workload)]);
+  const moved = new Set([
+    ...(placementOf(run).moving ?? []),
+    ...disrupted.map(({ workload }) => workload),
+  ]);
   if (moved.size === 0) return [];
   const wasReleased = (name: string): boolean =>
     disrupted.some(({ workload, how }) => workload === name && how === 'Released');

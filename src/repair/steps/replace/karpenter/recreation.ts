@@ -4,6 +4,7 @@ import type { Recreation } from '../../../../reports/karpenter.js';
 import { toMillis } from '../../../../support/clock.js';
 import { SECOND } from '../../../../support/duration.js';
 import type { Context } from '../../types.js';
+import { placementOf } from './placeholder.js';
 
 // A pod that its controller has yet to make is not pending, so it has to be looked for.
 
@@ -17,7 +18,7 @@ const INHERITED_LABELS = [
 /** Notes the pods that must be made again. A drain that starts over keeps its first count. */
 export function expectRecreation({ pass, run }: Context, pods: Pod[]): void {
   const since = pass.timestamp();
-  const noted = run.recreating ?? [];
+  const noted = placementOf(run).recreating ?? [];
   const added: Recreation[] = [];
   for (const pod of pods) {
     const key = INHERITED_LABELS.find((each) => each in pod.labels);
@@ -30,7 +31,7 @@ export function expectRecreation({ pass, run }: Context, pods: Pod[]): void {
     if (entry) entry.count += 1;
     else added.push({ workload, namespace: pod.namespace, label: { key, value }, count: 1, since });
   }
-  if (added.length > 0) run.recreating = [...noted, ...added];
+  if (added.length > 0) placementOf(run).recreating = [...noted, ...added];
 }
 
 /** The workloads that still lack a new pod. The others are struck off, and not read again. */
@@ -39,7 +40,7 @@ export async function notYetRecreated({ pass, services, run }: Context): Promise
   // A new node can get the old one's address, and so its name.
   const isNameReused = (services.cluster.node(nodeName)?.uid ?? nodeUID) !== nodeUID;
   const lacking: Recreation[] = [];
-  for (const entry of run.recreating ?? []) {
+  for (const entry of placementOf(run).recreating ?? []) {
     const made = (await services.cluster.listLabelledPods(entry.namespace, entry.label)).filter(
       (pod) =>
         // The API server rounds the time of creation down to a second.
@@ -50,6 +51,6 @@ export async function notYetRecreated({ pass, services, run }: Context): Promise
     );
     if (made.length < entry.count) lacking.push(entry);
   }
-  run.recreating = lacking.length > 0 ? lacking : undefined;
+  placementOf(run).recreating = lacking.length > 0 ? lacking : undefined;
   return [...new Set(lacking.map(({ workload }) => workload))];
 }

@@ -1,29 +1,25 @@
 import { CloudError } from '../../../../cloud/port.js';
 import type { NodeClaim } from '../../../../cluster/model.js';
 import { isForbidden } from '../../../../cluster/port.js';
+import { bootTimeout, isBareMetal, isGoing } from '../../../../policy/liveness.js';
+import { volumeTimeout } from '../../../../policy/marks.js';
+import type { Call } from '../../../../reports/step-run.js';
+import { deadline } from '../../../../support/clock.js';
 import { formatDuration, SECOND } from '../../../../support/duration.js';
 import { describeError } from '../../../../support/errors.js';
 import { showTime } from '../../../../support/text.js';
-import { describeInstance, instanceId } from '../../../observe/instance.js';
-import { isGoing } from '../../../policy/liveness.js';
+import { boundPods, guardNode } from '../../../marks/fence.js';
+import { describeInstance, instanceId } from '../../../observe/node.js';
 import { recordDisruption } from '../../../reporting/disruptions.js';
-import { bootTimeout, isBareMetal } from '../../bare-metal.js';
-import { cannotDrain, isStillDrained } from '../../drain.js';
-import { askForPermission } from '../../permission.js';
-import {
-  ADVANCE,
-  deadline,
-  type Context,
-  type NodeContext,
-  type Outcome,
-  type Stage,
-} from '../../types.js';
-import { boundPods, markFence } from '../fence.js';
+import { cannotDrain, isStillDrained } from '../../drain/drain.js';
+import { drainOf } from '../../drain/remaining.js';
+import { askForPermission } from '../../prepare.js';
+import { ADVANCE, type Context, type NodeContext, type Outcome, type Stage } from '../../types.js';
+import { waitAside } from '../../waits.js';
 import { terminationObjection } from '../losses.js';
-import { hasPodsLeft, terminate, waitAside, watchTermination } from '../termination.js';
-import { volumeTimeout } from '../volumes.js';
-import { claimOf, nodePoolOf, unlessDenied } from './claim.js';
-import { budgetObjection, whyNotOurs } from './objections.js';
+import { hasPodsLeft, terminate, watchTermination } from '../termination.js';
+import { budgetObjection, claimOf, nodePoolOf, unlessDenied, whyNotOurs } from './objections.js';
+import { placementOf } from './placeholder.js';
 
 const CLAIM_POLL = 2 * SECOND;
 /** Unlike EC2, the API server shows a deletion at once, and a second one by UID does no harm. */
@@ -35,7 +31,6 @@ function terminatesItself(context: NodeContext): boolean {
 }
 
 export const checkPermissions: Stage = {
-  name: 'CheckingPermission',
   async run(context) {
     const { services, node, run } = context;
     if (terminatesItself(context)) return askForPermission(context);
@@ -46,39 +41,40 @@ export const checkPermissions: Stage = {
 };
 
 export const sendRemoval: Stage = {
-  name: 'Terminating',
   async run(context) {
     const { pass, node, repair, run, now } = context;
     const instance = await describeInstance(pass);
     if (isGoing(instance)) return ADVANCE;
     const claim = await claimOf(pass);
     const isOurs = claim !== undefined && !claim.deleting;
-    if (!isOurs && run.claim) return ADVANCE;
+    if (!isOurs && run.calls.DeleteNodeClaim) return ADVANCE;
     const closed = budgetObjection(await nodePoolOf(pass, node), now);
     if (!isOurs || closed) {
       const { reason, message } = closed ?? whyNotOurs(claim);
       return { kind: 'cancel', reason, message };
     }
-    if (!run.deletesFirst && !(await isStillDrained(context)))
+    if (!placementOf(run).deletesFirst && !(await isStillDrained(context)))
       return { kind: 'advance', to: 'AwaitingRoom' };
-    run.claim = undefined;
+    delete run.calls.DeleteNodeClaim;
     if (terminatesItself(context)) return terminate(context, instance);
 
     const loss = await terminationObjection(pass, node, { repairId: repair.id, dryRun: false });
     if (loss) return { kind: 'suspend', reason: loss.reason, message: loss.message };
     // Karpenter leaves such pods behind too. Only EC2's word that the machine is off releases them.
-    if (instance && run.drain === 'Finished' && (await hasPodsLeft(context)))
-      await markFence(pass, { finalizer: true });
+    if (instance && drainOf(run).result === 'Finished' && (await hasPodsLeft(context)))
+      await guardNode(pass);
     return deleteClaim(context, claim);
   },
 };
 
 async function deleteClaim(context: NodeContext, { name, uid }: NodeClaim): Promise<Outcome> {
   const { pass, services, repair, run } = context;
-  const left = run.drain === 'Finished' ? [] : await boundPods(pass);
-  run.claim = { name, uid };
+  const left = drainOf(run).result === 'Finished' ? [] : await boundPods(pass);
+
   return {
     kind: 'send',
+    name: 'DeleteNodeClaim',
+    subject: `${name}/${uid}`,
     reason: 'DeletingNodeClaim',
     description: `Deleting NodeClaim ${name}, so that ${instanceId(pass)} is terminated.`,
     async call() {
@@ -89,24 +85,23 @@ async function deleteClaim(context: NodeContext, { name, uid }: NodeClaim): Prom
       }
       // Karpenter evicts these on our word.
       for (const pod of left) recordDisruption(repair, pod, 'Evicted');
-      return undefined;
     },
   };
 }
 
 export const awaitRemoval: Stage = {
-  name: 'AwaitingTermination',
+  committed: true,
   outlivesNode: true,
-  run: (context) =>
-    context.run.claim ? watchClaim(context, context.run.claim) : watchTermination(context),
+  run(context) {
+    const call = context.run.calls.DeleteNodeClaim;
+    return call ? watchClaim(context, call) : watchTermination(context);
+  },
 };
 
-async function watchClaim(
-  context: Context,
-  { name, uid }: Pick<NodeClaim, 'name' | 'uid'>,
-): Promise<Outcome> {
+async function watchClaim(context: Context, { subject = '', accepted }: Call): Promise<Outcome> {
+  const [name = '', uid] = subject.split('/');
   const { pass, services, config, run, now } = context;
-  const isKnownDeleted = run.accepted === true || pass.liveNode?.deleting !== false;
+  const isKnownDeleted = accepted === true || pass.liveNode?.deleting !== false;
   const reading = services.karpenter.readClaim(name);
   const [found, instance] = await Promise.all([
     isKnownDeleted ? unlessDenied(reading) : reading,
@@ -124,8 +119,8 @@ async function watchClaim(
   const timeout = bootTimeout(run, config.replace.timeout);
   const ends = deadline(run.stageSince, timeout);
   // The claim waits for its Node, so ours is kept for long only while EC2 can tell when it is off.
-  if (now >= (instance ? ends : deadline(run.stageSince, volumeTimeout(config))))
-    await markFence(pass, { finalizer: false });
+  const keptUntil = instance ? ends : deadline(run.stageSince, volumeTimeout(config));
+  if (now >= keptUntil && pass.status.fence?.stage === 'Guarding') pass.status.fence = undefined;
   if (now >= ends && !wasLost) {
     const message =
       `NodeClaim ${name} is deleted, but ${instanceId(pass)} is not terminated after ${formatDuration(timeout)}. ` +

@@ -1,25 +1,30 @@
 import { instanceIdOf } from '../../../../cluster/machine.js';
 import type { Node, NodePool, Pod } from '../../../../cluster/model.js';
 import { label, workloadOf } from '../../../../cluster/workload.js';
-import { toMillis } from '../../../../support/clock.js';
+import { bootTimeout, isUnreachable } from '../../../../policy/liveness.js';
+import { claimOwnerOf, isInService, remover } from '../../../../policy/ownership.js';
+import { podPolicyOf } from '../../../../policy/preview/policy.js';
+import { PREVIEW_POLL } from '../../../../policy/preview/preview.js';
+import { deadline, toMillis } from '../../../../support/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../../../support/duration.js';
 import { showTime } from '../../../../support/text.js';
-import { isUnreachable } from '../../../policy/liveness.js';
-import { claimOwnerOf, isInService, remover } from '../../../policy/ownership.js';
-import { podPolicyOf } from '../../../preview/policy.js';
-import { PREVIEW_POLL } from '../../../preview/preview.js';
+import { unmarkByName } from '../../../marks/sync.js';
 import type { Pass } from '../../../runtime/pass.js';
 import { requireLeadership } from '../../../runtime/services.js';
-import { bootTimeout } from '../../bare-metal.js';
-import { cannotDrain } from '../../drain.js';
-import { releaseByName } from '../../marks.js';
-import { park, unpark } from '../../parking.js';
-import { ADVANCE, deadline, type NodeContext, type Outcome, type Stage } from '../../types.js';
+import { cannotDrain } from '../../drain/drain.js';
+import { drainOf } from '../../drain/remaining.js';
+import { ADVANCE, type NodeContext, type Outcome, type Stage } from '../../types.js';
+import { park, unpark } from '../../waits.js';
 import { shieldWhileServing } from '../successor.js';
 import { mayTerminateAtOnce } from '../termination.js';
-import { nodePoolOf } from './claim.js';
-import { fullPoolObjection, isApproved } from './objections.js';
-import { movingPods, placeholderFor, podsWithoutRoom, removePlaceholder } from './placeholder.js';
+import { fullPoolObjection, isApproved, nodePoolOf } from './objections.js';
+import {
+  movingPods,
+  placeholderFor,
+  placementOf,
+  podsWithoutRoom,
+  removePlaceholder,
+} from './placeholder.js';
 import { expectRecreation } from './recreation.js';
 
 const INITIALIZED = 'karpenter.sh/initialized';
@@ -30,10 +35,10 @@ const DENIED_RETRY = 5 * MINUTE;
 
 /** Karpenter launches nodes for pending pods alone, so a pod of ours is the first to be pending. */
 export const awaitRoom: Stage = {
-  name: 'AwaitingRoom',
+  undo: giveUpRoom,
   async run(context) {
     const { pass, node, run } = context;
-    run.deletesFirst = undefined;
+    placementOf(run).deletesFirst = undefined;
     if (await mayTerminateAtOnce(context)) return goOn(context);
     if (await holdsRoom(context)) return goOn(context);
     const pool = await nodePoolOf(pass, node);
@@ -79,7 +84,9 @@ async function goOn(context: NodeContext, outcome = ADVANCE): Promise<Outcome> {
   if (!pass.status.room?.node) pass.status.room = undefined;
   // Noted before any eviction, since a crash just after one leaves it out of `disrupted`.
   const pods = await movingPods(pass, node);
-  run.moving = [...new Set([...(run.moving ?? []), ...pods.map((pod) => label(workloadOf(pod)))])];
+  placementOf(run).moving = [
+    ...new Set([...(placementOf(run).moving ?? []), ...pods.map((pod) => label(workloadOf(pod)))]),
+  ];
   expectRecreation(context, pods);
   return outcome;
 }
@@ -90,7 +97,7 @@ async function inStaticPool(context: NodeContext, pool: NodePool): Promise<Outco
   if (!objection) return goOn(context);
   const { reason, message } = objection;
   if (!isApproved(pass, repair.id)) return { kind: 'suspend', reason, message };
-  run.deletesFirst = true;
+  placementOf(run).deletesFirst = true;
   return goOn(context, { kind: 'advance', to: 'KeepingEvidence' });
 }
 
@@ -130,7 +137,7 @@ async function holdsRoom(context: NodeContext): Promise<boolean> {
   if (!room?.node) return false;
   const { nodeName, instanceID } = room.node;
   const seen = services.cluster.node(nodeName);
-  if (seen?.unschedulable) await releaseByName(services, nodeName, pass.name);
+  if (seen?.unschedulable) await unmarkByName(services, nodeName, pass.name);
   else if (await shieldWhileServing(context, room.node)) return true;
   // It is remembered for as long as its Node would pass for room.
   if (!seen || !isInService(seen) || instanceIdOf(seen) !== instanceID) room.node = undefined;
@@ -163,15 +170,15 @@ async function waitForRoom(context: NodeContext, pool: NodePool | undefined): Pr
 export async function lookAtRoom(context: NodeContext): Promise<Outcome | undefined> {
   if (!context.pass.status.room?.node || (await holdsRoom(context))) return undefined;
   // The wait for the next one is not the drain's time.
-  context.run.drainStartedAt = undefined;
+  drainOf(context.run).startedAt = undefined;
   return { kind: 'advance', to: 'AwaitingRoom' };
 }
 
 /** As a repair ends, and afterwards for as long as the placeholder's deletion is denied. */
-export async function giveUpRoom(pass: Pass): Promise<void> {
+async function giveUpRoom(pass: Pass): Promise<void> {
   const { status, services } = pass;
   if (!status.room) return;
-  if (status.room.node) await releaseByName(services, status.room.node.nodeName, pass.name);
+  if (status.room.node) await unmarkByName(services, status.room.node.nodeName, pass.name);
   status.room.node = undefined;
   if (await removePlaceholder(services, pass.name)) status.room = undefined;
   else pass.wakeBy(pass.now + DENIED_RETRY);

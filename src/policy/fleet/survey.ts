@@ -1,0 +1,81 @@
+import { poolOf } from '../../cluster/machine.js';
+import type { Node } from '../../cluster/model.js';
+import type { Config } from '../../config/schema.js';
+import { dailyLimit } from '../../config/shares.js';
+import { outlineOf } from '../../reports/archive.js';
+import type { Report } from '../../reports/schema.js';
+import type { Archive } from '../../reports/shelf.js';
+import type { Status } from '../../reports/status.js';
+import type { Millis } from '../../support/clock.js';
+import { isOptedIn } from '../ownership.js';
+import { replacementsOn, surveyActivity, type Activity, type Replacement } from './activity.js';
+import { updateBreakers, type Breaker } from './breakers.js';
+import { takeCensus, type Census, type Sizes } from './census.js';
+import type { Machines } from './machines.js';
+import { findSuccessors, type Successor } from './successors.js';
+
+/** The state of all nodes and repairs, from which every limit is judged. */
+export interface Survey extends Activity {
+  at: Millis;
+  census: Census;
+  successors: Map<string, Successor>;
+  breakers: Breaker[];
+  dailyLimit: number;
+  /** What this instance has replaced, however long ago. */
+  replacedBy(instanceId: string): Replacement | undefined;
+  /** Absent where nobody asks AWS. */
+  machines: Machines | undefined;
+}
+
+export interface FleetFacts {
+  nodes: Node[];
+  /** The sizes of the nodes that are left out of `nodes`. None of them has a report. */
+  quiet?: Sizes;
+  reports: Report[];
+  config: Config;
+  now: Millis;
+  /** Those of the survey before, which cool down rather than close at once. */
+  breakers?: Breaker[];
+  /** A status that is not known to be stored. */
+  unsaved?: (name: string) => Status | undefined;
+  machines?: Machines;
+  /** The reports that are left out of `reports`. */
+  archive?: Archive;
+}
+
+export function surveyFleet(facts: FleetFacts): Survey {
+  const { nodes, reports, config, now, breakers = [], unsaved = () => undefined } = facts;
+  const reportsByUid = new Map(reports.map((report) => [report.spec.nodeUID, report]));
+  const reported = new Map(
+    nodes.filter(({ uid }) => reportsByUid.has(uid)).map((node) => [node.uid, node]),
+  );
+  // Labels change, and the report knows only the pool at its last alert.
+  const poolNow = ({ spec }: Report): string | undefined => {
+    const node = reported.get(spec.nodeUID);
+    return node ? poolOf(node, config.nodes.poolLabels) : spec.pool;
+  };
+  const { machines, quiet } = facts;
+  const successors = findSuccessors(nodes, reportsByUid, config, machines);
+  const census = takeCensus({ nodes, reportsByUid, config, now, machines, successors, quiet });
+  const activity = surveyActivity(reports, unsaved, poolNow, now);
+  // Whoever opts a failed node out has taken it in hand.
+  const optedOut = [...reported.values()].filter(
+    (node) => activity.halts.length > 0 && !isOptedIn(node, config),
+  );
+  const waived = new Set(optedOut.map(({ uid }) => reportsByUid.get(uid)?.metadata.name));
+  return {
+    ...activity,
+    halts: activity.halts.filter(({ report }) => !waived.has(report)),
+    successors,
+    at: now,
+    machines,
+    census,
+    breakers: updateBreakers(breakers, census, config, now),
+    dailyLimit: dailyLimit(config, nodes.length + (quiet?.size ?? 0)),
+    replacedBy(instanceId) {
+      const recent = activity.replacements.get(instanceId);
+      const archived = recent ? undefined : facts.archive?.predecessorOf(instanceId);
+      return archived ? new Map(replacementsOn(outlineOf(archived))).get(instanceId) : recent;
+    },
+  };
+}

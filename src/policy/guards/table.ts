@@ -1,0 +1,178 @@
+// Which guard is asked on which occasion. The first objection from the top is the one shown.
+import { isOverridden, type Facts } from '../facts.js';
+import type { Plan } from '../ladder.js';
+import { traitsOf } from '../reasons/index.js';
+import { mustFinish } from '../state.js';
+import {
+  alertStands,
+  allHaveAnswered,
+  drainable,
+  heartbeatHeard,
+  instanceFit,
+  nothingIsLost,
+  notSilenced,
+  oneCluster,
+  ownerAgrees,
+  silencesKnown,
+  trafficIsKnown,
+} from './answers.js';
+import { breakerClosed } from './breaker.js';
+import { notInherited, underDailyCap, underNodeCap } from './caps.js';
+import { failedHold, poolNotHalted } from './failures.js';
+import { hadTimeToReturn, reallyLost, restartHadItsTurn, zoneNotShifted } from './liveness.js';
+import {
+  conditionHolds,
+  hadTimeToClear,
+  newNodeGrace,
+  notAwaited,
+  notBeingRemoved,
+  notLeftDetached,
+  stillNotReady,
+} from './node-state.js';
+import {
+  approved,
+  notCancelled,
+  notDryRun,
+  notPaused,
+  notProtected,
+  notUncordoned,
+} from './people.js';
+import { notForbidden, optIn, ruleSelector, supportedNode } from './scope.js';
+import { gapPassed, slotFree, slotStillOurs } from './slots.js';
+import {
+  EFFECTS,
+  type Ask,
+  type Effect,
+  type Guard,
+  type Objection,
+  type Question,
+} from './types.js';
+
+/**
+ * - `begin`: a step is to start.
+ * - `giveUp`: a problem is to fail with no step, which touches nothing.
+ * - `resume`: a step that is under way needs a slot.
+ * - `act`: a stage is to run that can still be called off.
+ * - `between`: a repair waits for its next step.
+ * - `hold`: a `notify`, `cordon` or `drain` waits for its problem to clear.
+ * - `fence`: the pods of a machine that is off are to be released, which harms nothing that runs.
+ * - `recordon`: a cordon that we lifted too soon is to go back on, which evicts nothing.
+ */
+export type Occasion =
+  'begin' | 'giveUp' | 'resume' | 'act' | 'between' | 'hold' | 'fence' | 'recordon';
+
+type Cell = Effect | boolean;
+type Row = [
+  guard: Guard,
+  ...occasions: [Cell, Cell, Cell, Cell, Cell, Cell, Cell, Cell],
+  /** Whether it also stops a replacement whose instance is detached, and which must finish. */
+  stopsDetached: boolean,
+  /** What another system must be asked for it. */
+  asks?: Ask,
+];
+
+const [Y, _] = [true, false];
+
+// prettier-ignore
+const TABLE: Row[] = [
+  //                 begin giveUp resume act      between   hold      fence recordon detached
+  [notCancelled,      _,    _,     _,   'veto',   'veto',   'veto',    _,    _,       Y],
+  [notUncordoned,     _,    _,     _,   'veto',   'veto',   'veto',    _,    _,       Y],
+  [notDryRun,         _,    _,     _,   'cancel', 'cancel',  _,        _,    Y,       Y],
+  [ruleSelector,      Y,    Y,     _,   'drop',   'drop',   'drop',    Y,    Y,       Y],
+  [stillNotReady,     Y,    Y,     _,   'cancel', 'cancel',  _,        _,    Y,       _],
+  [supportedNode,     Y,    Y,     _,   'cancel', 'cancel', 'cancel',  Y,    Y,       Y],
+  [optIn,             Y,    Y,     _,   'drop',   'drop',   'drop',    Y,    Y,       Y],
+  [notBeingRemoved,   Y,    Y,     _,   'cancel', 'cancel', 'cancel',  _,    Y,       _],
+  [notLeftDetached,   Y,    Y,     _,    _,        _,        _,        _,    _,       Y],
+  [notAwaited,        Y,    Y,     _,    _,        _,        _,        _,    _,       Y],
+  [hadTimeToClear,    Y,    Y,     _,    _,        _,        _,        _,    _,       Y],
+  [notForbidden,      Y,    _,     _,   'cancel',  _,        _,        Y,    Y,       Y],
+  [notProtected,      Y,    Y,     _,   'cancel',  _,        _,        Y,    Y,       Y],
+  [failedHold,        Y,    Y,     _,    _,        _,        _,        _,    _,       _],
+  [conditionHolds,    Y,    Y,     _,    _,        _,        _,        Y,    Y,       _],
+  [newNodeGrace,      Y,    Y,     _,    _,        _,        _,        _,    _,       Y],
+  [zoneNotShifted,    Y,    Y,     _,   'limit',  'limit',  'limit',   _,    Y,       Y],
+  [breakerClosed,     Y,    Y,     _,   'limit',  'limit',  'limit',   Y,    Y,       Y],
+  [slotStillOurs,     _,    _,     _,   'limit',  'limit',   _,        _,    _,       Y],
+  [notPaused,         Y,    Y,     _,   'limit',  'limit',   _,        Y,    Y,       Y, 'pause'],
+  [poolNotHalted,     Y,    _,     Y,    _,        _,        _,        _,    _,       _],
+  [notInherited,      Y,    _,     _,    _,        _,        _,        _,    _,       Y],
+  [underNodeCap,      Y,    _,     _,    _,        _,        _,        _,    Y,       Y],
+  [underDailyCap,     Y,    _,     _,    _,        _,        _,        _,    Y,       Y],
+  [approved,          Y,    _,     _,    _,        _,        _,        _,    _,       _],
+  [slotFree,          Y,    _,     Y,    _,        _,        _,        _,    _,       Y],
+  [gapPassed,         Y,    _,     Y,    _,        _,        _,        _,    _,       Y],
+  [notSilenced,       Y,    Y,     _,   'limit',  'limit',  'limit',   Y,    Y,       Y, 'alert'],
+  [silencesKnown,     Y,    Y,     _,   'limit',  'limit',   _,        Y,    Y,       Y, 'alert'],
+  [alertStands,       Y,    Y,     _,    _,        _,        _,        Y,    Y,       _, 'alert'],
+  [oneCluster,        Y,    Y,     _,    _,        _,        _,        Y,    Y,       Y, 'clusters'],
+  [heartbeatHeard,    Y,    _,     Y,    _,        _,        _,        _,    _,       _, 'heartbeatMissing'],
+  [instanceFit,       Y,    _,     _,    _,        _,        _,        _,    _,       _, 'instance'],
+  [ownerAgrees,       Y,    _,     _,   'cancel',  _,        _,        _,    _,       _, 'owner'],
+  [hadTimeToReturn,   Y,    _,     _,    _,        _,        _,        _,    _,       _],
+  [restartHadItsTurn, Y,    _,     _,    _,        _,        _,        _,    _,       _, 'instance'],
+  [reallyLost,        Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'instance'],
+  [drainable,         Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'obstacle'],
+  [nothingIsLost,     Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'loss'],
+  [trafficIsKnown,    Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'loadBalancers'],
+  [allHaveAnswered,   Y,    _,     _,    _,        _,        _,        _,    _,       Y],
+];
+
+const ROWS = TABLE.map(
+  ([guard, begin, giveUp, resume, act, between, hold, fence, recordon, stopsDetached, asks]) => ({
+    guard,
+    cells: { begin, giveUp, resume, act, between, hold, fence, recordon },
+    stopsDetached,
+    asks,
+  }),
+);
+
+function rowsFor(occasion: Occasion, { status }: Facts): typeof ROWS {
+  return ROWS.filter(
+    ({ cells, stopsDetached }) => cells[occasion] && (stopsDetached || !mustFinish(status)),
+  );
+}
+
+/** What the guards of this occasion need of other systems. */
+export function asksFor(occasion: Occasion, facts: Facts): Set<Ask> {
+  return new Set(rowsFor(occasion, facts).flatMap(({ asks }) => asks ?? []));
+}
+
+function* objections(occasion: Occasion, question: Question): Generator<Objection, undefined> {
+  const isOverride = isOverridden(question, question.plan.repairId);
+  for (const {
+    guard,
+    cells: { [occasion]: cell },
+  } of rowsFor(occasion, question)) {
+    const objection = guard(question);
+    if (!objection || (isOverride && traitsOf(objection.reason).overridable)) continue;
+    yield typeof cell === 'string' ? { effect: cell, ...objection } : objection;
+  }
+}
+
+/** For a repair under way, the objection with the gravest effect. Otherwise the first. */
+export function askGuards(occasion: Occasion, question: Question): Objection | undefined {
+  if (occasion === 'act' || occasion === 'between' || occasion === 'hold') {
+    const gravity = ({ effect = 'delay' }: Objection): number => EFFECTS.indexOf(effect);
+    return [...objections(occasion, question)].sort((a, b) => gravity(a) - gravity(b))[0];
+  }
+  if (occasion !== 'begin') return objections(occasion, question).next().value;
+  const first = question.plan.exhausted
+    ? problemReturned(question.plan)
+    : objections(occasion, question).next().value;
+  return (first?.verdict === 'fail' ? askGuards('giveUp', question) : undefined) ?? first;
+}
+
+function problemReturned({ cause, step, isRelapse }: Plan): Objection {
+  const end = `${step}, and the rule has no stronger step.`;
+  if (!isRelapse) {
+    return {
+      verdict: 'fail',
+      reason: 'NotCured',
+      message: `${cause.problem} has outlasted another alert's ${end}`,
+    };
+  }
+  const message = `${cause.problem} returned within limits.escalationWindow of its ${end}`;
+  return { verdict: 'fail', reason: 'ProblemReturned', message };
+}

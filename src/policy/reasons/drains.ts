@@ -1,0 +1,103 @@
+import { runCommand, say, seeBudgets, seePods } from './advice.js';
+import type { Entry } from './entry.js';
+
+/** The node's pods stand in the way. */
+export const DRAINS = {
+  EvictionBlocked: {
+    meaning: 'A budget or a protected pod holds the drain up. The message names it.',
+    waitsFor: 'a disruption budget to allow an eviction',
+    advice: [seeBudgets, say('Scale the workload up, or loosen its budget')],
+    stalls: true,
+  },
+  BudgetNeverOpens: {
+    meaning:
+      'A budget allows no eviction even with every pod healthy. The node stays cordoned and holds no slot.',
+    waitsFor: 'a pod to be moved, or its budget to be loosened',
+    advice: [seeBudgets, say('Move the pod by hand, add a replica, or loosen its budget')],
+  },
+  EvictionDenied: {
+    meaning: 'An admission webhook or policy refuses an eviction. The message has its words.',
+    waitsFor: 'an admission webhook to allow an eviction',
+    advice: [runCommand('See the webhooks', () => 'kubectl get validatingwebhookconfigurations')],
+    stalls: true,
+  },
+  EvictionThrottled: {
+    meaning: 'The API server is throttling evictions.',
+    waitsFor: 'the API server to take an eviction',
+    advice: [runCommand('See how it shares its capacity', () => 'kubectl get flowschemas')],
+    stalls: true,
+  },
+  EvictionFailed: {
+    meaning: "An eviction ends in an error, or the pod's namespace is being deleted.",
+    waitsFor: 'the API server to take an eviction',
+    advice: [seePods],
+    stalls: true,
+  },
+  AwaitingJobs: {
+    meaning: 'Protected Jobs still run on the node. It stays cordoned and holds no slot.',
+    waitsFor: 'protected Jobs to finish',
+    advice: [seePods],
+    overridable: true,
+  },
+  OverlappingBudgets: {
+    meaning: 'Two budgets select one pod, and Kubernetes never evicts such a pod.',
+    waitsFor: 'each pod to have one budget at most',
+    advice: [seeBudgets],
+    notifies: true,
+    stalls: true,
+  },
+  LastDnsPods: {
+    meaning: "The node runs the cluster's last Ready CoreDNS pods.",
+    waitsFor: 'CoreDNS to be Ready on another node',
+    advice: [
+      runCommand(
+        'See where it runs, and scale it up',
+        () => 'kubectl --namespace kube-system get pods --selector k8s-app=kube-dns -o wide',
+      ),
+    ],
+    notifies: true,
+    stalls: true,
+  },
+  DoNotDisrupt: {
+    meaning:
+      'The node or one of its pods is annotated `karpenter.sh/do-not-disrupt`, or a pod `cluster-autoscaler.kubernetes.io/safe-to-evict: "false"`.',
+    waitsFor: 'a protecting annotation to go',
+    advice: [
+      runCommand(
+        'Remove it from the pod or Node that the message names',
+        () =>
+          'kubectl annotate --namespace NAMESPACE pod POD karpenter.sh/do-not-disrupt- cluster-autoscaler.kubernetes.io/safe-to-evict-',
+      ),
+    ],
+    notifies: true,
+    overridable: true,
+    stalls: true,
+  },
+  UnmanagedPod: {
+    meaning: 'No controller would recreate one of its pods.',
+    waitsFor: 'a pod without a controller to go',
+    advice: [seePods, say('Delete it, or set config.drain.unmanagedPods to evict')],
+    notifies: true,
+    overridable: true,
+    stalls: true,
+  },
+  LocalData: {
+    meaning: 'One of its pods would lose an `emptyDir`, and `drain.emptyDirPods` is `wait`.',
+    waitsFor: 'a pod with an emptyDir to go',
+    advice: [seePods, say('Delete it, or set config.drain.emptyDirPods to evict')],
+    notifies: true,
+    overridable: true,
+    stalls: true,
+  },
+  NowhereToGo: {
+    meaning: 'One of its pods fits on no other node.',
+    waitsFor: 'room for its pods on other nodes',
+    advice: [
+      seePods,
+      say('Add a node that fits them, or set config.drain.unplaceablePods to evict'),
+    ],
+    notifies: true,
+    overridable: true,
+    stalls: true,
+  },
+} satisfies Record<string, Entry>;

@@ -1,0 +1,74 @@
+import {
+  changeSetting,
+  say,
+  seeActivities,
+  seeCommands,
+  seeConsole,
+  seeInstance,
+  seeNode,
+  seePods,
+} from './advice.js';
+import type { Entry } from './entry.js';
+
+const goFurther = say("Mend it by hand, or add a stronger step to the rule's remediation");
+
+/** A step did not work. */
+export const FAILURES = {
+  NotCured: {
+    meaning: "The problem outlasted the rule's last step.",
+    advice: [seeNode, goFurther],
+    mayStillWork: true,
+  },
+  ProblemReturned: {
+    meaning:
+      'The problem came back within `limits.escalationWindow`, and the rule has no stronger step.',
+    advice: [seeNode, goFurther],
+  },
+  NodeCapReached: {
+    meaning:
+      'The node has had `limits.maxPerNodePerDay` cordons in 24 hours, and gets no more. The pool is not halted.',
+    advice: [
+      say('Look for a fault that keeps coming back, or a rule that our cordon silences'),
+      changeSetting('limits.maxPerNodePerDay', 'Or raise'),
+    ],
+    endsLadder: true,
+  },
+  InheritedFault: {
+    meaning:
+      '`limits.maxInheritedFaults` successors in a row have raised the same problem, so another would too.',
+    advice: [say("Look at the pool's image, launch template and workload")],
+  },
+  DrainTimeout: {
+    meaning: 'The drain did not finish within `drain.timeout`. The message names the pods.',
+    advice: [seePods, changeSetting('drain.timeout')],
+  },
+  RebootTimeout: {
+    meaning:
+      'The node was not back within `reboot.timeout`. `status.evidence` has the kernel lines of its console from before.',
+    advice: [seeConsole],
+  },
+  SsmUnavailable: {
+    meaning:
+      'The SSM agent is down or unregistered, or the system has no systemd that it can reach. The step is skipped, which holds and halts nothing.',
+    advice: [seeCommands],
+    skips: true,
+  },
+  CommandFailed: {
+    meaning: "The restart's script failed.",
+    advice: [seeCommands],
+  },
+  CommandTimeout: {
+    meaning: 'SSM did not run the restart within `verify.restartTimeout`.',
+    advice: [seeCommands],
+    mayStillWork: true,
+  },
+  NoSuccessor: {
+    meaning:
+      'No new node was Ready within `replace.timeout`. The old instance is detached, and may still run.',
+    advice: [say('Find out why no new node joined'), seeActivities],
+  },
+  CloudRefused: {
+    meaning: 'AWS refused a call for good. The message has its words.',
+    advice: [seeInstance],
+  },
+} satisfies Record<string, Entry>;

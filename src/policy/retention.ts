@@ -1,0 +1,44 @@
+import type { Config } from '../config/schema.js';
+import { archive, type Archived } from '../reports/archive.js';
+import type { Report } from '../reports/schema.js';
+import type { Status } from '../reports/status.js';
+import { toMillis, type Millis } from '../support/clock.js';
+import { DAY } from '../support/duration.js';
+
+/** When its Node went, if the report has nothing left to do. */
+export function doneSince(status: Status | undefined): Millis | undefined {
+  if (!status?.nodeGoneAt) return undefined;
+  const { detached, repair, failure, notices, announced, needs, room } = status;
+  const isBusy = detached ?? repair ?? failure ?? notices ?? announced ?? needs ?? room;
+  return isBusy ? undefined : toMillis(status.nodeGoneAt);
+}
+
+/** When it replaced its node, if it knows the successor. */
+export function succeededAt({ history }: Status): string | undefined {
+  return history?.findLast(({ successorID }) => successorID)?.endedAt;
+}
+
+/** Limits are derived from the reports, so one stays whole until none of them counts it. */
+export function countsUntil(status: Status, { limits }: Config): Millis {
+  const uses: [at: string | undefined, countsFor: number][] = [
+    [status.lastCordonAt, DAY],
+    [status.lastDryCordonAt, DAY],
+    [status.lastSlotFreedAt, limits.minInterval],
+    [status.lastDryRunAt, limits.minInterval],
+    [succeededAt(status), limits.escalationWindow],
+  ];
+  return Math.max(...uses.map(([at, countsFor]) => (at ? toMillis(at) + countsFor : 0)));
+}
+
+export function archiveAt(status: Status, goneAt: Millis, config: Config): Millis {
+  return Math.max(goneAt + DAY, countsUntil(status, config));
+}
+
+/** The stores ask this of each version that arrives. */
+export function toArchived(report: Report, config: Config, now: Millis): Archived | undefined {
+  const { status } = report;
+  const goneAt = doneSince(status);
+  if (!status || goneAt === undefined) return undefined;
+  const isDue = status.archivedAt !== undefined || now >= archiveAt(status, goneAt, config);
+  return isDue ? archive(report, now) : undefined;
+}

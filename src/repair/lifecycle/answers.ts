@@ -1,0 +1,127 @@
+// Asks other systems what the guards need to know.
+import type { Node } from '../../cluster/model.js';
+import { askGuards, asksFor, type Occasion } from '../../policy/guards/table.js';
+import {
+  waitFor,
+  type Answers,
+  type Ask,
+  type Objection,
+  type Question,
+} from '../../policy/guards/types.js';
+import { whyCannotRun, type Plan } from '../../policy/ladder.js';
+import { isUnreachable } from '../../policy/liveness.js';
+import { runningStep } from '../../policy/state.js';
+import {
+  drainsNode,
+  endsNode,
+  holdsNode,
+  touchesNode,
+  type Step,
+} from '../../policy/steps/registry.js';
+import { deadline, toMillis } from '../../support/clock.js';
+import { MINUTE, SECOND } from '../../support/duration.js';
+import { askAlertmanager } from '../observe/alerts.js';
+import { describeInstance } from '../observe/node.js';
+import type { Pass } from '../runtime/pass.js';
+import { previewStep } from '../steps/drain/jobs.js';
+import { unreadableLoadBalancers } from '../steps/drain/load-balancers.js';
+import { ownerOf } from '../steps/index.js';
+import { troubleOf, unlessTrouble } from '../steps/waits.js';
+
+const CLOUD_RETRY = 15 * SECOND;
+const OWNER_POLL = MINUTE;
+
+type Asker<Name extends Ask> = (
+  pass: Pass,
+  question: Question,
+  occasion: Occasion,
+) => Promise<Answers[Name]> | Answers[Name];
+
+const ASKERS: { [Name in Ask]: Asker<Name> } = {
+  pause: ({ services }) => services.cluster.readPause(),
+  clusters: ({ services }) => services.clusters.names(),
+  heartbeatMissing: isHeartbeatMissing,
+  alert(pass, { plan }, occasion) {
+    // A step that follows another is owed whatever the alert does. Its silences were just asked for.
+    const { repair } = pass.status;
+    const isOwed = occasion === 'begin' && repair?.id === plan.repairId && repair.steps.length > 0;
+    return isOwed ? undefined : askAlertmanager(pass, plan.cause);
+  },
+  instance: async (pass, { plan }) =>
+    touchesNode(plan.step) ? ((await describeInstance(pass)) ?? null) : undefined,
+  owner(pass, { plan: { step } }, occasion) {
+    if (occasion === 'act') return askOwnerAgain(pass);
+    return touchesNode(step) ? ownerOf(pass).objection(pass, step) : undefined;
+  },
+  obstacle: (pass, { plan: { step, repairId }, node }) =>
+    willDrain(step, node) ? previewStep(pass, node, step, repairId) : undefined,
+  loss: (pass, { plan, node }) =>
+    endsNode(plan.step) ? ownerOf(pass).lossObjection(pass, node, plan) : undefined,
+  loadBalancers: (pass, { plan: { step }, node }) =>
+    willDrain(step, node) && !holdsNode(step) ? unreadableLoadBalancers(pass) : undefined,
+};
+
+/** Those of one wave are asked side by side. A cheap answer that stops the step spares the dear ones. */
+const WAVES: Ask[][] = [
+  ['pause', 'alert', 'clusters', 'heartbeatMissing'],
+  ['instance', 'owner'],
+  ['obstacle', 'loss', 'loadBalancers'],
+];
+
+function willDrain(step: Step, node: Node): boolean {
+  return drainsNode(step) && !whyCannotRun(step, node) && (holdsNode(step) || !isUnreachable(node));
+}
+
+export async function gatherAnswers(
+  pass: Pass,
+  node: Node,
+  plan: Plan,
+  occasion: Occasion,
+): Promise<Pick<Question, Ask | 'trouble'>> {
+  const answers: Pick<Question, Ask | 'trouble'> = {};
+  const asks = asksFor(occasion, pass);
+  for (const wave of WAVES) {
+    const question = pass.question(node, plan, answers);
+    const early =
+      occasion === 'begin' && wave !== WAVES[0] ? askGuards(occasion, question) : undefined;
+    // It stands for the answers that are spared, should it pass before the guards are asked again.
+    if (early) return { ...answers, trouble: early };
+    const ask = async (name: Ask): Promise<void> => {
+      try {
+        Object.assign(answers, { [name]: await ASKERS[name](pass, question, occasion) });
+      } catch (error) {
+        const trouble = occasion === 'begin' ? troubleOf(error) : undefined;
+        if (!trouble) throw error;
+        answers.trouble ??= waitFor(trouble.reason, trouble.message, pass.now + CLOUD_RETRY);
+      }
+    };
+    await Promise.all(wave.filter((name) => asks.has(name)).map(ask));
+  }
+  return answers;
+}
+
+/** An update of the node's group can begin during a long drain, and shows on no Node. */
+async function askOwnerAgain(pass: Pass): Promise<Objection | undefined> {
+  const run = runningStep(pass.status);
+  if (!run?.progress.cordon || pass.status.detached) return undefined;
+  const due = deadline(run.ownerAskedAt ?? run.startedAt, OWNER_POLL);
+  const isDue = pass.now >= due;
+  pass.wakeBy(isDue ? pass.now + OWNER_POLL : due);
+  if (!isDue) return undefined;
+  run.ownerAskedAt = pass.timestamp();
+  // It is asked once more before the call, which does wait for its answer.
+  return ownerOf(pass).objection(pass, run.step).catch(unlessTrouble);
+}
+
+/** Any report may remember the heartbeat. A retry says that it was taken away on purpose. */
+function isHeartbeatMissing({
+  services: { reports, monitoring },
+  status,
+}: Pass): boolean | undefined {
+  return monitoring?.isMissing(() => {
+    const heardAt = [...[...reports.all()].map((each) => each.status), ...reports.archive.values()]
+      .map((each) => each?.heartbeatHeardAt ?? '')
+      .find((at) => at > (status.lastRetryAt ?? ''));
+    return heardAt ? toMillis(heardAt) : undefined;
+  });
+}

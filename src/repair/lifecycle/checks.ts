@@ -1,0 +1,106 @@
+// What may stop a repair that is under way, or take over from it.
+import type { Node } from '../../cluster/model.js';
+import { alertOf } from '../../policy/facts.js';
+import { askGuards } from '../../policy/guards/table.js';
+import { ignore, type Objection } from '../../policy/guards/types.js';
+import { claimants, deathAmong, planOf, rivalPlans } from '../../policy/ladder.js';
+import { isUnreachable } from '../../policy/liveness.js';
+import { episodeOf, noteProblem } from '../../policy/problems.js';
+import { isHolding, mustFinish, runningStep } from '../../policy/state.js';
+import { endsNode } from '../../policy/steps/registry.js';
+import type { Repair } from '../../reports/status.js';
+import { askAlertmanager } from '../observe/alerts.js';
+import { tell } from '../reporting/outbox.js';
+import { announce, noteRefusal } from '../reporting/refusals.js';
+import type { Pass } from '../runtime/pass.js';
+import { admit } from './admit.js';
+import { gatherAnswers } from './answers.js';
+import { conclude, endStep, setSlot } from './transitions.js';
+
+export const NODE_DELETED: Objection = {
+  ...ignore('NodeDeleted', 'Someone else deleted the Node.'),
+  effect: 'cancel',
+};
+
+/** Reads everything live, the Node last, and says why the repair may not go on, if it may not. */
+export async function findInterruption(pass: Pass, repair: Repair): Promise<Objection | undefined> {
+  const { status, node: seen } = pass;
+  const occasion = isHolding(status) ? 'hold' : runningStep(status) ? 'act' : 'between';
+  const plan = planOf(repair);
+  const answers = seen && (await gatherAnswers(pass, seen, plan, occasion));
+  const node = await pass.readNode();
+  if (!node) return NODE_DELETED;
+  const isDown = answers?.alert?.state === 'unreachable' && occasion !== 'hold';
+  repair.alertmanagerDownSince = isDown
+    ? (repair.alertmanagerDownSince ?? pass.timestamp())
+    : undefined;
+  pass.interests.add('fleet');
+  return askGuards(
+    occasion,
+    pass.question(node, plan, answers ?? (await gatherAnswers(pass, node, plan, occasion))),
+  );
+}
+
+/** Stops, suspends or delays the repair. True if it has ended. */
+export async function interrupt(
+  pass: Pass,
+  repair: Repair,
+  objection: Objection,
+): Promise<boolean> {
+  const { effect, reason, message } = objection;
+  const { problem, key } = repair.cause;
+  if (effect === 'limit' && mustFinish(pass.status)) {
+    if (repair.slot && !objection.summary) {
+      const headline = `Replacement of ${pass.spec.nodeName} suspended: ${reason}`;
+      const detail = `${message} The instance is detached, so it stays cordoned and the repair resumes by itself.`;
+      tell(pass, { headline, detail, repairID: repair.id });
+    }
+    endStep(pass, 'Stopped', objection);
+    setSlot(pass, undefined);
+  } else if (effect !== 'delay') {
+    const episodes = episodeOf(alertOf(pass, key));
+    if (effect === 'veto') noteProblem(pass, problem, { type: 'Vetoed', episodes });
+    if (effect === 'drop') noteProblem(pass, problem, { type: 'Dropped', episodes });
+    conclude(pass, repair, 'Cancelled', objection);
+  }
+  if (!repair.ending) {
+    if (pass.status.reason !== reason) noteRefusal(pass, repair.cause, objection);
+    pass.show(objection);
+    pass.wakeBy(objection.until ?? Infinity);
+  }
+  await announce(pass, objection);
+  return repair.ending !== undefined;
+}
+
+/** Looks for all that could stop or replace the repair. False if it has to wait. */
+export async function check(pass: Pass, repair: Repair): Promise<boolean> {
+  const interruption = await findInterruption(pass, repair);
+  const node = pass.liveNode;
+  if (interruption || !node) return interrupt(pass, repair, interruption ?? NODE_DELETED);
+  // A node that has come back needs the ordinary drain, and dead nodes must not wait behind that.
+  if (repair.slot === 'Unreachable' && !isUnreachable(node) && runningStep(pass.status)) {
+    const objection = await admit(pass, node, planOf(repair), 'resume');
+    if (objection) return interrupt(pass, repair, { ...objection, effect: 'limit' });
+  }
+  pass.isChecked = true;
+  pass.rival = undefined;
+  pass.wakeAtExpiry();
+  await skipDrainIfDead(pass, repair, node);
+  for (const plan of claimants(pass, repair, node)) {
+    const objection = await admit(pass, node, plan);
+    pass.rival = objection && (pass.rival ?? { plan, objection });
+    if (!objection) break;
+    pass.wakeBy(objection.until ?? Infinity);
+  }
+  return true;
+}
+
+/** A node that is on its way out already needs no other repair: only its drain has become pointless. */
+async function skipDrainIfDead(pass: Pass, repair: Repair, node: Node): Promise<void> {
+  const run = runningStep(pass.status);
+  if (!run || !endsNode(run.step) || run.unreachable) return;
+  const death = deathAmong(rivalPlans(pass, node, repair.cause), node);
+  if (!death?.cause.ladder.some(endsNode) || death.cause.needsApproval) return;
+  const answer = await askAlertmanager(pass, death.cause);
+  if (!answer || answer.state === 'firing') run.unreachable = true;
+}

@@ -1,0 +1,119 @@
+// Makes Nodes match what the status calls for. Nothing else writes to a Node.
+import { CloudError } from '../../cloud/port.js';
+import type { LiveNode, Node } from '../../cluster/model.js';
+import { isForbidden } from '../../cluster/port.js';
+import {
+  AUTOSCALER_SHIELD,
+  KARPENTER_SHIELD,
+  markOwners,
+  wantedMarks,
+  type Marks,
+} from '../../policy/marks.js';
+import { claimOwnerOf } from '../../policy/ownership.js';
+import { runningStep } from '../../policy/state.js';
+import { drainsNode } from '../../policy/steps/registry.js';
+import { MINUTE } from '../../support/duration.js';
+import type { Pass } from '../runtime/pass.js';
+import { requireLeadership, type Services } from '../runtime/services.js';
+import { ownerOf } from '../steps/index.js';
+import { awaitsItsPods } from '../steps/replace/karpenter/homecoming.js';
+import { removePlaceholder } from '../steps/replace/karpenter/placeholder.js';
+import { changeOf, NO_MARKS, type MarkChange } from './changes.js';
+
+const OWNER_POLL = MINUTE;
+
+const MARKS = ['cordon', 'exclusion', 'shield', 'finalizer', 'taint'] as const;
+
+/** For a node that the report is not about: its successor, or any after the report was deleted. */
+export async function markNode(
+  services: Services,
+  node: LiveNode | undefined,
+  report: string,
+  wanted: MarkChange,
+): Promise<LiveNode | undefined> {
+  const change = node && changeOf(node, report, wanted);
+  if (!node || !change) return node;
+  requireLeadership(services);
+  return services.cluster.changeNode(node, change);
+}
+
+export async function unmarkByName(
+  services: Services,
+  name: string,
+  report: string,
+): Promise<void> {
+  await markNode(services, await services.cluster.readNode(name), report, NO_MARKS);
+}
+
+/** The annotations that the node's owner heeds. */
+export function shieldOf({ status }: Pass): string[] {
+  if (status.owner) return KARPENTER_SHIELD;
+  return drainsNode(runningStep(status)?.step ?? '') ? AUTOSCALER_SHIELD : [];
+}
+
+/**
+ * Puts on those of the named marks that the status calls for. Only a caller whose guards have just
+ * agreed may name one: a mark that a person took off must not come back by itself.
+ */
+export async function placeMarks(pass: Pass, ...names: (keyof Marks)[]): Promise<void> {
+  const node = pass.liveNode;
+  if (!node) return;
+  const wanted = wantedMarks(pass, node);
+  const change: MarkChange = {};
+  for (const name of names.filter((each) => wanted[each])) {
+    if (name === 'shield') change.shield = shieldOf(pass);
+    else change[name] = true;
+  }
+  await write(pass, change);
+}
+
+/** Takes off what the status no longer calls for. It costs no request if the cache shows nothing. */
+export async function releaseMarks(pass: Pass): Promise<void> {
+  const surplus = (node: Node): MarkChange => {
+    const wanted = wantedMarks(pass, node);
+    return Object.fromEntries(MARKS.filter((name) => !wanted[name]).map((name) => [name, false]));
+  };
+  const seen = pass.node;
+  const due = seen && changeOf(seen, pass.name, surplus(seen));
+  if (!due) return;
+  const keepsCordon = due.unschedulable === false && (await isKeptForOwner(pass));
+  const node = pass.liveNode ?? (await pass.readNode());
+  if (!node) return;
+  const change = surplus(node);
+  if (keepsCordon) change.cordon = undefined;
+  if (change.shield === false && (await awaitsItsPods(pass, node))) change.shield = undefined;
+  await write(pass, change);
+}
+
+/** Stores the draft first: after a crash, our own uncordon would otherwise look like a person's. */
+async function write(pass: Pass, wanted: MarkChange): Promise<void> {
+  const node = pass.liveNode;
+  if (!node || !changeOf(node, pass.name, wanted)) return;
+  await pass.save();
+  pass.liveNode = await markNode(pass.services, node, pass.name, wanted);
+  // Taking the last finalizer off completes a deletion.
+  if (node.deleting && wanted.finalizer === false) await pass.readNode();
+}
+
+/** Ours stays for as long as the owner may have one under it, and is lifted if the node outlasts that. */
+async function isKeptForOwner(pass: Pass): Promise<boolean> {
+  try {
+    if (!(await ownerOf(pass).needsCordon(pass))) return false;
+  } catch (error) {
+    if (error instanceof CloudError || isForbidden(error)) return false;
+    throw error;
+  }
+  pass.wakeBy(pass.now + OWNER_POLL);
+  return true;
+}
+
+/** Takes back what a deleted report had set up. The marks on `except` are left to its own report. */
+export async function releaseOrphans(
+  services: Services,
+  report: string,
+  except?: string,
+): Promise<void> {
+  const marked = [...services.cluster.nodes()].filter((node) => markOwners(node).includes(report));
+  if (marked.some(claimOwnerOf)) await removePlaceholder(services, report);
+  for (const { name } of marked) if (name !== except) await unmarkByName(services, name, report);
+}

@@ -1,0 +1,42 @@
+import { volumeTimeout } from '../../../policy/marks.js';
+import { mustLeave } from '../../../policy/preview/pods.js';
+import { deadline } from '../../../support/clock.js';
+import { SECOND } from '../../../support/duration.js';
+import { listSome } from '../../../support/text.js';
+import type { Services } from '../../runtime/services.js';
+import { ADVANCE, type Stage } from '../types.js';
+import { waitUntil } from '../waits.js';
+import { drainOf } from './remaining.js';
+
+export const VOLUME_POLL = 5 * SECOND;
+
+/** The attached volumes, but for those of pods that stay, which will never detach. */
+export async function lingeringVolumes({ cluster }: Services, nodeName: string): Promise<string[]> {
+  const attached = await cluster.listAttachedVolumes(nodeName);
+  if (attached.length === 0) return [];
+  const staying = (await cluster.listPods(nodeName)).filter(
+    (pod) => !mustLeave(pod) && !pod.finished,
+  );
+  const inUse = await Promise.all(
+    staying.flatMap((pod) => pod.claims.map((claim) => cluster.readVolume(pod.namespace, claim))),
+  );
+  return attached.filter((name) => !inUse.some((volume) => volume?.name === name));
+}
+
+export const awaitVolumes: Stage = {
+  async run(context) {
+    const { services, config, node, run, now } = context;
+    const ends = deadline(run.stageSince, volumeTimeout(config));
+    if (drainOf(run).result !== 'Finished' || now >= ends) return ADVANCE;
+    const volumes = await lingeringVolumes(services, node.name);
+    if (volumes.length === 0) return ADVANCE;
+    return waitUntil(
+      context,
+      ends,
+      'AwaitingVolumes',
+      `${listSome(volumes)} to detach`,
+      VOLUME_POLL,
+      'workloads',
+    );
+  },
+};

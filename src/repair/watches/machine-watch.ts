@@ -1,0 +1,122 @@
+import { instanceIdOf } from '../../cluster/machine.js';
+import type { Node } from '../../cluster/model.js';
+import {
+  doubtfulInstance,
+  isOffOnPurpose,
+  isUnasked,
+  machineOf,
+  type MachineFacts,
+  type Machines,
+} from '../../policy/fleet/machines.js';
+import type { Millis } from '../../support/clock.js';
+import { distinct } from '../../support/collections.js';
+import { MINUTE, SECOND } from '../../support/duration.js';
+import { describeError } from '../../support/errors.js';
+import { isSame } from '../../support/json.js';
+import type { Services } from '../runtime/services.js';
+
+/** Nodes that fail together are asked about together. */
+const LEAST_GAP = SECOND;
+
+/** A machine that is going off is about to need its pods released, and a spare hardly changes. */
+function pollOf(machine: MachineFacts | undefined): number {
+  if (isOffOnPurpose(machine)) return MINUTE;
+  return machine?.state === 'stopping' || machine?.state === 'shutting-down'
+    ? 5 * SECOND
+    : 15 * SECOND;
+}
+
+/** Asks AWS about the machines of NotReady nodes. While every node is Ready, it makes no call. */
+export class MachineWatch {
+  machines: Machines = new Map();
+  private askedAt: Millis = -Infinity;
+  private next: { at: Millis; cancel: () => void } | undefined;
+  private asking = false;
+  private stopped = false;
+
+  constructor(
+    private readonly services: Pick<Services, 'clock' | 'cloud' | 'cluster' | 'log'>,
+    /** Called with the nodes of which something new is known. */
+    private readonly onNews: (nodes: Node[]) => void,
+  ) {}
+
+  start(): void {
+    this.planNext();
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.next?.cancel();
+  }
+
+  nodeChanged(node: Node): void {
+    const id = instanceIdOf(node) ?? '';
+    if (isUnasked(node, this.machines)) this.askAt(this.askedAt + LEAST_GAP);
+    // What was true of a spare must not excuse its next fault.
+    else if (node.ready === 'True' && this.machines.has(id))
+      this.machines = new Map([...this.machines].filter(([each]) => each !== id));
+  }
+
+  private doubtfulNodes(): Node[] {
+    return [...this.services.cluster.nodes()].filter(doubtfulInstance);
+  }
+
+  private planNext(): void {
+    const nodes = this.doubtfulNodes();
+    const isBehind = nodes.some((node) => isUnasked(node, this.machines));
+    const polls = nodes.map((node) => pollOf(machineOf(node, this.machines)));
+    if (nodes.length > 0) this.askAt(this.askedAt + (isBehind ? LEAST_GAP : Math.min(...polls)));
+  }
+
+  private askAt(at: Millis): void {
+    if (this.stopped || this.asking || (this.next && this.next.at <= at)) return;
+    const { clock } = this.services;
+    this.next?.cancel();
+    this.next = { at, cancel: clock.after(Math.max(0, at - clock.now()), () => void this.poll()) };
+  }
+
+  private async poll(): Promise<void> {
+    this.next = undefined;
+    this.asking = true;
+    const answers = await this.ask(distinct(this.doubtfulNodes().map(doubtfulInstance)));
+    this.asking = false;
+    this.askedAt = this.services.clock.now();
+    if (this.stopped) return;
+
+    const before = this.machines;
+    const nodes = this.doubtfulNodes();
+    const wanted = new Set(nodes.map(doubtfulInstance));
+    this.machines = new Map([...answers].filter(([id]) => wanted.has(id)));
+    const news = nodes.filter(
+      (node) => !isSame(machineOf(node, before), machineOf(node, this.machines)),
+    );
+    if (news.length > 0) this.onNews(news);
+    this.planNext();
+  }
+
+  /** Where AWS does not answer, its last word stands. */
+  private async ask(ids: string[]): Promise<Machines> {
+    const { cloud } = this.services;
+    const [memberships, states] = await Promise.all([
+      this.orNothing(cloud.listMemberships(ids)),
+      this.orNothing(cloud.listStates(ids)),
+    ]);
+    return new Map(
+      ids.map((id) => [
+        id,
+        {
+          ...this.machines.get(id),
+          ...(memberships && { membership: memberships.get(id) }),
+          ...(states && { state: states.get(id) }),
+        },
+      ]),
+    );
+  }
+
+  private orNothing<T>(call: Promise<T>): Promise<T | undefined> {
+    return call.catch((error: unknown) => {
+      this.services.log.warn({ error: describeError(error) }, 'could not ask about NotReady nodes');
+      return undefined;
+    });
+  }
+}
