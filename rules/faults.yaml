@@ -14,14 +14,14 @@ spec:
         # Only the reasons that start repairs are read this often. The chart adds its `tolerances`.
         - record: node_remediator:fault_counters
           expr: |
-            problem_counter{reason=~"OOMKilling|KernelOops"} > 0
+            problem_counter{reason=~"OOMKilling|KernelOops", job="node-problem-detector"} > 0
           labels:
             pace: fast
 
         # The least that each of those counters has lately been.
         - record: node_remediator:fault_floors
           expr: |
-            min_over_time(problem_counter{reason=~"OOMKilling|KernelOops"}[10m])
+            min_over_time(problem_counter{reason=~"OOMKilling|KernelOops", job="node-problem-detector"}[10m])
             and ignoring (pace) node_remediator:fault_counters
           labels:
             pace: fast
@@ -39,7 +39,7 @@ spec:
                 or
                 node_remediator:fault_floors{exported_node=""}
                 and on (node)
-                label_replace(kube_node_created > time() - 600, "node", "$1", "exported_node", "(.+)")
+                label_replace(kube_node_created{job="kube-state-metrics"} > time() - 600, "node", "$1", "exported_node", "(.+)")
               )
               unless node_remediator:faults
               unless (
@@ -56,8 +56,8 @@ spec:
             (
               max by (node) (
                 label_replace(
-                  node_remediator_unplanned_boots_total - 1
-                  and time() - node_remediator_unplanned_boot_timestamp_seconds < 600,
+                  node_remediator_unplanned_boots_total{job="node-remediator"} - 1
+                  and time() - node_remediator_unplanned_boot_timestamp_seconds{job="node-remediator"} < 600,
                   "node", "$1", "exported_node", "(.+)"
                 )
               )
@@ -66,14 +66,18 @@ spec:
             or
             max by (node) (
               label_replace(
-                last_over_time(node_remediator_unplanned_boots_total[2m]),
+                last_over_time(node_remediator_unplanned_boots_total{job="node-remediator"}[2m]),
                 "node", "$1", "exported_node", "(.+)"
               )
             )
 
+        # A detector without PodsOOMKilling has the stock patterns, which count containers too.
         - alert: NodeOOMKilling
           expr: |
-            max by (node, exported_node) (node_remediator:faults{reason="OOMKilling"} - min_over_time(node_remediator:faults{reason="OOMKilling"}[30m])) >= 2
+            max by (node, exported_node) (
+              node_remediator:faults{reason="OOMKilling"} - min_over_time(node_remediator:faults{reason="OOMKilling"}[30m])
+              and ignoring (reason, pace) problem_counter{reason="PodsOOMKilling", job="node-problem-detector"}
+            ) >= 2
           labels:
             namespace: node-remediator
             severity: warning
@@ -148,13 +152,13 @@ spec:
       rules:
         - record: node_remediator:fault_counters
           expr: |
-            problem_counter{reason!~"OOMKilling|KernelOops"} > 0
+            problem_counter{reason!~"OOMKilling|KernelOops", job="node-problem-detector"} > 0
           labels:
             pace: slow
 
         - record: node_remediator:fault_floors
           expr: |
-            min_over_time(problem_counter{reason!~"OOMKilling|KernelOops"}[10m])
+            min_over_time(problem_counter{reason!~"OOMKilling|KernelOops", job="node-problem-detector"}[10m])
             and ignoring (pace) node_remediator:fault_counters
           labels:
             pace: slow
@@ -175,3 +179,19 @@ spec:
             summary: The detector saw a fault.
             description: The detector counted {{ $value }} of {{ $labels.reason }}.
             runbook_url: rules/runbooks/NodeFaultSeen.md
+
+        - alert: NodeUnclassifiedOOMKilling
+          expr: |
+            max by (node, exported_node) (
+              node_remediator:faults{reason="OOMKilling"} - min_over_time(node_remediator:faults{reason="OOMKilling"}[30m])
+              unless ignoring (reason, pace) last_over_time(problem_counter{reason="PodsOOMKilling", job="node-problem-detector"}[100s])
+            ) >= 2
+          labels:
+            namespace: node-remediator
+            severity: warning
+            problem: UnclassifiedOOMKilling
+            remediation: notify
+          annotations:
+            summary: Processes keep being killed for memory, and the detector cannot tell whose ran out.
+            description: A detector with the stock patterns counted {{ $value }} OOM kills.
+            runbook_url: rules/runbooks/NodeUnclassifiedOOMKilling.md

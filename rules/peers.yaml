@@ -15,9 +15,9 @@ spec:
         - alert: NodeCutOff
           expr: |
             avg by (node) (
-              1 - max by (node, prober) (probe_success{prober!="", node!=""})
+              1 - max by (node, prober) (probe_success{prober!="", node!="", job="node-remediator-peers"})
               and on (prober)
-              max by (prober) (probe_success{prober!="", node!=""}) == 1
+              max by (prober) (probe_success{prober!="", node!="", job="node-remediator-peers"}) == 1
             ) > 0.5
           for: 2s
           labels:

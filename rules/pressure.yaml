@@ -16,7 +16,7 @@ spec:
           expr: |
             max by (node, exported_node) (
               100 * node_filefd_allocated{node!=""} / node_filefd_maximum
-              or on (node, exported_node) 100 * problem_gauge{type="FDPressure"}
+              or on (node, exported_node) 100 * last_over_time(problem_gauge{type="FDPressure", job="node-problem-detector"}[100s])
             ) >= 80
           for: 5m
           labels:
@@ -36,7 +36,7 @@ spec:
             max by (node, exported_node) (
               100 * node_processes_threads{node!=""}
               / (node_processes_max_processes < node_processes_max_threads or node_processes_max_threads)
-              or on (node, exported_node) 100 * problem_gauge{type="ThreadPressure"}
+              or on (node, exported_node) 100 * last_over_time(problem_gauge{type="ThreadPressure", job="node-problem-detector"}[100s])
             ) >= 90
           for: 5m
           labels:
@@ -51,7 +51,9 @@ spec:
 
         - alert: NodeConntrackFull
           expr: |
-            max by (node, exported_node) (problem_gauge{type="ConntrackFull"} > 0) == 1
+            max by (node, exported_node) (
+              last_over_time(problem_gauge{type="ConntrackFull", job="node-problem-detector"}[100s]) > 0
+            ) == 1
           for: 2m
           labels:
             namespace: node-remediator
@@ -61,4 +63,5 @@ spec:
           annotations:
             summary: The connection tracking table is nearly full.
             description: The detector reports the condition ConntrackFull.
+            condition: ConntrackFull
             runbook_url: rules/runbooks/NodeConntrackFull.md

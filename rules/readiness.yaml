@@ -14,15 +14,23 @@ spec:
       rules:
         # "Not true" covers False, Unknown and a switch between them. Nodes start NotReady, so one
         # that was created inside the window and has never been Ready is left to finish joining.
+        # While scrapes fail, the last sample stands.
         - alert: NodeNotReady
           expr: |
             max by (node) (
               label_replace(
-                kube_node_status_condition{condition="Ready", status="true"}
+                (
+                  kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"}
+                  or on (node, exported_node) (
+                    last_over_time(kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"}[100s])
+                    and on () up{job="kube-state-metrics"} == 0
+                  )
+                )
                 unless on (node, exported_node) (
-                  kube_node_created > scalar(min_over_time(vector(time())[10m:10s]))
+                  last_over_time(kube_node_created{job="kube-state-metrics"}[100s]) > scalar(min_over_time(vector(time())[10m:10s]))
                   unless on (node, exported_node)
-                  max_over_time(kube_node_status_condition{condition="Ready", status="true"}[10m]) == 1
+                  max by (node, exported_node) (last_over_time(kube_node_created{job="kube-state-metrics"}[100s]))
+                    == max by (node, exported_node) (last_over_time(node_remediator:joined[10m]))
                 ),
                 "node", "$1", "exported_node", "(.+)"
               )
@@ -39,6 +47,18 @@ spec:
             settle: 4m30s
             runbook_url: rules/runbooks/NodeNotReady.md
 
+    - name: node-remediator.joining
+      interval: 30s
+      rules:
+        # When each new node that is Ready was created, which tells it from another of its name.
+        - record: node_remediator:joined
+          expr: |
+            max by (node, exported_node) (
+              kube_node_created{job="kube-state-metrics"} > scalar(min_over_time(vector(time())[10m:10s]))
+              and on (node, exported_node)
+              kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"} == 1
+            )
+
     - name: node-remediator.instances
       interval: 2s
       rules:
@@ -48,7 +68,7 @@ spec:
           expr: |
             max by (node) (
               label_replace(
-                node_remediator_instance_state{state=~"stopped|terminated"},
+                node_remediator_instance_state{state=~"stopped|terminated", job="node-remediator"},
                 "node", "$1", "exported_node", "(.+)"
               )
             ) == 1
@@ -72,8 +92,8 @@ spec:
           expr: |
             max by (node) (
               label_replace(
-                changes(kube_node_status_condition{condition="Ready", status="true"}[30m])
-                - changes((0 * kube_node_status_condition{condition="Ready", status="true"})[30m:1m]),
+                changes(kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"}[30m])
+                - changes((0 * kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"})[30m:1m]),
                 "node", "$1", "exported_node", "(.+)"
               )
             ) >= 4

@@ -15,7 +15,7 @@ spec:
         # must learn of that.
         - alert: NodeRemediatorHeartbeat
           expr: |
-            count(kube_node_status_condition{condition="Ready", status="true"}) > 0
+            count(kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"}) > 0
           labels:
             namespace: node-remediator
             severity: none
@@ -31,9 +31,9 @@ spec:
         - alert: NodeRemediatorDown
           expr: |
             (
-              count(up{job="node-remediator"} or last_over_time(node_remediator_build_info[1d]))
+              count(up{job="node-remediator"} or last_over_time(node_remediator_build_info{job="node-remediator"}[1d]))
               unless
-              count(node_remediator_build_info)
+              count(node_remediator_build_info{job="node-remediator"})
             ) > 0
           for: 5m
           labels:
@@ -46,7 +46,7 @@ spec:
 
         - alert: NodeRemediatorNoLeader
           expr: |
-            max(node_remediator_leader) == 0
+            max(node_remediator_leader{job="node-remediator"}) == 0
           for: 5m
           labels:
             namespace: node-remediator
@@ -59,8 +59,8 @@ spec:
         # A quiet cluster sends only a heartbeat every five minutes, hence the long window.
         - alert: NodeRemediatorWebhookFailing
           expr: |
-            100 * sum(rate(node_remediator_webhook_requests_total{code!~"2.."}[15m]))
-            / sum(rate(node_remediator_webhook_requests_total[15m]))
+            100 * sum(rate(node_remediator_webhook_requests_total{code!~"2..", job="node-remediator"}[15m]))
+            / sum(rate(node_remediator_webhook_requests_total{job="node-remediator"}[15m]))
             > 25
           for: 10m
           labels:
@@ -74,7 +74,10 @@ spec:
         # A reboot and then a replacement, each with a drain, run out of time in about two hours.
         - alert: NodeRemediatorRepairStuck
           expr: |
-            max(node_remediator_oldest_repair_age_seconds) > 7200
+            max(
+              node_remediator_oldest_repair_age_seconds{job="node-remediator"}
+              or last_over_time(node_remediator_oldest_repair_age_seconds{job="node-remediator"}[35s])
+            ) > 7200
           for: 5m
           labels:
             namespace: node-remediator
@@ -86,7 +89,10 @@ spec:
 
         - alert: NodeRemediatorBreakerOpen
           expr: |
-            max by (problem, scope, name) (node_remediator_breaker_open) == 1
+            max by (problem, scope, name) (
+              node_remediator_breaker_open{job="node-remediator"}
+              or last_over_time(node_remediator_breaker_open{job="node-remediator"}[35s])
+            ) == 1
           for: 1m
           labels:
             namespace: node-remediator
@@ -100,7 +106,11 @@ spec:
         - alert: NodeRemediatorNeedsAttention
           expr: |
             max by (node, problem, reason) (
-              label_replace(node_remediator_needs_attention, "node", "$1", "exported_node", "(.+)")
+              label_replace(
+                node_remediator_needs_attention{job="node-remediator"}
+                or last_over_time(node_remediator_needs_attention{job="node-remediator"}[35s]),
+                "node", "$1", "exported_node", "(.+)"
+              )
             ) == 1
           for: 1m
           labels:
@@ -114,9 +124,9 @@ spec:
         # Each replica calls AWS hourly, and every minute while that fails.
         - alert: NodeRemediatorAwsFailing
           expr: |
-            sum(rate(node_remediator_aws_requests_total{operation!="Publish", result=~"busy|denied|unknown"}[5m])) > 0
+            sum(rate(node_remediator_aws_requests_total{operation!="Publish", result=~"busy|denied|unknown", job="node-remediator"}[5m])) > 0
             unless
-            sum(rate(node_remediator_aws_requests_total{operation!="Publish", result="ok"}[5m])) > 0
+            sum(rate(node_remediator_aws_requests_total{operation!="Publish", result="ok", job="node-remediator"}[5m])) > 0
           for: 10m
           labels:
             namespace: node-remediator
@@ -128,7 +138,10 @@ spec:
 
         - alert: NodeRemediatorInstanceLeftDetached
           expr: |
-            max(node_remediator_detached_instances{state="left"}) > 0
+            max(
+              node_remediator_detached_instances{state="left", job="node-remediator"}
+              or last_over_time(node_remediator_detached_instances{state="left", job="node-remediator"}[35s])
+            ) > 0
           for: 5m
           labels:
             namespace: node-remediator
@@ -140,7 +153,10 @@ spec:
 
         - alert: NodeRemediatorNoticesFailing
           expr: |
-            max(node_remediator_notices_pending) > 0
+            max(
+              node_remediator_notices_pending{job="node-remediator"}
+              or last_over_time(node_remediator_notices_pending{job="node-remediator"}[35s])
+            ) > 0
           for: 15m
           labels:
             namespace: node-remediator
@@ -156,21 +172,21 @@ spec:
             (
               max by (node) (
                 label_replace(
-                  kube_node_status_condition{condition="Ready", status="true"}
+                  kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"}
                   unless on (node, exported_node) (
-                    kube_node_info{os_image=~"Windows.*"}
-                    or kube_node_info{node=~"fargate-.*", exported_node=""}
-                    or kube_node_info{exported_node=~"fargate-.*"}
+                    kube_node_info{os_image=~"Windows.*", job="kube-state-metrics"}
+                    or kube_node_info{node=~"fargate-.*", exported_node="", job="kube-state-metrics"}
+                    or kube_node_info{exported_node=~"fargate-.*", job="kube-state-metrics"}
                   ),
                   "node", "$1", "exported_node", "(.+)"
                 )
               )
               unless on (node)
               label_replace(
-                problem_counter{reason=~"KernelOops|OOMKilling"},
+                problem_counter{reason=~"KernelOops|OOMKilling", job="node-problem-detector"},
                 "node", "$1", "exported_node", "(.+)"
               )
-              and on () count(problem_counter{reason=~"KernelOops|OOMKilling"})
+              and on () count(problem_counter{reason=~"KernelOops|OOMKilling", job="node-problem-detector"})
             ) == 1
           for: 15m
           labels:
@@ -185,9 +201,9 @@ spec:
         - alert: NodeRemediatorNoDetectors
           expr: |
             (
-              count(node_remediator_build_info)
+              count(node_remediator_build_info{job="node-remediator"})
               unless
-              count(problem_counter{reason=~"KernelOops|OOMKilling"})
+              count(problem_counter{reason=~"KernelOops|OOMKilling", job="node-problem-detector"})
             ) > 0
           for: 30m
           labels:
@@ -209,11 +225,11 @@ spec:
             count(
               count by (node) (
                 label_replace(
-                  kube_node_status_condition{status="unknown"} == 1,
+                  kube_node_status_condition{status="unknown", job="kube-state-metrics"} == 1,
                   "node", "$1", "exported_node", "(.+)"
                 )
                 and on (node, condition)
-                label_replace(problem_gauge, "condition", "$1", "type", "(.+)")
+                label_replace(problem_gauge{job="node-problem-detector"}, "condition", "$1", "type", "(.+)")
               )
             ) > 0
           for: 12m

@@ -78,9 +78,17 @@ monitoring:
   runbookBaseUrl: ''
   # How often the receiver is scraped. The pods of a machine that is off wait for one scrape.
   interval: 10s
-  # Scrapes node-problem-detector in any namespace and adds the label `node`.
+  # Any pod can export any series, so the rules read only these jobs', and the detector's below.
+  stateMetricsJob: kube-state-metrics
+  # For the optional set nvidia. A regular expression.
+  gpuExporterJob: dcgm-exporter|nvidia-dcgm-exporter
+  # Scrapes node-problem-detector and adds the label `node`.
   detector:
     enabled: true
+    # The only namespace in which it is looked for. Choose one where tenants cannot start pods.
+    namespace: kube-system
+    # The label `job` that its series get. With `enabled: false`, give that of your own scrape.
+    job: node-problem-detector
     # Yours are added to this one. Set it to null to drop it.
     podLabels:
       app.kubernetes.io/name: node-problem-detector

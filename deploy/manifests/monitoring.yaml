@@ -83,7 +83,8 @@ metadata:
     release: kube-prometheus-stack
 spec:
   namespaceSelector:
-    any: true
+    matchNames:
+      - kube-system
   selector:
     matchLabels:
       app.kubernetes.io/name: node-problem-detector
@@ -98,6 +99,9 @@ spec:
         - action: replace
           replacement: node-problem-detector
           targetLabel: job
+      metricRelabelings:
+        - action: labeldrop
+          regex: exported_node
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -116,12 +120,12 @@ spec:
       name: node-remediator.faults
       rules:
         - expr: |
-            problem_counter{reason=~"OOMKilling|KernelOops"} > 0
+            problem_counter{reason=~"OOMKilling|KernelOops", job="node-problem-detector"} > 0
           labels:
             pace: fast
           record: node_remediator:fault_counters
         - expr: |
-            min_over_time(problem_counter{reason=~"OOMKilling|KernelOops"}[10m])
+            min_over_time(problem_counter{reason=~"OOMKilling|KernelOops", job="node-problem-detector"}[10m])
             and ignoring (pace) node_remediator:fault_counters
           labels:
             pace: fast
@@ -134,7 +138,7 @@ spec:
                 or
                 node_remediator:fault_floors{exported_node=""}
                 and on (node)
-                label_replace(kube_node_created > time() - 600, "node", "$1", "exported_node", "(.+)")
+                label_replace(kube_node_created{job="kube-state-metrics"} > time() - 600, "node", "$1", "exported_node", "(.+)")
               )
               unless node_remediator:faults
               unless (
@@ -148,8 +152,8 @@ spec:
             (
               max by (node) (
                 label_replace(
-                  node_remediator_unplanned_boots_total - 1
-                  and time() - node_remediator_unplanned_boot_timestamp_seconds < 600,
+                  node_remediator_unplanned_boots_total{job="node-remediator"} - 1
+                  and time() - node_remediator_unplanned_boot_timestamp_seconds{job="node-remediator"} < 600,
                   "node", "$1", "exported_node", "(.+)"
                 )
               )
@@ -158,7 +162,7 @@ spec:
             or
             max by (node) (
               label_replace(
-                last_over_time(node_remediator_unplanned_boots_total[2m]),
+                last_over_time(node_remediator_unplanned_boots_total{job="node-remediator"}[2m]),
                 "node", "$1", "exported_node", "(.+)"
               )
             )
@@ -170,7 +174,10 @@ spec:
             settle: 1m
             summary: The node keeps running out of memory.
           expr: |
-            max by (node, exported_node) (node_remediator:faults{reason="OOMKilling"} - min_over_time(node_remediator:faults{reason="OOMKilling"}[30m])) >= 2
+            max by (node, exported_node) (
+              node_remediator:faults{reason="OOMKilling"} - min_over_time(node_remediator:faults{reason="OOMKilling"}[30m])
+              and ignoring (reason, pace) problem_counter{reason="PodsOOMKilling", job="node-problem-detector"}
+            ) >= 2
           labels:
             namespace: node-remediator
             problem: OOMKilling
@@ -230,12 +237,12 @@ spec:
       name: node-remediator.counters
       rules:
         - expr: |
-            problem_counter{reason!~"OOMKilling|KernelOops"} > 0
+            problem_counter{reason!~"OOMKilling|KernelOops", job="node-problem-detector"} > 0
           labels:
             pace: slow
           record: node_remediator:fault_counters
         - expr: |
-            min_over_time(problem_counter{reason!~"OOMKilling|KernelOops"}[10m])
+            min_over_time(problem_counter{reason!~"OOMKilling|KernelOops", job="node-problem-detector"}[10m])
             and ignoring (pace) node_remediator:fault_counters
           labels:
             pace: slow
@@ -255,6 +262,21 @@ spec:
             problem: '{{ $labels.reason }}'
             remediation: record
             severity: none
+        - alert: NodeUnclassifiedOOMKilling
+          annotations:
+            description: A detector with the stock patterns counted {{ $value }} OOM kills.
+            runbook_url: rules/runbooks/NodeUnclassifiedOOMKilling.md
+            summary: Processes keep being killed for memory, and the detector cannot tell whose ran out.
+          expr: |
+            max by (node, exported_node) (
+              node_remediator:faults{reason="OOMKilling"} - min_over_time(node_remediator:faults{reason="OOMKilling"}[30m])
+              unless ignoring (reason, pace) last_over_time(problem_counter{reason="PodsOOMKilling", job="node-problem-detector"}[100s])
+            ) >= 2
+          labels:
+            namespace: node-remediator
+            problem: UnclassifiedOOMKilling
+            remediation: notify
+            severity: warning
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -274,12 +296,15 @@ spec:
       rules:
         - alert: NodeReadonlyFilesystem
           annotations:
+            condition: ReadonlyFilesystem
             description: The detector reports the condition ReadonlyFilesystem.
             runbook_url: rules/runbooks/NodeReadonlyFilesystem.md
             settle: 3m
             summary: A file system was remounted read-only.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="ReadonlyFilesystem"} > 0) == 1
+            max by (node, exported_node) (
+              last_over_time(problem_gauge{type="ReadonlyFilesystem", job="node-problem-detector"}[100s]) > 0
+            ) == 1
           for: 90s
           labels:
             namespace: node-remediator
@@ -288,12 +313,19 @@ spec:
             severity: warning
         - alert: NodeKernelDeadlock
           annotations:
+            condition: KernelDeadlock
             description: The detector reports the condition KernelDeadlock.
             runbook_url: rules/runbooks/NodeKernelDeadlock.md
             settle: 3m
             summary: The kubelet or the runtime is stuck in the kernel.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="KernelDeadlock"} > 0) == 1
+            max by (node, exported_node) (
+              last_over_time(problem_gauge{type="KernelDeadlock", job="node-problem-detector"}[100s]) > 0
+              and on (node, exported_node) (
+                problem_gauge{type=~"KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy", job="node-problem-detector"} > 0
+                or last_over_time(problem_gauge{type=~"KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy", job="node-problem-detector"}[35s]) > 0
+              )
+            ) == 1
           for: 90s
           labels:
             namespace: node-remediator
@@ -302,12 +334,15 @@ spec:
             severity: warning
         - alert: NodeXfsShutdown
           annotations:
+            condition: XfsShutdown
             description: The detector reports the condition XfsShutdown.
             runbook_url: rules/runbooks/NodeXfsShutdown.md
             settle: 3m
             summary: An XFS file system has shut down.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="XfsShutdown"} > 0) == 1
+            max by (node, exported_node) (
+              last_over_time(problem_gauge{type="XfsShutdown", job="node-problem-detector"}[100s]) > 0
+            ) == 1
           for: 90s
           labels:
             namespace: node-remediator
@@ -316,17 +351,41 @@ spec:
             severity: warning
         - alert: NodeCperHardwareErrorFatal
           annotations:
+            condition: CperHardwareErrorFatal
             description: The detector reports the condition CperHardwareErrorFatal.
             runbook_url: rules/runbooks/NodeCperHardwareErrorFatal.md
             settle: 2m
             summary: The firmware reported a fatal hardware error.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="CperHardwareErrorFatal"} > 0) == 1
+            max by (node, exported_node) (
+              last_over_time(problem_gauge{type="CperHardwareErrorFatal", job="node-problem-detector"}[100s]) > 0
+            ) == 1
           for: 30s
           labels:
             namespace: node-remediator
             problem: CperHardwareErrorFatal
             remediation: replace
+            severity: warning
+    - interval: 30s
+      name: node-remediator.hangs
+      rules:
+        - alert: NodeKernelHang
+          annotations:
+            condition: KernelDeadlock
+            description: The detector reports the condition KernelDeadlock, and no failed check.
+            runbook_url: rules/runbooks/NodeKernelHang.md
+            summary: A task hung in the kernel, but the node's services answer.
+          expr: |
+            max by (node, exported_node) (
+              last_over_time(problem_gauge{type="KernelDeadlock", job="node-problem-detector"}[100s]) > 0
+              unless on (node, exported_node)
+              last_over_time(problem_gauge{type=~"KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy", job="node-problem-detector"}[100s]) > 0
+            ) == 1
+          for: 90s
+          labels:
+            namespace: node-remediator
+            problem: KernelHang
+            remediation: notify
             severity: warning
 ---
 apiVersion: monitoring.coreos.com/v1
@@ -352,9 +411,9 @@ spec:
             summary: Other nodes cannot reach the node.
           expr: |
             avg by (node) (
-              1 - max by (node, prober) (probe_success{prober!="", node!=""})
+              1 - max by (node, prober) (probe_success{prober!="", node!="", job="node-remediator-peers"})
               and on (prober)
-              max by (prober) (probe_success{prober!="", node!=""}) == 1
+              max by (prober) (probe_success{prober!="", node!="", job="node-remediator-peers"}) == 1
             ) > 0.5
           for: 2s
           labels:
@@ -387,7 +446,7 @@ spec:
           expr: |
             max by (node, exported_node) (
               100 * node_filefd_allocated{node!=""} / node_filefd_maximum
-              or on (node, exported_node) 100 * problem_gauge{type="FDPressure"}
+              or on (node, exported_node) 100 * last_over_time(problem_gauge{type="FDPressure", job="node-problem-detector"}[100s])
             ) >= 80
           for: 5m
           labels:
@@ -404,7 +463,7 @@ spec:
             max by (node, exported_node) (
               100 * node_processes_threads{node!=""}
               / (node_processes_max_processes < node_processes_max_threads or node_processes_max_threads)
-              or on (node, exported_node) 100 * problem_gauge{type="ThreadPressure"}
+              or on (node, exported_node) 100 * last_over_time(problem_gauge{type="ThreadPressure", job="node-problem-detector"}[100s])
             ) >= 90
           for: 5m
           labels:
@@ -414,11 +473,14 @@ spec:
             severity: warning
         - alert: NodeConntrackFull
           annotations:
+            condition: ConntrackFull
             description: The detector reports the condition ConntrackFull.
             runbook_url: rules/runbooks/NodeConntrackFull.md
             summary: The connection tracking table is nearly full.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="ConntrackFull"} > 0) == 1
+            max by (node, exported_node) (
+              last_over_time(problem_gauge{type="ConntrackFull", job="node-problem-detector"}[100s]) > 0
+            ) == 1
           for: 2m
           labels:
             namespace: node-remediator
@@ -451,11 +513,18 @@ spec:
           expr: |
             max by (node) (
               label_replace(
-                kube_node_status_condition{condition="Ready", status="true"}
+                (
+                  kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"}
+                  or on (node, exported_node) (
+                    last_over_time(kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"}[100s])
+                    and on () up{job="kube-state-metrics"} == 0
+                  )
+                )
                 unless on (node, exported_node) (
-                  kube_node_created > scalar(min_over_time(vector(time())[10m:10s]))
+                  last_over_time(kube_node_created{job="kube-state-metrics"}[100s]) > scalar(min_over_time(vector(time())[10m:10s]))
                   unless on (node, exported_node)
-                  max_over_time(kube_node_status_condition{condition="Ready", status="true"}[10m]) == 1
+                  max by (node, exported_node) (last_over_time(kube_node_created{job="kube-state-metrics"}[100s]))
+                    == max by (node, exported_node) (last_over_time(node_remediator:joined[10m]))
                 ),
                 "node", "$1", "exported_node", "(.+)"
               )
@@ -466,6 +535,16 @@ spec:
             problem: NotReady
             remediation: replace
             severity: warning
+    - interval: 30s
+      name: node-remediator.joining
+      rules:
+        - expr: |
+            max by (node, exported_node) (
+              kube_node_created{job="kube-state-metrics"} > scalar(min_over_time(vector(time())[10m:10s]))
+              and on (node, exported_node)
+              kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"} == 1
+            )
+          record: node_remediator:joined
     - interval: 2s
       name: node-remediator.instances
       rules:
@@ -478,7 +557,7 @@ spec:
           expr: |
             max by (node) (
               label_replace(
-                node_remediator_instance_state{state=~"stopped|terminated"},
+                node_remediator_instance_state{state=~"stopped|terminated", job="node-remediator"},
                 "node", "$1", "exported_node", "(.+)"
               )
             ) == 1
@@ -498,8 +577,8 @@ spec:
           expr: |
             max by (node) (
               label_replace(
-                changes(kube_node_status_condition{condition="Ready", status="true"}[30m])
-                - changes((0 * kube_node_status_condition{condition="Ready", status="true"})[30m:1m]),
+                changes(kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"}[30m])
+                - changes((0 * kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"})[30m:1m]),
                 "node", "$1", "exported_node", "(.+)"
               )
             ) >= 4
@@ -531,7 +610,7 @@ spec:
             runbook_url: rules/runbooks/NodeRemediatorHeartbeat.md
             summary: Monitoring works.
           expr: |
-            count(kube_node_status_condition{condition="Ready", status="true"}) > 0
+            count(kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"}) > 0
           labels:
             namespace: node-remediator
             severity: none
@@ -545,9 +624,9 @@ spec:
             summary: No replica of node-remediator is running.
           expr: |
             (
-              count(up{job="node-remediator"} or last_over_time(node_remediator_build_info[1d]))
+              count(up{job="node-remediator"} or last_over_time(node_remediator_build_info{job="node-remediator"}[1d]))
               unless
-              count(node_remediator_build_info)
+              count(node_remediator_build_info{job="node-remediator"})
             ) > 0
           for: 5m
           labels:
@@ -559,7 +638,7 @@ spec:
             runbook_url: rules/runbooks/NodeRemediatorNoLeader.md
             summary: No replica of node-remediator leads.
           expr: |
-            max(node_remediator_leader) == 0
+            max(node_remediator_leader{job="node-remediator"}) == 0
           for: 5m
           labels:
             namespace: node-remediator
@@ -570,8 +649,8 @@ spec:
             runbook_url: rules/runbooks/NodeRemediatorWebhookFailing.md
             summary: node-remediator refuses alerts.
           expr: |
-            100 * sum(rate(node_remediator_webhook_requests_total{code!~"2.."}[15m]))
-            / sum(rate(node_remediator_webhook_requests_total[15m]))
+            100 * sum(rate(node_remediator_webhook_requests_total{code!~"2..", job="node-remediator"}[15m]))
+            / sum(rate(node_remediator_webhook_requests_total{job="node-remediator"}[15m]))
             > 25
           for: 10m
           labels:
@@ -583,7 +662,10 @@ spec:
             runbook_url: rules/runbooks/NodeRemediatorRepairStuck.md
             summary: A repair is taking too long.
           expr: |
-            max(node_remediator_oldest_repair_age_seconds) > 7200
+            max(
+              node_remediator_oldest_repair_age_seconds{job="node-remediator"}
+              or last_over_time(node_remediator_oldest_repair_age_seconds{job="node-remediator"}[35s])
+            ) > 7200
           for: 5m
           labels:
             namespace: node-remediator
@@ -594,7 +676,10 @@ spec:
             runbook_url: rules/runbooks/NodeRemediatorBreakerOpen.md
             summary: Too many nodes are sick, so repairs have stopped.
           expr: |
-            max by (problem, scope, name) (node_remediator_breaker_open) == 1
+            max by (problem, scope, name) (
+              node_remediator_breaker_open{job="node-remediator"}
+              or last_over_time(node_remediator_breaker_open{job="node-remediator"}[35s])
+            ) == 1
           for: 1m
           labels:
             namespace: node-remediator
@@ -606,7 +691,11 @@ spec:
             summary: A sick node needs a person.
           expr: |
             max by (node, problem, reason) (
-              label_replace(node_remediator_needs_attention, "node", "$1", "exported_node", "(.+)")
+              label_replace(
+                node_remediator_needs_attention{job="node-remediator"}
+                or last_over_time(node_remediator_needs_attention{job="node-remediator"}[35s]),
+                "node", "$1", "exported_node", "(.+)"
+              )
             ) == 1
           for: 1m
           labels:
@@ -618,9 +707,9 @@ spec:
             runbook_url: rules/runbooks/NodeRemediatorAwsFailing.md
             summary: node-remediator cannot use AWS.
           expr: |
-            sum(rate(node_remediator_aws_requests_total{operation!="Publish", result=~"busy|denied|unknown"}[5m])) > 0
+            sum(rate(node_remediator_aws_requests_total{operation!="Publish", result=~"busy|denied|unknown", job="node-remediator"}[5m])) > 0
             unless
-            sum(rate(node_remediator_aws_requests_total{operation!="Publish", result="ok"}[5m])) > 0
+            sum(rate(node_remediator_aws_requests_total{operation!="Publish", result="ok", job="node-remediator"}[5m])) > 0
           for: 10m
           labels:
             namespace: node-remediator
@@ -631,7 +720,10 @@ spec:
             runbook_url: rules/runbooks/NodeRemediatorInstanceLeftDetached.md
             summary: An instance was left outside its Auto Scaling group.
           expr: |
-            max(node_remediator_detached_instances{state="left"}) > 0
+            max(
+              node_remediator_detached_instances{state="left", job="node-remediator"}
+              or last_over_time(node_remediator_detached_instances{state="left", job="node-remediator"}[35s])
+            ) > 0
           for: 5m
           labels:
             namespace: node-remediator
@@ -642,7 +734,10 @@ spec:
             runbook_url: rules/runbooks/NodeRemediatorNoticesFailing.md
             summary: Notices are not reaching SNS.
           expr: |
-            max(node_remediator_notices_pending) > 0
+            max(
+              node_remediator_notices_pending{job="node-remediator"}
+              or last_over_time(node_remediator_notices_pending{job="node-remediator"}[35s])
+            ) > 0
           for: 15m
           labels:
             namespace: node-remediator
@@ -656,21 +751,21 @@ spec:
             (
               max by (node) (
                 label_replace(
-                  kube_node_status_condition{condition="Ready", status="true"}
+                  kube_node_status_condition{condition="Ready", status="true", job="kube-state-metrics"}
                   unless on (node, exported_node) (
-                    kube_node_info{os_image=~"Windows.*"}
-                    or kube_node_info{node=~"fargate-.*", exported_node=""}
-                    or kube_node_info{exported_node=~"fargate-.*"}
+                    kube_node_info{os_image=~"Windows.*", job="kube-state-metrics"}
+                    or kube_node_info{node=~"fargate-.*", exported_node="", job="kube-state-metrics"}
+                    or kube_node_info{exported_node=~"fargate-.*", job="kube-state-metrics"}
                   ),
                   "node", "$1", "exported_node", "(.+)"
                 )
               )
               unless on (node)
               label_replace(
-                problem_counter{reason=~"KernelOops|OOMKilling"},
+                problem_counter{reason=~"KernelOops|OOMKilling", job="node-problem-detector"},
                 "node", "$1", "exported_node", "(.+)"
               )
-              and on () count(problem_counter{reason=~"KernelOops|OOMKilling"})
+              and on () count(problem_counter{reason=~"KernelOops|OOMKilling", job="node-problem-detector"})
             ) == 1
           for: 15m
           labels:
@@ -683,9 +778,9 @@ spec:
             summary: No node has a detector.
           expr: |
             (
-              count(node_remediator_build_info)
+              count(node_remediator_build_info{job="node-remediator"})
               unless
-              count(problem_counter{reason=~"KernelOops|OOMKilling"})
+              count(problem_counter{reason=~"KernelOops|OOMKilling", job="node-problem-detector"})
             ) > 0
           for: 30m
           labels:
@@ -703,11 +798,11 @@ spec:
             count(
               count by (node) (
                 label_replace(
-                  kube_node_status_condition{status="unknown"} == 1,
+                  kube_node_status_condition{status="unknown", job="kube-state-metrics"} == 1,
                   "node", "$1", "exported_node", "(.+)"
                 )
                 and on (node, condition)
-                label_replace(problem_gauge, "condition", "$1", "type", "(.+)")
+                label_replace(problem_gauge{job="node-problem-detector"}, "condition", "$1", "type", "(.+)")
               )
             ) > 0
           for: 12m
@@ -733,12 +828,16 @@ spec:
       rules:
         - alert: NodeKubeletUnhealthy
           annotations:
+            condition: KubeletUnhealthy
             description: The detector reports the condition KubeletUnhealthy.
             runbook_url: rules/runbooks/NodeKubeletUnhealthy.md
             settle: 4m30s
             summary: The kubelet does not answer.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="KubeletUnhealthy"} > 0) == 1
+            max by (node, exported_node) (
+              problem_gauge{type="KubeletUnhealthy", job="node-problem-detector"} > 0
+              or last_over_time(problem_gauge{type="KubeletUnhealthy", job="node-problem-detector"}[35s]) > 0
+            ) == 1
           for: 3m
           labels:
             namespace: node-remediator
@@ -747,12 +846,16 @@ spec:
             severity: warning
         - alert: NodePLEGUnhealthy
           annotations:
+            condition: PLEGUnhealthy
             description: The detector reports the condition PLEGUnhealthy.
             runbook_url: rules/runbooks/NodePLEGUnhealthy.md
             settle: 4m30s
             summary: The kubelet cannot list containers.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="PLEGUnhealthy"} > 0) == 1
+            max by (node, exported_node) (
+              problem_gauge{type="PLEGUnhealthy", job="node-problem-detector"} > 0
+              or last_over_time(problem_gauge{type="PLEGUnhealthy", job="node-problem-detector"}[35s]) > 0
+            ) == 1
           for: 3m
           labels:
             namespace: node-remediator
@@ -761,12 +864,16 @@ spec:
             severity: warning
         - alert: NodePodSandboxNotFound
           annotations:
+            condition: PodSandboxNotFound
             description: The detector reports the condition PodSandboxNotFound.
             runbook_url: rules/runbooks/NodePodSandboxNotFound.md
             settle: 4m30s
             summary: The kubelet keeps asking for a pod sandbox that is gone.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="PodSandboxNotFound"} > 0) == 1
+            max by (node, exported_node) (
+              problem_gauge{type="PodSandboxNotFound", job="node-problem-detector"} > 0
+              or last_over_time(problem_gauge{type="PodSandboxNotFound", job="node-problem-detector"}[35s]) > 0
+            ) == 1
           for: 3m
           labels:
             namespace: node-remediator
@@ -775,12 +882,16 @@ spec:
             severity: warning
         - alert: NodeContainerRuntimeUnhealthy
           annotations:
+            condition: ContainerRuntimeUnhealthy
             description: The detector reports the condition ContainerRuntimeUnhealthy.
             runbook_url: rules/runbooks/NodeContainerRuntimeUnhealthy.md
             settle: 3m
             summary: The container runtime does not answer.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="ContainerRuntimeUnhealthy"} > 0) == 1
+            max by (node, exported_node) (
+              problem_gauge{type="ContainerRuntimeUnhealthy", job="node-problem-detector"} > 0
+              or last_over_time(problem_gauge{type="ContainerRuntimeUnhealthy", job="node-problem-detector"}[35s]) > 0
+            ) == 1
           for: 90s
           labels:
             namespace: node-remediator
@@ -789,12 +900,16 @@ spec:
             severity: warning
         - alert: NodeNTPProblem
           annotations:
+            condition: NTPProblem
             description: The detector reports the condition NTPProblem.
             runbook_url: rules/runbooks/NodeNTPProblem.md
             settle: 1m40s
             summary: The node's clock is not kept in time.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="NTPProblem"} > 0) == 1
+            max by (node, exported_node) (
+              problem_gauge{type="NTPProblem", job="node-problem-detector"} > 0
+              or last_over_time(problem_gauge{type="NTPProblem", job="node-problem-detector"}[35s]) > 0
+            ) == 1
           for: 10s
           labels:
             namespace: node-remediator
@@ -803,12 +918,16 @@ spec:
             severity: warning
         - alert: NodeSystemdOffline
           annotations:
+            condition: SystemdOffline
             description: The detector reports the condition SystemdOffline.
             runbook_url: rules/runbooks/NodeSystemdOffline.md
             settle: 3m
             summary: systemd does not answer.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="SystemdOffline"} > 0) == 1
+            max by (node, exported_node) (
+              problem_gauge{type="SystemdOffline", job="node-problem-detector"} > 0
+              or last_over_time(problem_gauge{type="SystemdOffline", job="node-problem-detector"}[35s]) > 0
+            ) == 1
           for: 90s
           labels:
             namespace: node-remediator
@@ -817,12 +936,15 @@ spec:
             severity: warning
         - alert: NodeFrequentKubeletRestart
           annotations:
+            condition: FrequentKubeletRestart
             description: The detector reports the condition FrequentKubeletRestart.
             runbook_url: rules/runbooks/NodeFrequentKubeletRestart.md
             settle: 6m30s
             summary: The kubelet keeps restarting.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="FrequentKubeletRestart"} > 0) == 1
+            max by (node, exported_node) (
+              last_over_time(problem_gauge{type="FrequentKubeletRestart", job="node-problem-detector"}[100s]) > 0
+            ) == 1
           for: 5m
           labels:
             namespace: node-remediator
@@ -831,12 +953,15 @@ spec:
             severity: warning
         - alert: NodeFrequentContainerdRestart
           annotations:
+            condition: FrequentContainerdRestart
             description: The detector reports the condition FrequentContainerdRestart.
             runbook_url: rules/runbooks/NodeFrequentContainerdRestart.md
             settle: 6m30s
             summary: containerd keeps restarting.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="FrequentContainerdRestart"} > 0) == 1
+            max by (node, exported_node) (
+              last_over_time(problem_gauge{type="FrequentContainerdRestart", job="node-problem-detector"}[100s]) > 0
+            ) == 1
           for: 5m
           labels:
             namespace: node-remediator
@@ -845,12 +970,15 @@ spec:
             severity: warning
         - alert: NodeFrequentDockerRestart
           annotations:
+            condition: FrequentDockerRestart
             description: The detector reports the condition FrequentDockerRestart.
             runbook_url: rules/runbooks/NodeFrequentDockerRestart.md
             settle: 6m30s
             summary: Docker keeps restarting.
           expr: |
-            max by (node, exported_node) (problem_gauge{type="FrequentDockerRestart"} > 0) == 1
+            max by (node, exported_node) (
+              last_over_time(problem_gauge{type="FrequentDockerRestart", job="node-problem-detector"}[100s]) > 0
+            ) == 1
           for: 5m
           labels:
             namespace: node-remediator

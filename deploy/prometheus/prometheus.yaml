@@ -1,5 +1,6 @@
 # For Prometheus without the operator: merge these parts into your own configuration, and leave
-# out any job that you already have. Prometheus needs to list and watch pods.
+# out any job that you already have under the same name. The rules believe these jobs by their names,
+# so each looks only in namespaces where tenants start no pods. Prometheus needs to list and watch pods.
 global:
   evaluation_interval: 30s
 
@@ -16,6 +17,7 @@ scrape_configs:
     scrape_interval: 10s
     kubernetes_sd_configs:
       - role: pod
+        namespaces: { names: [kube-system] }
         selectors:
           - { role: pod, label: app.kubernetes.io/name=node-problem-detector }
     relabel_configs:
@@ -26,6 +28,9 @@ scrape_configs:
         }
       # The detector's own metrics do not say which node they are about.
       - { source_labels: [__meta_kubernetes_pod_node_name], target_label: node }
+    metric_relabel_configs:
+      # Or a series could name another node than the one that it was scraped on.
+      - { action: labeldrop, regex: exported_node }
 
   # Its `node` label is already right. Do not add one.
   - job_name: kube-state-metrics
@@ -33,6 +38,7 @@ scrape_configs:
     honor_labels: true
     kubernetes_sd_configs:
       - role: pod
+        namespaces: { names: [monitoring, kube-system] }
         selectors:
           - { role: pod, label: app.kubernetes.io/name=kube-state-metrics }
     relabel_configs:
@@ -44,6 +50,7 @@ scrape_configs:
     scrape_interval: 30s
     kubernetes_sd_configs:
       - role: pod
+        namespaces: { names: [monitoring, kube-system] }
         selectors:
           - {
               role: pod,
@@ -60,6 +67,7 @@ scrape_configs:
     honor_labels: true
     kubernetes_sd_configs:
       - role: pod
+        namespaces: { names: [node-remediator] }
         selectors:
           - role: pod
             label: app.kubernetes.io/name=node-remediator,app.kubernetes.io/component=receiver

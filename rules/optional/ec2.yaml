@@ -15,18 +15,18 @@ spec:
         - record: node_remediator:ec2_events
           expr: |
             max by (node, code, event_id) (
-              label_replace(node_remediator_ec2_event_timestamp_seconds, "node", "$1", "exported_node", "(.+)")
+              label_replace(node_remediator_ec2_event_timestamp_seconds{job="node-remediator"}, "node", "$1", "exported_node", "(.+)")
             )
             or
-            (node_remediator:ec2_events unless on () node_remediator_ec2_poll_age_seconds)
+            (node_remediator:ec2_events unless on () node_remediator_ec2_poll_age_seconds{job="node-remediator"})
 
         - record: node_remediator:ec2_impaired
           expr: |
             max by (node, check) (
-              label_replace(node_remediator_ec2_check_impaired, "node", "$1", "exported_node", "(.+)")
+              label_replace(node_remediator_ec2_check_impaired{job="node-remediator"}, "node", "$1", "exported_node", "(.+)")
             )
             or
-            (node_remediator:ec2_impaired unless on () node_remediator_ec2_poll_age_seconds)
+            (node_remediator:ec2_impaired unless on () node_remediator_ec2_poll_age_seconds{job="node-remediator"})
 
         - alert: NodeRetirementScheduled
           expr: |
@@ -116,7 +116,7 @@ spec:
 
         - alert: NodeRemediatorEc2PollFailing
           expr: |
-            (max(node_remediator_leader) unless (max(node_remediator_ec2_poll_age_seconds) < 300)) == 1
+            (max(node_remediator_leader{job="node-remediator"}) unless (max(node_remediator_ec2_poll_age_seconds{job="node-remediator"}) < 300)) == 1
           for: 10m
           labels:
             namespace: node-remediator

@@ -16,7 +16,7 @@ spec:
           expr: |
             min by (node) (
               label_replace(
-                kube_node_status_condition{condition="KernelReady", status="false"},
+                last_over_time(kube_node_status_condition{condition="KernelReady", status="false", job="kube-state-metrics"}[100s]),
                 "node", "$1", "exported_node", "(.+)"
               )
             ) == 1
@@ -36,7 +36,7 @@ spec:
           expr: |
             min by (node) (
               label_replace(
-                kube_node_status_condition{condition="ContainerRuntimeReady", status="false"},
+                last_over_time(kube_node_status_condition{condition="ContainerRuntimeReady", status="false", job="kube-state-metrics"}[100s]),
                 "node", "$1", "exported_node", "(.+)"
               )
             ) == 1
@@ -56,7 +56,7 @@ spec:
           expr: |
             min by (node) (
               label_replace(
-                kube_node_status_condition{condition="NetworkingReady", status="false"},
+                last_over_time(kube_node_status_condition{condition="NetworkingReady", status="false", job="kube-state-metrics"}[100s]),
                 "node", "$1", "exported_node", "(.+)"
               )
             ) == 1
@@ -76,7 +76,7 @@ spec:
           expr: |
             min by (node) (
               label_replace(
-                kube_node_status_condition{condition="StorageReady", status="false"},
+                last_over_time(kube_node_status_condition{condition="StorageReady", status="false", job="kube-state-metrics"}[100s]),
                 "node", "$1", "exported_node", "(.+)"
               )
             ) == 1
@@ -92,11 +92,18 @@ spec:
             settle: 6m30s
             runbook_url: rules/runbooks/NodeStorageNotReady.md
 
+        # The agent also says this when it only cannot reach NVIDIA's DCGM, and no series has its
+        # reason. So on such a node the device plugin must have withdrawn a card too.
         - alert: NodeAcceleratedHardwareNotReady
           expr: |
             min by (node) (
               label_replace(
-                kube_node_status_condition{condition="AcceleratedHardwareReady", status="false"},
+                last_over_time(kube_node_status_condition{condition="AcceleratedHardwareReady", status="false", job="kube-state-metrics"}[100s])
+                and on (node, exported_node) (
+                  last_over_time(kube_node_status_capacity{resource="nvidia_com_gpu", job="kube-state-metrics"}[100s])
+                    > last_over_time(kube_node_status_allocatable{resource="nvidia_com_gpu", job="kube-state-metrics"}[100s])
+                  or last_over_time(kube_node_status_capacity{resource="aws_amazon_com_neuron", job="kube-state-metrics"}[100s])
+                ),
                 "node", "$1", "exported_node", "(.+)"
               )
             ) == 1
@@ -111,3 +118,27 @@ spec:
             description: The condition AcceleratedHardwareReady of {{ $labels.node }} is False.
             settle: 3m30s
             runbook_url: rules/runbooks/NodeAcceleratedHardwareNotReady.md
+
+        - alert: NodeAcceleratedHardwareSuspect
+          expr: |
+            min by (node) (
+              label_replace(
+                last_over_time(kube_node_status_condition{condition="AcceleratedHardwareReady", status="false", job="kube-state-metrics"}[100s])
+                unless on (node, exported_node) (
+                  last_over_time(kube_node_status_capacity{resource="nvidia_com_gpu", job="kube-state-metrics"}[100s])
+                    > last_over_time(kube_node_status_allocatable{resource="nvidia_com_gpu", job="kube-state-metrics"}[100s])
+                  or last_over_time(kube_node_status_capacity{resource="aws_amazon_com_neuron", job="kube-state-metrics"}[100s])
+                ),
+                "node", "$1", "exported_node", "(.+)"
+              )
+            ) == 1
+          for: 2m
+          labels:
+            namespace: node-remediator
+            severity: warning
+            problem: AcceleratedHardwareSuspect
+            remediation: notify
+          annotations:
+            summary: The EKS agent found an accelerator fault, or cannot reach DCGM.
+            description: The condition AcceleratedHardwareReady of {{ $labels.node }} is False, but no card is withdrawn.
+            runbook_url: rules/runbooks/NodeAcceleratedHardwareSuspect.md

@@ -11,16 +11,23 @@ spec:
     - name: node-remediator.nvidia
       interval: 10s
       rules:
-        # A stock dcgm-exporter names the node in `Hostname`. A `node` label wins over that.
+        # A stock dcgm-exporter names the node in `hostname`, or in `Hostname` before its release
+        # 4.6.0-4.8.3. A `node` label wins over those.
         - record: node_remediator:gpu_xid
           expr: |
-            DCGM_FI_DEV_XID_ERRORS{node!=""}
-            or label_replace(DCGM_FI_DEV_XID_ERRORS{node=""}, "node", "$1", "Hostname", "(.+)")
+            DCGM_FI_DEV_XID_ERRORS{node!="", job=~"dcgm-exporter|nvidia-dcgm-exporter"}
+            or label_replace(
+              label_replace(DCGM_FI_DEV_XID_ERRORS{node="", job=~"dcgm-exporter|nvidia-dcgm-exporter"}, "node", "$1", "Hostname", "(.+)"),
+              "node", "$1", "hostname", "(.+)"
+            )
 
         - record: node_remediator:gpu_remap_failure
           expr: |
-            DCGM_FI_DEV_ROW_REMAP_FAILURE{node!=""}
-            or label_replace(DCGM_FI_DEV_ROW_REMAP_FAILURE{node=""}, "node", "$1", "Hostname", "(.+)")
+            DCGM_FI_DEV_ROW_REMAP_FAILURE{node!="", job=~"dcgm-exporter|nvidia-dcgm-exporter"}
+            or label_replace(
+              label_replace(DCGM_FI_DEV_ROW_REMAP_FAILURE{node="", job=~"dcgm-exporter|nvidia-dcgm-exporter"}, "node", "$1", "Hostname", "(.+)"),
+              "node", "$1", "hostname", "(.+)"
+            )
 
         # Every new code is recorded. For an application's errors (13, 31, 43, 45, 94) and for
         # codes not listed below, that is all.
@@ -102,8 +109,8 @@ spec:
           expr: |
             max by (node) (
               label_replace(
-                kube_node_status_capacity{resource="nvidia_com_gpu"}
-                - kube_node_status_allocatable{resource="nvidia_com_gpu"},
+                last_over_time(kube_node_status_capacity{resource="nvidia_com_gpu", job="kube-state-metrics"}[100s])
+                - last_over_time(kube_node_status_allocatable{resource="nvidia_com_gpu", job="kube-state-metrics"}[100s]),
                 "node", "$1", "exported_node", "(.+)"
               )
             ) > 0

@@ -4,13 +4,13 @@ tests:
   - name: a reason that alternates and a new pod do not restart the clock
     interval: 1m
     input_series:
-      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="Slow", pod="x"}
+      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="Slow", pod="x", job="node-problem-detector"}
         values: '1 0 stale'
-      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="Down", pod="x"}
+      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="Down", pod="x", job="node-problem-detector"}
         values: '0 1 stale'
-      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="Slow", pod="y"}
+      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="Slow", pod="y", job="node-problem-detector"}
         values: '_ _ 1 0'
-      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="Down", pod="y"}
+      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="Down", pod="y", job="node-problem-detector"}
         values: '_ _ 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeKubeletUnhealthy"}
@@ -27,9 +27,9 @@ tests:
   - name: the healthy reason's 0 does not hide the fault
     interval: 1m
     input_series:
-      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="KubeletIsHealthy"}
+      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="KubeletIsHealthy", job="node-problem-detector"}
         values: '0x3'
-      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="KubeletUnhealthy"}
+      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="KubeletUnhealthy", job="node-problem-detector"}
         values: '1x3'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeKubeletUnhealthy"}
@@ -41,7 +41,7 @@ tests:
   - name: exported_node survives
     interval: 1m
     input_series:
-      - series: problem_gauge{node="a", type="KubeletUnhealthy", exported_node="b"}
+      - series: problem_gauge{node="a", type="KubeletUnhealthy", exported_node="b", job="node-problem-detector"}
         values: '1x3'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeKubeletUnhealthy"}

@@ -6,10 +6,12 @@ tests:
   - name: a series born at 1 on a young node is one fault
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '0+0x90'
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '_ 1x18 2x20'
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeFaultSeen"}
         eval_time: 1m15s
@@ -32,13 +34,13 @@ tests:
   - name: a node created before the first sample is young for ten minutes
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '-540+0x90'
-      - series: kube_node_created{node="b"}
+      - series: kube_node_created{node="b", job="kube-state-metrics"}
         values: '-660+0x90'
-      - series: problem_counter{node="a", reason="KernelOops"}
+      - series: problem_counter{node="a", reason="KernelOops", job="node-problem-detector"}
         values: '3x70'
-      - series: problem_counter{node="b", reason="KernelOops"}
+      - series: problem_counter{node="b", reason="KernelOops", job="node-problem-detector"}
         values: '3x70'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeKernelOops"}
@@ -53,11 +55,13 @@ tests:
   - name: a flat value on an old node is no fault, even to a new Prometheus
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '-86400+0x90'
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '7x10'
-      - series: problem_counter{node="a", reason="KernelOops"}
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
+      - series: problem_counter{node="a", reason="KernelOops", job="node-problem-detector"}
         values: '7x10'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeOOMKilling"}
@@ -76,9 +80,11 @@ tests:
   - name: a node of unknown age is taken to be old
     interval: 1m
     input_series:
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '7x10'
-      - series: kube_node_created{node="b"}
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
+      - series: kube_node_created{node="b", job="kube-state-metrics"}
         values: '0+0x90'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeOOMKilling"}
@@ -91,12 +97,14 @@ tests:
   - name: two replicas of kube-state-metrics do not break the join
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a", pod="x"}
+      - series: kube_node_created{node="a", pod="x", job="kube-state-metrics"}
         values: '0+0x90'
-      - series: kube_node_created{node="a", pod="y"}
+      - series: kube_node_created{node="a", pod="y", job="kube-state-metrics"}
         values: '0+0x90'
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '2x5'
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeOOMKilling"}
         eval_time: 1m15s
@@ -107,12 +115,16 @@ tests:
   - name: the age is the sick node's, not that of the host of kube-state-metrics
     interval: 1m
     input_series:
-      - series: kube_node_created{node="b", exported_node="a"}
+      - series: kube_node_created{node="b", exported_node="a", job="kube-state-metrics"}
         values: '0+0x90'
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '2x5'
-      - series: problem_counter{node="b", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
+      - series: problem_counter{node="b", reason="OOMKilling", job="node-problem-detector"}
         values: '2x5'
+      - series: problem_counter{node="b", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeOOMKilling"}
         eval_time: 1m15s
@@ -123,10 +135,12 @@ tests:
   - name: a relayed counter keeps exported_node and ignores the relay's age
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '0+0x90'
-      - series: problem_counter{node="a", reason="OOMKilling", exported_node="b"}
+      - series: problem_counter{node="a", reason="OOMKilling", exported_node="b", job="node-problem-detector"}
         values: '7 7 9'
+      - series: problem_counter{node="a", reason="PodsOOMKilling", exported_node="b", job="node-problem-detector"}
+        values: '0x400'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeOOMKilling"}
         eval_time: 1m15s

@@ -6,10 +6,12 @@ tests:
   - name: two OOM kills ask for a reboot until the first leaves the window
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '-86400+0x90'
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '0x4 1x9 2x40'
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeOOMKilling"}
         eval_time: 14m15s
@@ -31,10 +33,12 @@ tests:
   - name: OOM kills further apart than the window do not add up
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '-86400+0x90'
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '0x4 1x31 2x10'
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeOOMKilling"}
         eval_time: 37m15s
@@ -43,9 +47,11 @@ tests:
   - name: a container that hits its own limit is only recorded
     interval: 1m
     input_series:
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '0x10'
-      - series: problem_counter{node="a", reason="ContainerOOMKilling"}
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
+      - series: problem_counter{node="a", reason="ContainerOOMKilling", job="node-problem-detector"}
         values: '0+3x10'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeOOMKilling"}
@@ -60,9 +66,9 @@ tests:
   - name: three oopses ask for a replacement until the first leaves the window
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '-86400+0x90'
-      - series: problem_counter{node="a", reason="KernelOops"}
+      - series: problem_counter{node="a", reason="KernelOops", job="node-problem-detector"}
         values: '0x4 1x19 2x24 3x30'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeKernelOops"}
@@ -85,9 +91,11 @@ tests:
   - name: counting needs no kube-state-metrics
     interval: 1m
     input_series:
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '0 1 2'
-      - series: problem_counter{node="a", reason="KernelOops"}
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
+      - series: problem_counter{node="a", reason="KernelOops", job="node-problem-detector"}
         values: '0 1 3'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeOOMKilling"}
@@ -107,10 +115,14 @@ tests:
   - name: faults of different nodes do not add up
     interval: 1m
     input_series:
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '0 1'
-      - series: problem_counter{node="b", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
+      - series: problem_counter{node="b", reason="OOMKilling", job="node-problem-detector"}
         values: '0 1'
+      - series: problem_counter{node="b", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x400'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeOOMKilling"}
         eval_time: 1m15s
@@ -119,7 +131,7 @@ tests:
   - name: one fault of any reason is recorded for five minutes
     interval: 10s
     input_series:
-      - series: problem_counter{node="a", reason="TaskHung"}
+      - series: problem_counter{node="a", reason="TaskHung", job="node-problem-detector"}
         values: '0x11 1x60'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeFaultSeen"}
@@ -142,9 +154,9 @@ tests:
   - name: pods that use up their memory twice are only notified
     interval: 1m
     input_series:
-      - series: problem_counter{node="a", reason="PodsOOMKilling"}
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
         values: '0 1 1 2x35'
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '0x38'
     promql_expr_test:
       - expr: ALERTS{alertname="NodePodsOOMKilling"}
@@ -165,7 +177,7 @@ tests:
   - name: a pod's failed volume is notified
     interval: 1m
     input_series:
-      - series: problem_counter{node="a", reason="VolumeFailed"}
+      - series: problem_counter{node="a", reason="VolumeFailed", job="node-problem-detector"}
         values: '0 0 1x35'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeVolumeFailed"}
@@ -183,7 +195,7 @@ tests:
   - name: so is one that was shut down on purpose
     interval: 1m
     input_series:
-      - series: problem_counter{node="a", reason="VolumeShutDown"}
+      - series: problem_counter{node="a", reason="VolumeShutDown", job="node-problem-detector"}
         values: '0 1 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeVolumeFailed"}
@@ -191,3 +203,45 @@ tests:
         exp_samples:
           - labels: ALERTS{alertname="NodeVolumeFailed", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="VolumeFailed", remediation="notify"}
             value: 1
+
+  - name: a stock detector's OOM kills only notify
+    interval: 1m
+    input_series:
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
+        values: '0x4 1 2x10'
+    promql_expr_test:
+      - expr: ALERTS{alertname="NodeUnclassifiedOOMKilling"}
+        eval_time: 4m
+        exp_samples: []
+      - expr: ALERTS{alertname="NodeOOMKilling"}
+        eval_time: 8m
+        exp_samples: []
+      - expr: ALERTS{alertname="NodeUnclassifiedOOMKilling"}
+        eval_time: 8m
+        exp_samples:
+          - labels: ALERTS{alertname="NodeUnclassifiedOOMKilling", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="UnclassifiedOOMKilling", remediation="notify"}
+            value: 1
+
+  - name: ours get no such notice
+    interval: 1m
+    input_series:
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
+        values: '0x4 1 2x10'
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0x15'
+    promql_expr_test:
+      - expr: ALERTS{alertname="NodeUnclassifiedOOMKilling"}
+        eval_time: 8m
+        exp_samples: []
+
+  - name: nor when a failed scrape has hidden the counters, but not yet their copy
+    interval: 1m
+    input_series:
+      - series: node_remediator:faults{node="a", reason="OOMKilling", job="node-problem-detector", pace="fast"}
+        values: '0 1 2 2 2'
+      - series: problem_counter{node="a", reason="PodsOOMKilling", job="node-problem-detector"}
+        values: '0 0 0 stale'
+    promql_expr_test:
+      - expr: ALERTS{alertname="NodeUnclassifiedOOMKilling"}
+        eval_time: 3m
+        exp_samples: []

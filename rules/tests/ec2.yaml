@@ -4,11 +4,11 @@ tests:
   - name: instance-retirement is scheduled, and then over
     interval: 1m
     input_series:
-      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="instance-retirement", event_id="e-1"}
+      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="instance-retirement", event_id="e-1", job="node-remediator"}
         values: '_ 900000x2 stale'
-      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="b", code="instance-reboot", event_id="e-2"}
+      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="b", code="instance-reboot", event_id="e-2", job="node-remediator"}
         values: '900000x6'
-      - series: node_remediator_ec2_poll_age_seconds{pod="x"}
+      - series: node_remediator_ec2_poll_age_seconds{pod="x", job="node-remediator"}
         values: '5x6'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRetirementScheduled"}
@@ -26,11 +26,11 @@ tests:
   - name: instance-stop is scheduled, and then over
     interval: 1m
     input_series:
-      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="instance-stop", event_id="e-1"}
+      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="instance-stop", event_id="e-1", job="node-remediator"}
         values: '_ 900000x2 stale'
-      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="b", code="instance-reboot", event_id="e-2"}
+      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="b", code="instance-reboot", event_id="e-2", job="node-remediator"}
         values: '900000x6'
-      - series: node_remediator_ec2_poll_age_seconds{pod="x"}
+      - series: node_remediator_ec2_poll_age_seconds{pod="x", job="node-remediator"}
         values: '5x6'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRetirementScheduled"}
@@ -48,11 +48,11 @@ tests:
   - name: system-reboot is scheduled, and then over
     interval: 1m
     input_series:
-      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="system-reboot", event_id="e-1"}
+      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="system-reboot", event_id="e-1", job="node-remediator"}
         values: '_ 900000x2 stale'
-      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="b", code="instance-reboot", event_id="e-2"}
+      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="b", code="instance-reboot", event_id="e-2", job="node-remediator"}
         values: '900000x6'
-      - series: node_remediator_ec2_poll_age_seconds{pod="x"}
+      - series: node_remediator_ec2_poll_age_seconds{pod="x", job="node-remediator"}
         values: '5x6'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeHostMaintenanceScheduled"}
@@ -70,11 +70,11 @@ tests:
   - name: system-maintenance is scheduled, and then over
     interval: 1m
     input_series:
-      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="system-maintenance", event_id="e-1"}
+      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="system-maintenance", event_id="e-1", job="node-remediator"}
         values: '_ 900000x2 stale'
-      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="b", code="instance-reboot", event_id="e-2"}
+      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="b", code="instance-reboot", event_id="e-2", job="node-remediator"}
         values: '900000x6'
-      - series: node_remediator_ec2_poll_age_seconds{pod="x"}
+      - series: node_remediator_ec2_poll_age_seconds{pod="x", job="node-remediator"}
         values: '5x6'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeHostMaintenanceScheduled"}
@@ -92,11 +92,11 @@ tests:
   - name: instance-reboot is scheduled, and then over
     interval: 1m
     input_series:
-      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="instance-reboot", event_id="e-1"}
+      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="instance-reboot", event_id="e-1", job="node-remediator"}
         values: '_ 900000x2 stale'
-      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="b", code="instance-stop", event_id="e-2"}
+      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="b", code="instance-stop", event_id="e-2", job="node-remediator"}
         values: '900000x6'
-      - series: node_remediator_ec2_poll_age_seconds{pod="x"}
+      - series: node_remediator_ec2_poll_age_seconds{pod="x", job="node-remediator"}
         values: '5x6'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRebootScheduled"}
@@ -114,9 +114,9 @@ tests:
   - name: the system check fails
     interval: 1m
     input_series:
-      - series: node_remediator_ec2_check_impaired{pod="x", node="a", check="system"}
+      - series: node_remediator_ec2_check_impaired{pod="x", node="a", check="system", job="node-remediator"}
         values: '_ 1x7 stale'
-      - series: node_remediator_ec2_poll_age_seconds{pod="x"}
+      - series: node_remediator_ec2_poll_age_seconds{pod="x", job="node-remediator"}
         values: '5x12'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeSystemCheckFailed"}
@@ -139,9 +139,9 @@ tests:
   - name: the instance check fails
     interval: 1m
     input_series:
-      - series: node_remediator_ec2_check_impaired{pod="x", node="a", check="instance"}
+      - series: node_remediator_ec2_check_impaired{pod="x", node="a", check="instance", job="node-remediator"}
         values: '_ 1x7 stale'
-      - series: node_remediator_ec2_poll_age_seconds{pod="x"}
+      - series: node_remediator_ec2_poll_age_seconds{pod="x", job="node-remediator"}
         values: '5x12'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeInstanceCheckFailed"}
@@ -164,9 +164,9 @@ tests:
   - name: the attached-ebs check fails
     interval: 1m
     input_series:
-      - series: node_remediator_ec2_check_impaired{pod="x", node="a", check="attached-ebs"}
+      - series: node_remediator_ec2_check_impaired{pod="x", node="a", check="attached-ebs", job="node-remediator"}
         values: '_ 1x7 stale'
-      - series: node_remediator_ec2_poll_age_seconds{pod="x"}
+      - series: node_remediator_ec2_poll_age_seconds{pod="x", job="node-remediator"}
         values: '5x12'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeEbsCheckFailed"}
@@ -189,13 +189,13 @@ tests:
   - name: a new leader whose polls fail resolves nothing, and is alerted on
     interval: 1m
     input_series:
-      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="instance-stop", event_id="e-1"}
+      - series: node_remediator_ec2_event_timestamp_seconds{pod="x", node="a", code="instance-stop", event_id="e-1", job="node-remediator"}
         values: '900000x2 stale'
-      - series: node_remediator_ec2_poll_age_seconds{pod="x"}
+      - series: node_remediator_ec2_poll_age_seconds{pod="x", job="node-remediator"}
         values: '5x2 stale'
-      - series: node_remediator_ec2_poll_age_seconds{pod="y"}
+      - series: node_remediator_ec2_poll_age_seconds{pod="y", job="node-remediator"}
         values: '_x20 5x3'
-      - series: node_remediator_leader{pod="y"}
+      - series: node_remediator_leader{pod="y", job="node-remediator"}
         values: '1x23'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorEc2PollFailing"}
@@ -226,9 +226,9 @@ tests:
   - name: the node is the one that EC2 warns of, not the receiver's
     interval: 1m
     input_series:
-      - series: node_remediator_ec2_event_timestamp_seconds{node="b", exported_node="a", code="instance-stop", event_id="e-1"}
+      - series: node_remediator_ec2_event_timestamp_seconds{node="b", exported_node="a", code="instance-stop", event_id="e-1", job="node-remediator"}
         values: '900000x5'
-      - series: node_remediator_ec2_check_impaired{node="b", exported_node="a", check="system"}
+      - series: node_remediator_ec2_check_impaired{node="b", exported_node="a", check="system", job="node-remediator"}
         values: '1x5'
     promql_expr_test:
       - expr: ALERTS{remediation="replace"}

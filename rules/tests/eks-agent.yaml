@@ -4,11 +4,11 @@ tests:
   - name: KernelReady is False
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="x", condition="KernelReady", status="false", exported_node="a", instance="x"}
+      - series: kube_node_status_condition{node="x", condition="KernelReady", status="false", exported_node="a", instance="x", job="kube-state-metrics"}
         values: '0 1x5 0'
-      - series: kube_node_status_condition{node="y", condition="KernelReady", status="false", exported_node="a", instance="y"}
+      - series: kube_node_status_condition{node="y", condition="KernelReady", status="false", exported_node="a", instance="y", job="kube-state-metrics"}
         values: '0 1x5 0'
-      - series: kube_node_status_condition{node="b", condition="KernelReady", status="unknown"}
+      - series: kube_node_status_condition{node="b", condition="KernelReady", status="unknown", job="kube-state-metrics"}
         values: '1x10'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeKernelNotReady"}
@@ -31,11 +31,11 @@ tests:
   - name: ContainerRuntimeReady is False
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="x", condition="ContainerRuntimeReady", status="false", exported_node="a", instance="x"}
+      - series: kube_node_status_condition{node="x", condition="ContainerRuntimeReady", status="false", exported_node="a", instance="x", job="kube-state-metrics"}
         values: '0 1x5 0'
-      - series: kube_node_status_condition{node="y", condition="ContainerRuntimeReady", status="false", exported_node="a", instance="y"}
+      - series: kube_node_status_condition{node="y", condition="ContainerRuntimeReady", status="false", exported_node="a", instance="y", job="kube-state-metrics"}
         values: '0 1x5 0'
-      - series: kube_node_status_condition{node="b", condition="ContainerRuntimeReady", status="unknown"}
+      - series: kube_node_status_condition{node="b", condition="ContainerRuntimeReady", status="unknown", job="kube-state-metrics"}
         values: '1x10'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeContainerRuntimeNotReady"}
@@ -58,11 +58,11 @@ tests:
   - name: NetworkingReady is False
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="x", condition="NetworkingReady", status="false", exported_node="a", instance="x"}
+      - series: kube_node_status_condition{node="x", condition="NetworkingReady", status="false", exported_node="a", instance="x", job="kube-state-metrics"}
         values: '0 1x5 0'
-      - series: kube_node_status_condition{node="y", condition="NetworkingReady", status="false", exported_node="a", instance="y"}
+      - series: kube_node_status_condition{node="y", condition="NetworkingReady", status="false", exported_node="a", instance="y", job="kube-state-metrics"}
         values: '0 1x5 0'
-      - series: kube_node_status_condition{node="b", condition="NetworkingReady", status="unknown"}
+      - series: kube_node_status_condition{node="b", condition="NetworkingReady", status="unknown", job="kube-state-metrics"}
         values: '1x10'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeNetworkingNotReady"}
@@ -85,11 +85,11 @@ tests:
   - name: StorageReady is False
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="x", condition="StorageReady", status="false", exported_node="a", instance="x"}
+      - series: kube_node_status_condition{node="x", condition="StorageReady", status="false", exported_node="a", instance="x", job="kube-state-metrics"}
         values: '0 1x5 0'
-      - series: kube_node_status_condition{node="y", condition="StorageReady", status="false", exported_node="a", instance="y"}
+      - series: kube_node_status_condition{node="y", condition="StorageReady", status="false", exported_node="a", instance="y", job="kube-state-metrics"}
         values: '0 1x5 0'
-      - series: kube_node_status_condition{node="b", condition="StorageReady", status="unknown"}
+      - series: kube_node_status_condition{node="b", condition="StorageReady", status="unknown", job="kube-state-metrics"}
         values: '1x10'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeStorageNotReady"}
@@ -112,11 +112,13 @@ tests:
   - name: AcceleratedHardwareReady is False
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="x", condition="AcceleratedHardwareReady", status="false", exported_node="a", instance="x"}
+      - series: kube_node_status_capacity{node="x", exported_node="a", resource="aws_amazon_com_neuron", job="kube-state-metrics"}
+        values: '1x60'
+      - series: kube_node_status_condition{node="x", condition="AcceleratedHardwareReady", status="false", exported_node="a", instance="x", job="kube-state-metrics"}
         values: '0 1x2 0'
-      - series: kube_node_status_condition{node="y", condition="AcceleratedHardwareReady", status="false", exported_node="a", instance="y"}
+      - series: kube_node_status_condition{node="y", condition="AcceleratedHardwareReady", status="false", exported_node="a", instance="y", job="kube-state-metrics"}
         values: '0 1x2 0'
-      - series: kube_node_status_condition{node="b", condition="AcceleratedHardwareReady", status="unknown"}
+      - series: kube_node_status_condition{node="b", condition="AcceleratedHardwareReady", status="unknown", job="kube-state-metrics"}
         values: '1x10'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeAcceleratedHardwareNotReady"}

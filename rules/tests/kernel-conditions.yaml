@@ -4,9 +4,9 @@ tests:
   - name: ReadonlyFilesystem fires once after 1m30s, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="ReadonlyFilesystem", reason="ReadonlyFilesystem", pod="x"}
+      - series: problem_gauge{node="a", type="ReadonlyFilesystem", reason="ReadonlyFilesystem", pod="x", job="node-problem-detector"}
         values: '0x5 1x9 0 1'
-      - series: problem_gauge{node="a", type="ReadonlyFilesystem", reason="ReadonlyFilesystem", pod="y"}
+      - series: problem_gauge{node="a", type="ReadonlyFilesystem", reason="ReadonlyFilesystem", pod="y", job="node-problem-detector"}
         values: '0x5 1x9 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeReadonlyFilesystem"}
@@ -34,9 +34,11 @@ tests:
   - name: KernelDeadlock fires once after 1m30s, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="KernelDeadlock", reason="KernelDeadlock", pod="x"}
+      - series: problem_gauge{node="a", type="ContainerRuntimeUnhealthy", job="node-problem-detector"}
+        values: '1x17'
+      - series: problem_gauge{node="a", type="KernelDeadlock", reason="KernelDeadlock", pod="x", job="node-problem-detector"}
         values: '0x5 1x9 0 1'
-      - series: problem_gauge{node="a", type="KernelDeadlock", reason="KernelDeadlock", pod="y"}
+      - series: problem_gauge{node="a", type="KernelDeadlock", reason="KernelDeadlock", pod="y", job="node-problem-detector"}
         values: '0x5 1x9 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeKernelDeadlock"}
@@ -64,9 +66,9 @@ tests:
   - name: XfsShutdown fires once after 1m30s, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="XfsShutdown", reason="XfsShutdown", pod="x"}
+      - series: problem_gauge{node="a", type="XfsShutdown", reason="XfsShutdown", pod="x", job="node-problem-detector"}
         values: '0x5 1x9 0 1'
-      - series: problem_gauge{node="a", type="XfsShutdown", reason="XfsShutdown", pod="y"}
+      - series: problem_gauge{node="a", type="XfsShutdown", reason="XfsShutdown", pod="y", job="node-problem-detector"}
         values: '0x5 1x9 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeXfsShutdown"}
@@ -94,9 +96,9 @@ tests:
   - name: CperHardwareErrorFatal fires once after 30s, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="CperHardwareErrorFatal", reason="CperHardwareErrorFatal", pod="x"}
+      - series: problem_gauge{node="a", type="CperHardwareErrorFatal", reason="CperHardwareErrorFatal", pod="x", job="node-problem-detector"}
         values: '0x5 1x3 0 1'
-      - series: problem_gauge{node="a", type="CperHardwareErrorFatal", reason="CperHardwareErrorFatal", pod="y"}
+      - series: problem_gauge{node="a", type="CperHardwareErrorFatal", reason="CperHardwareErrorFatal", pod="y", job="node-problem-detector"}
         values: '0x5 1x3 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeCperHardwareErrorFatal"}

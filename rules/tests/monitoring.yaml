@@ -4,9 +4,9 @@ tests:
   - name: the heartbeat stops with kube-state-metrics, and not with the nodes
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="x"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="x", job="kube-state-metrics"}
         values: '1 0 stale'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="y"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="y", job="kube-state-metrics"}
         values: '1 0 stale'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorHeartbeat"}
@@ -26,13 +26,13 @@ tests:
   - name: a Ready node loses its detector
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="x"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="x", job="kube-state-metrics"}
         values: '1x20'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="y"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="y", job="kube-state-metrics"}
         values: '1x20'
-      - series: problem_counter{node="b", reason="OOMKilling"}
+      - series: problem_counter{node="b", reason="OOMKilling", job="node-problem-detector"}
         values: '0x40'
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '0 stale _x15 0'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorDetectorMissing"}
@@ -55,9 +55,9 @@ tests:
   - name: a detector scraped without a node label is as good as missing
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", job="kube-state-metrics"}
         values: '1x20'
-      - series: problem_counter{reason="OOMKilling", instance="10.0.0.1"}
+      - series: problem_counter{reason="OOMKilling", instance="10.0.0.1", job="node-problem-detector"}
         values: '0x20'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorDetectorMissing"}
@@ -69,17 +69,17 @@ tests:
   - name: nodes that are down, on Fargate or Windows need no detector
     interval: 1m
     input_series:
-      - series: problem_counter{node="b", reason="OOMKilling"}
+      - series: problem_counter{node="b", reason="OOMKilling", job="node-problem-detector"}
         values: '0x40'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", job="kube-state-metrics"}
         values: '0x20'
-      - series: kube_node_status_condition{node="fargate-1", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="fargate-1", condition="Ready", status="true", job="kube-state-metrics"}
         values: '1x20'
-      - series: kube_node_info{node="fargate-1"}
+      - series: kube_node_info{node="fargate-1", job="kube-state-metrics"}
         values: '1x20'
-      - series: kube_node_status_condition{node="w", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="w", condition="Ready", status="true", job="kube-state-metrics"}
         values: '1x20'
-      - series: kube_node_info{node="w", os_image="Windows Server 2022"}
+      - series: kube_node_info{node="w", os_image="Windows Server 2022", job="kube-state-metrics"}
         values: '1x20'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorDetectorMissing"}
@@ -89,11 +89,11 @@ tests:
   - name: kube-state-metrics on Fargate does not hide the other nodes
     interval: 1m
     input_series:
-      - series: problem_counter{node="b", reason="OOMKilling"}
+      - series: problem_counter{node="b", reason="OOMKilling", job="node-problem-detector"}
         values: '0x40'
-      - series: kube_node_status_condition{node="fargate-1", condition="Ready", status="true", exported_node="a"}
+      - series: kube_node_status_condition{node="fargate-1", condition="Ready", status="true", exported_node="a", job="kube-state-metrics"}
         values: '1x20'
-      - series: kube_node_info{node="fargate-1", exported_node="a"}
+      - series: kube_node_info{node="fargate-1", exported_node="a", job="kube-state-metrics"}
         values: '1x20'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorDetectorMissing"}
@@ -105,13 +105,13 @@ tests:
   - name: losing every detector is one alert
     interval: 1m
     input_series:
-      - series: node_remediator_build_info{pod="x"}
+      - series: node_remediator_build_info{pod="x", job="node-remediator"}
         values: '1x40'
-      - series: node_remediator_build_info{pod="y"}
+      - series: node_remediator_build_info{pod="y", job="node-remediator"}
         values: '1x40'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", job="kube-state-metrics"}
         values: '1x40'
-      - series: problem_counter{node="a", reason="OOMKilling"}
+      - series: problem_counter{node="a", reason="OOMKilling", job="node-problem-detector"}
         values: '0 stale _x30 0'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorNoDetectors"}
@@ -137,13 +137,13 @@ tests:
   - name: checks that cannot run are one alert
     interval: 1m
     input_series:
-      - series: problem_gauge{node="a", type="NTPProblem"}
+      - series: problem_gauge{node="a", type="NTPProblem", job="node-problem-detector"}
         values: '0x18'
-      - series: problem_gauge{node="b", type="SystemdOffline"}
+      - series: problem_gauge{node="b", type="SystemdOffline", job="node-problem-detector"}
         values: '0x18'
-      - series: kube_node_status_condition{node="a", condition="NTPProblem", status="unknown"}
+      - series: kube_node_status_condition{node="a", condition="NTPProblem", status="unknown", job="kube-state-metrics"}
         values: '0 1x12 0'
-      - series: kube_node_status_condition{node="x", exported_node="b", condition="SystemdOffline", status="unknown"}
+      - series: kube_node_status_condition{node="x", exported_node="b", condition="SystemdOffline", status="unknown", job="kube-state-metrics"}
         values: '0 1x13 0'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorCheckCannotRun"}
@@ -171,11 +171,11 @@ tests:
   - name: the kubelet's own conditions are no checks
     interval: 1m
     input_series:
-      - series: problem_gauge{node="a", type="NTPProblem"}
+      - series: problem_gauge{node="a", type="NTPProblem", job="node-problem-detector"}
         values: '0x18'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="unknown"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="unknown", job="kube-state-metrics"}
         values: '1x18'
-      - series: kube_node_status_condition{node="a", condition="MemoryPressure", status="unknown"}
+      - series: kube_node_status_condition{node="a", condition="MemoryPressure", status="unknown", job="kube-state-metrics"}
         values: '1x18'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorCheckCannotRun"}

@@ -4,17 +4,17 @@ tests:
   - name: two probers of three are a majority
     interval: 2s
     input_series:
-      - series: probe_success{prober="b", node="e"}
+      - series: probe_success{prober="b", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="c", node="e"}
+      - series: probe_success{prober="c", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="d", node="e"}
+      - series: probe_success{prober="d", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="b", node="a"}
+      - series: probe_success{prober="b", node="a", job="node-remediator-peers"}
         values: '1 0 0 1'
-      - series: probe_success{prober="c", node="a"}
+      - series: probe_success{prober="c", node="a", job="node-remediator-peers"}
         values: '1 0 0 1'
-      - series: probe_success{prober="d", node="a"}
+      - series: probe_success{prober="d", node="a", job="node-remediator-peers"}
         values: '1x3'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeCutOff"}
@@ -37,21 +37,21 @@ tests:
   - name: one prober of three is no majority, however often it is scraped
     interval: 2s
     input_series:
-      - series: probe_success{prober="b", node="e"}
+      - series: probe_success{prober="b", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="c", node="e"}
+      - series: probe_success{prober="c", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="d", node="e"}
+      - series: probe_success{prober="d", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="b", node="a", job="x"}
+      - series: probe_success{prober="b", node="a", service="x", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="b", node="a", job="y"}
+      - series: probe_success{prober="b", node="a", service="y", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="b", node="a", job="z"}
+      - series: probe_success{prober="b", node="a", service="z", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="c", node="a"}
+      - series: probe_success{prober="c", node="a", job="node-remediator-peers"}
         values: '1x3'
-      - series: probe_success{prober="d", node="a"}
+      - series: probe_success{prober="d", node="a", job="node-remediator-peers"}
         values: '1x3'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeCutOff"}
@@ -61,15 +61,15 @@ tests:
   - name: a tie is no majority
     interval: 2s
     input_series:
-      - series: probe_success{prober="b", node="e"}
+      - series: probe_success{prober="b", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="c", node="e"}
+      - series: probe_success{prober="c", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="d", node="e"}
+      - series: probe_success{prober="d", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="b", node="a"}
+      - series: probe_success{prober="b", node="a", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="c", node="a"}
+      - series: probe_success{prober="c", node="a", job="node-remediator-peers"}
         values: '1x3'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeCutOff"}
@@ -79,17 +79,17 @@ tests:
   - name: one lost round of probes raises nothing
     interval: 2s
     input_series:
-      - series: probe_success{prober="b", node="e"}
+      - series: probe_success{prober="b", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="c", node="e"}
+      - series: probe_success{prober="c", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="d", node="e"}
+      - series: probe_success{prober="d", node="e", job="node-remediator-peers"}
         values: '1x20'
-      - series: probe_success{prober="b", node="a"}
+      - series: probe_success{prober="b", node="a", job="node-remediator-peers"}
         values: '1 0 1 1'
-      - series: probe_success{prober="c", node="a"}
+      - series: probe_success{prober="c", node="a", job="node-remediator-peers"}
         values: '1 0 1 1'
-      - series: probe_success{prober="d", node="a"}
+      - series: probe_success{prober="d", node="a", job="node-remediator-peers"}
         values: '1 0 1 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeCutOff"}
@@ -104,15 +104,15 @@ tests:
   - name: probers that see everyone down have no vote
     interval: 2s
     input_series:
-      - series: probe_success{prober="b", node="a"}
+      - series: probe_success{prober="b", node="a", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="b", node="e"}
+      - series: probe_success{prober="b", node="e", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="c", node="a"}
+      - series: probe_success{prober="c", node="a", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="c", node="e"}
+      - series: probe_success{prober="c", node="e", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="d", node="a"}
+      - series: probe_success{prober="d", node="a", job="node-remediator-peers"}
         values: '1x3'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeCutOff"}
@@ -122,17 +122,17 @@ tests:
   - name: a cut-off node accuses nobody
     interval: 2s
     input_series:
-      - series: probe_success{prober="a", node="b"}
+      - series: probe_success{prober="a", node="b", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="a", node="c"}
+      - series: probe_success{prober="a", node="c", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="b", node="a"}
+      - series: probe_success{prober="b", node="a", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="b", node="c"}
+      - series: probe_success{prober="b", node="c", job="node-remediator-peers"}
         values: '1x3'
-      - series: probe_success{prober="c", node="a"}
+      - series: probe_success{prober="c", node="a", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{prober="c", node="b"}
+      - series: probe_success{prober="c", node="b", job="node-remediator-peers"}
         values: '1x3'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeCutOff"}
@@ -144,9 +144,9 @@ tests:
   - name: other uses of blackbox_exporter are left alone
     interval: 2s
     input_series:
-      - series: probe_success{node="a", job="web"}
+      - series: probe_success{node="a", service="web", job="node-remediator-peers"}
         values: '0x3'
-      - series: probe_success{node="b", job="web"}
+      - series: probe_success{node="b", service="web", job="node-remediator-peers"}
         values: '1x3'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeCutOff"}

@@ -84,9 +84,9 @@ tests:
   - name: ConntrackFull fires once after 2m, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="ConntrackFull", reason="ConntrackFull", pod="x"}
+      - series: problem_gauge{node="a", type="ConntrackFull", reason="ConntrackFull", pod="x", job="node-problem-detector"}
         values: '0x5 1x12 0 1'
-      - series: problem_gauge{node="a", type="ConntrackFull", reason="ConntrackFull", pod="y"}
+      - series: problem_gauge{node="a", type="ConntrackFull", reason="ConntrackFull", pod="y", job="node-problem-detector"}
         values: '0x5 1x12 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeConntrackFull"}
@@ -114,9 +114,9 @@ tests:
   - name: the detector's conditions serve where node_exporter names no node
     interval: 1m
     input_series:
-      - series: problem_gauge{node="a", type="FDPressure"}
+      - series: problem_gauge{node="a", type="FDPressure", job="node-problem-detector"}
         values: '1x6 0'
-      - series: problem_gauge{node="a", type="ThreadPressure"}
+      - series: problem_gauge{node="a", type="ThreadPressure", job="node-problem-detector"}
         values: '1x6 0'
       - series: node_filefd_allocated{instance="x"}
         values: '900x7'
@@ -143,7 +143,7 @@ tests:
   - name: node_exporter decides where it names the node, so a higher threshold holds
     interval: 1m
     input_series:
-      - series: problem_gauge{node="a", type="FDPressure"}
+      - series: problem_gauge{node="a", type="FDPressure", job="node-problem-detector"}
         values: '1x6'
       - series: node_filefd_allocated{node="a"}
         values: '700x6'

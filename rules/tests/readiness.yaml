@@ -4,13 +4,13 @@ tests:
   - name: Ready False fires after three minutes
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '-86400+0x90'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", job="kube-state-metrics"}
         values: '1 1 0x4 1 1'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="false"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="false", job="kube-state-metrics"}
         values: '0 0 1x4 0 0'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="unknown"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="unknown", job="kube-state-metrics"}
         values: '0x8'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeNotReady"}
@@ -33,13 +33,13 @@ tests:
   - name: Ready Unknown fires after three minutes
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '-86400+0x90'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", job="kube-state-metrics"}
         values: '1 1 0x4 1 1'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="false"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="false", job="kube-state-metrics"}
         values: '0x8'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="unknown"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="unknown", job="kube-state-metrics"}
         values: '0 0 1x4 0 0'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeNotReady"}
@@ -62,13 +62,13 @@ tests:
   - name: a switch from False to Unknown keeps the clock
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '-86400+0x90'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", job="kube-state-metrics"}
         values: '1 1 0x4 1 1'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="false"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="false", job="kube-state-metrics"}
         values: '0 0 1 1 0x4'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="unknown"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="unknown", job="kube-state-metrics"}
         values: '0x3 1 1 1 0 0'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeNotReady"}
@@ -91,7 +91,7 @@ tests:
   - name: a node that recovers in time is left alone
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", job="kube-state-metrics"}
         values: '1 0 0 0 1 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeNotReady"}
@@ -106,11 +106,11 @@ tests:
   - name: a new pod of kube-state-metrics keeps the clock, and two raise one alert
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="x"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="x", job="kube-state-metrics"}
         values: '1 0 0 stale'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="y"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="y", job="kube-state-metrics"}
         values: '_x3 0 0'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="z"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="z", job="kube-state-metrics"}
         values: '_x3 0 0'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeNotReady"}
@@ -122,9 +122,9 @@ tests:
   - name: replicas that disagree start no replacement
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="x"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="x", job="kube-state-metrics"}
         values: '0x5'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="y"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="y", job="kube-state-metrics"}
         values: '1x5'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeNotReady"}
@@ -134,9 +134,9 @@ tests:
   - name: the alert names the sick node while the exporter's host changes
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="x", condition="Ready", status="true", exported_node="a", instance="x"}
+      - series: kube_node_status_condition{node="x", condition="Ready", status="true", exported_node="a", instance="x", job="kube-state-metrics"}
         values: '1 0 0 stale'
-      - series: kube_node_status_condition{node="y", condition="Ready", status="true", exported_node="a", instance="y"}
+      - series: kube_node_status_condition{node="y", condition="Ready", status="true", exported_node="a", instance="y", job="kube-state-metrics"}
         values: '_x3 0 0'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeNotReady"}
@@ -148,9 +148,9 @@ tests:
   - name: a node that is still joining gets ten minutes more
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '0+0x90'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", job="kube-state-metrics"}
         values: '0x15'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeNotReady"}
@@ -170,9 +170,9 @@ tests:
   - name: a young node that has been Ready gets no more time than any other
     interval: 1m
     input_series:
-      - series: kube_node_created{node="a"}
+      - series: kube_node_created{node="a", job="kube-state-metrics"}
         values: '0+0x90'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", job="kube-state-metrics"}
         values: '0 1 0x5'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeNotReady"}
@@ -189,9 +189,9 @@ tests:
   - name: four changes are flapping, until they leave the window
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="x"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="x", job="kube-state-metrics"}
         values: '1 0 1 0 1x40'
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="y"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", pod="y", job="kube-state-metrics"}
         values: '1 0 1 0 1x40'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeReadyFlapping"}
@@ -217,7 +217,7 @@ tests:
   - name: joining and one reboot are not flapping
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="a", condition="Ready", status="true"}
+      - series: kube_node_status_condition{node="a", condition="Ready", status="true", job="kube-state-metrics"}
         values: '0 1x4 0 0 1x4'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeReadyFlapping"}
@@ -227,7 +227,7 @@ tests:
   - name: flapping names the sick node
     interval: 1m
     input_series:
-      - series: kube_node_status_condition{node="x", condition="Ready", status="true", exported_node="a", instance="x"}
+      - series: kube_node_status_condition{node="x", condition="Ready", status="true", exported_node="a", instance="x", job="kube-state-metrics"}
         values: '1 0 1 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeReadyFlapping"}

@@ -4,9 +4,9 @@ tests:
   - name: every replica vanishes
     interval: 1m
     input_series:
-      - series: node_remediator_build_info{pod="x"}
+      - series: node_remediator_build_info{pod="x", job="node-remediator"}
         values: '1 stale _x5 1'
-      - series: node_remediator_build_info{pod="y"}
+      - series: node_remediator_build_info{pod="y", job="node-remediator"}
         values: '1 stale _x5 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorDown"}
@@ -29,9 +29,9 @@ tests:
   - name: one replica is enough
     interval: 1m
     input_series:
-      - series: node_remediator_build_info{pod="x"}
+      - series: node_remediator_build_info{pod="x", job="node-remediator"}
         values: '1 stale'
-      - series: node_remediator_build_info{pod="y"}
+      - series: node_remediator_build_info{pod="y", job="node-remediator"}
         values: '1x10'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorDown"}
@@ -53,9 +53,9 @@ tests:
   - name: nobody leads
     interval: 1m
     input_series:
-      - series: node_remediator_leader{pod="x"}
+      - series: node_remediator_leader{pod="x", job="node-remediator"}
         values: '1 0x6'
-      - series: node_remediator_leader{pod="y"}
+      - series: node_remediator_leader{pod="y", job="node-remediator"}
         values: '0x6 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorNoLeader"}
@@ -78,13 +78,13 @@ tests:
   - name: a wrong token fails the webhook until it is mended
     interval: 1m
     input_series:
-      - series: node_remediator_webhook_requests_total{pod="x", code="401"}
+      - series: node_remediator_webhook_requests_total{pod="x", code="401", job="node-remediator"}
         values: '0x4 1+1x14 15x20'
-      - series: node_remediator_webhook_requests_total{pod="y", code="401"}
+      - series: node_remediator_webhook_requests_total{pod="y", code="401", job="node-remediator"}
         values: '0x4 1+1x14 15x20'
-      - series: node_remediator_webhook_requests_total{pod="x", code="200"}
+      - series: node_remediator_webhook_requests_total{pod="x", code="200", job="node-remediator"}
         values: '0x19 1+1x20'
-      - series: node_remediator_webhook_requests_total{pod="y", code="200"}
+      - series: node_remediator_webhook_requests_total{pod="y", code="200", job="node-remediator"}
         values: '0x19 1+1x20'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorWebhookFailing"}
@@ -107,13 +107,13 @@ tests:
   - name: a restart that resets the counters is no failure
     interval: 1m
     input_series:
-      - series: node_remediator_webhook_requests_total{pod="x", code="503"}
+      - series: node_remediator_webhook_requests_total{pod="x", code="503", job="node-remediator"}
         values: '90x4 0x15'
-      - series: node_remediator_webhook_requests_total{pod="y", code="503"}
+      - series: node_remediator_webhook_requests_total{pod="y", code="503", job="node-remediator"}
         values: '90x4 0x15'
-      - series: node_remediator_webhook_requests_total{pod="x", code="200"}
+      - series: node_remediator_webhook_requests_total{pod="x", code="200", job="node-remediator"}
         values: '100+1x4 0+1x15'
-      - series: node_remediator_webhook_requests_total{pod="y", code="200"}
+      - series: node_remediator_webhook_requests_total{pod="y", code="200", job="node-remediator"}
         values: '100+1x4 0+1x15'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorWebhookFailing"}
@@ -126,9 +126,9 @@ tests:
   - name: a repair holds its slot for over two hours
     interval: 1m
     input_series:
-      - series: node_remediator_oldest_repair_age_seconds{pod="x"}
+      - series: node_remediator_oldest_repair_age_seconds{pod="x", job="node-remediator"}
         values: '7200 7260+60x5 0'
-      - series: node_remediator_oldest_repair_age_seconds{pod="y"}
+      - series: node_remediator_oldest_repair_age_seconds{pod="y", job="node-remediator"}
         values: '7200 7260+60x5 0'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorRepairStuck"}
@@ -151,9 +151,9 @@ tests:
   - name: a breaker opens
     interval: 1m
     input_series:
-      - series: node_remediator_breaker_open{pod="x", problem="NotReady", scope="pool", name="web"}
+      - series: node_remediator_breaker_open{pod="x", problem="NotReady", scope="pool", name="web", job="node-remediator"}
         values: '_ 1 1 stale'
-      - series: node_remediator_breaker_open{pod="y", problem="NotReady", scope="pool", name="web"}
+      - series: node_remediator_breaker_open{pod="y", problem="NotReady", scope="pool", name="web", job="node-remediator"}
         values: '_ 1 1 stale'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorBreakerOpen"}
@@ -176,13 +176,13 @@ tests:
   - name: only an instance that was left behind counts
     interval: 1m
     input_series:
-      - series: node_remediator_detached_instances{pod="x", state="left"}
+      - series: node_remediator_detached_instances{pod="x", state="left", job="node-remediator"}
         values: '0 1x5 0'
-      - series: node_remediator_detached_instances{pod="y", state="left"}
+      - series: node_remediator_detached_instances{pod="y", state="left", job="node-remediator"}
         values: '0 1x5 0'
-      - series: node_remediator_detached_instances{state="replacing"}
+      - series: node_remediator_detached_instances{state="replacing", job="node-remediator"}
         values: '1x7'
-      - series: node_remediator_detached_instances{state="kept"}
+      - series: node_remediator_detached_instances{state="kept", job="node-remediator"}
         values: '1x7'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorInstanceLeftDetached"}
@@ -205,9 +205,9 @@ tests:
   - name: notices pile up
     interval: 1m
     input_series:
-      - series: node_remediator_notices_pending{pod="x"}
+      - series: node_remediator_notices_pending{pod="x", job="node-remediator"}
         values: '0 1x15 0'
-      - series: node_remediator_notices_pending{pod="y"}
+      - series: node_remediator_notices_pending{pod="y", job="node-remediator"}
         values: '0 1x15 0'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorNoticesFailing"}
@@ -230,9 +230,9 @@ tests:
   - name: just over a quarter of the requests is enough
     interval: 1m
     input_series:
-      - series: node_remediator_webhook_requests_total{code="503"}
+      - series: node_remediator_webhook_requests_total{code="503", job="node-remediator"}
         values: '0+26x5'
-      - series: node_remediator_webhook_requests_total{code="200"}
+      - series: node_remediator_webhook_requests_total{code="200", job="node-remediator"}
         values: '0+74x5'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorWebhookFailing"}
@@ -244,7 +244,7 @@ tests:
   - name: a node needs a person
     interval: 1m
     input_series:
-      - series: node_remediator_needs_attention{pod="x", node="a", problem="NotReady", reason="NoAlert"}
+      - series: node_remediator_needs_attention{pod="x", node="a", problem="NotReady", reason="NoAlert", job="node-remediator"}
         values: '_ 1 1 stale'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorNeedsAttention"}
@@ -267,7 +267,7 @@ tests:
   - name: the scrape has added the receiver's own node
     interval: 1m
     input_series:
-      - series: node_remediator_needs_attention{node="b", exported_node="a", problem="NotReady", reason="NoAlert"}
+      - series: node_remediator_needs_attention{node="b", exported_node="a", problem="NotReady", reason="NoAlert", job="node-remediator"}
         values: '1 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorNeedsAttention"}
@@ -279,11 +279,11 @@ tests:
   - name: calls to AWS only fail, although SNS answers
     interval: 1m
     input_series:
-      - series: node_remediator_aws_requests_total{operation="DescribeAutoScalingGroups", result="busy"}
+      - series: node_remediator_aws_requests_total{operation="DescribeAutoScalingGroups", result="busy", job="node-remediator"}
         values: '0+1x12'
-      - series: node_remediator_aws_requests_total{operation="DescribeAutoScalingGroups", result="ok"}
+      - series: node_remediator_aws_requests_total{operation="DescribeAutoScalingGroups", result="ok", job="node-remediator"}
         values: '0x11 1'
-      - series: node_remediator_aws_requests_total{operation="Publish", result="ok"}
+      - series: node_remediator_aws_requests_total{operation="Publish", result="ok", job="node-remediator"}
         values: '0+1x12'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorAwsFailing"}
@@ -306,7 +306,7 @@ tests:
   - name: one call to AWS fails
     interval: 1m
     input_series:
-      - series: node_remediator_aws_requests_total{operation="DescribeAutoScalingGroups", result="busy"}
+      - series: node_remediator_aws_requests_total{operation="DescribeAutoScalingGroups", result="busy", job="node-remediator"}
         values: '0 1x15'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeRemediatorAwsFailing"}

@@ -4,9 +4,9 @@ tests:
   - name: KubeletUnhealthy fires once after 3m, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="KubeletUnhealthy", pod="x"}
+      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="KubeletUnhealthy", pod="x", job="node-problem-detector"}
         values: '0x5 1x18 0 1'
-      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="KubeletUnhealthy", pod="y"}
+      - series: problem_gauge{node="a", type="KubeletUnhealthy", reason="KubeletUnhealthy", pod="y", job="node-problem-detector"}
         values: '0x5 1x18 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeKubeletUnhealthy"}
@@ -34,9 +34,9 @@ tests:
   - name: PLEGUnhealthy fires once after 3m, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="PLEGUnhealthy", reason="PLEGUnhealthy", pod="x"}
+      - series: problem_gauge{node="a", type="PLEGUnhealthy", reason="PLEGUnhealthy", pod="x", job="node-problem-detector"}
         values: '0x5 1x18 0 1'
-      - series: problem_gauge{node="a", type="PLEGUnhealthy", reason="PLEGUnhealthy", pod="y"}
+      - series: problem_gauge{node="a", type="PLEGUnhealthy", reason="PLEGUnhealthy", pod="y", job="node-problem-detector"}
         values: '0x5 1x18 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodePLEGUnhealthy"}
@@ -64,9 +64,9 @@ tests:
   - name: PodSandboxNotFound fires once after 3m, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="PodSandboxNotFound", reason="PodSandboxNotFound", pod="x"}
+      - series: problem_gauge{node="a", type="PodSandboxNotFound", reason="PodSandboxNotFound", pod="x", job="node-problem-detector"}
         values: '0x5 1x18 0 1'
-      - series: problem_gauge{node="a", type="PodSandboxNotFound", reason="PodSandboxNotFound", pod="y"}
+      - series: problem_gauge{node="a", type="PodSandboxNotFound", reason="PodSandboxNotFound", pod="y", job="node-problem-detector"}
         values: '0x5 1x18 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodePodSandboxNotFound"}
@@ -94,9 +94,9 @@ tests:
   - name: ContainerRuntimeUnhealthy fires once after 1m30s, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="ContainerRuntimeUnhealthy", reason="ContainerRuntimeUnhealthy", pod="x"}
+      - series: problem_gauge{node="a", type="ContainerRuntimeUnhealthy", reason="ContainerRuntimeUnhealthy", pod="x", job="node-problem-detector"}
         values: '0x5 1x9 0 1'
-      - series: problem_gauge{node="a", type="ContainerRuntimeUnhealthy", reason="ContainerRuntimeUnhealthy", pod="y"}
+      - series: problem_gauge{node="a", type="ContainerRuntimeUnhealthy", reason="ContainerRuntimeUnhealthy", pod="y", job="node-problem-detector"}
         values: '0x5 1x9 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeContainerRuntimeUnhealthy"}
@@ -124,9 +124,9 @@ tests:
   - name: NTPProblem fires once after 10s, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="NTPProblem", reason="NTPProblem", pod="x"}
+      - series: problem_gauge{node="a", type="NTPProblem", reason="NTPProblem", pod="x", job="node-problem-detector"}
         values: '0x5 1x1 0 1'
-      - series: problem_gauge{node="a", type="NTPProblem", reason="NTPProblem", pod="y"}
+      - series: problem_gauge{node="a", type="NTPProblem", reason="NTPProblem", pod="y", job="node-problem-detector"}
         values: '0x5 1x1 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeNTPProblem"}
@@ -154,9 +154,9 @@ tests:
   - name: SystemdOffline fires once after 1m30s, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="SystemdOffline", reason="SystemdOffline", pod="x"}
+      - series: problem_gauge{node="a", type="SystemdOffline", reason="SystemdOffline", pod="x", job="node-problem-detector"}
         values: '0x5 1x9 0 1'
-      - series: problem_gauge{node="a", type="SystemdOffline", reason="SystemdOffline", pod="y"}
+      - series: problem_gauge{node="a", type="SystemdOffline", reason="SystemdOffline", pod="y", job="node-problem-detector"}
         values: '0x5 1x9 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeSystemdOffline"}
@@ -184,9 +184,9 @@ tests:
   - name: FrequentKubeletRestart fires once after 5m, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="FrequentKubeletRestart", reason="FrequentKubeletRestart", pod="x"}
+      - series: problem_gauge{node="a", type="FrequentKubeletRestart", reason="FrequentKubeletRestart", pod="x", job="node-problem-detector"}
         values: '0x5 1x30 0 1'
-      - series: problem_gauge{node="a", type="FrequentKubeletRestart", reason="FrequentKubeletRestart", pod="y"}
+      - series: problem_gauge{node="a", type="FrequentKubeletRestart", reason="FrequentKubeletRestart", pod="y", job="node-problem-detector"}
         values: '0x5 1x30 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeFrequentKubeletRestart"}
@@ -214,9 +214,9 @@ tests:
   - name: FrequentContainerdRestart fires once after 5m, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="FrequentContainerdRestart", reason="FrequentContainerdRestart", pod="x"}
+      - series: problem_gauge{node="a", type="FrequentContainerdRestart", reason="FrequentContainerdRestart", pod="x", job="node-problem-detector"}
         values: '0x5 1x30 0 1'
-      - series: problem_gauge{node="a", type="FrequentContainerdRestart", reason="FrequentContainerdRestart", pod="y"}
+      - series: problem_gauge{node="a", type="FrequentContainerdRestart", reason="FrequentContainerdRestart", pod="y", job="node-problem-detector"}
         values: '0x5 1x30 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeFrequentContainerdRestart"}
@@ -244,9 +244,9 @@ tests:
   - name: FrequentDockerRestart fires once after 5m, and a reset starts the clock again
     interval: 10s
     input_series:
-      - series: problem_gauge{node="a", type="FrequentDockerRestart", reason="FrequentDockerRestart", pod="x"}
+      - series: problem_gauge{node="a", type="FrequentDockerRestart", reason="FrequentDockerRestart", pod="x", job="node-problem-detector"}
         values: '0x5 1x30 0 1'
-      - series: problem_gauge{node="a", type="FrequentDockerRestart", reason="FrequentDockerRestart", pod="y"}
+      - series: problem_gauge{node="a", type="FrequentDockerRestart", reason="FrequentDockerRestart", pod="y", job="node-problem-detector"}
         values: '0x5 1x30 0 1'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeFrequentDockerRestart"}

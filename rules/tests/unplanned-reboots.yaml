@@ -4,9 +4,9 @@ tests:
   - name: three boots ask for a replacement until the first leaves the window
     interval: 1m
     input_series:
-      - series: node_remediator_unplanned_boots_total{node="a", pod="x"}
+      - series: node_remediator_unplanned_boots_total{node="a", pod="x", job="node-remediator"}
         values: '_x5 1x9 2x9 3x45'
-      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x"}
+      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x", job="node-remediator"}
         values: '_x5 290x9 890x9 1490x45'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeUnplannedReboots"}
@@ -29,9 +29,9 @@ tests:
   - name: boots further apart than the window do not add up
     interval: 1m
     input_series:
-      - series: node_remediator_unplanned_boots_total{node="a", pod="x"}
+      - series: node_remediator_unplanned_boots_total{node="a", pod="x", job="node-remediator"}
         values: '1x29 2x31 3x5'
-      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x"}
+      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x", job="node-remediator"}
         values: '0x29 1800x31 3720x5'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeUnplannedReboots"}
@@ -41,13 +41,13 @@ tests:
   - name: boots under two leaders add up
     interval: 1m
     input_series:
-      - series: node_remediator_unplanned_boots_total{node="a", pod="x"}
+      - series: node_remediator_unplanned_boots_total{node="a", pod="x", job="node-remediator"}
         values: '1 2 stale'
-      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x"}
+      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x", job="node-remediator"}
         values: '0 60 stale'
-      - series: node_remediator_unplanned_boots_total{node="a", pod="y"}
+      - series: node_remediator_unplanned_boots_total{node="a", pod="y", job="node-remediator"}
         values: '_x6 2 3 3'
-      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="y"}
+      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="y", job="node-remediator"}
         values: '_x6 60 420 420'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeUnplannedReboots"}
@@ -62,13 +62,13 @@ tests:
   - name: the alert holds while the lead passes
     interval: 1m
     input_series:
-      - series: node_remediator_unplanned_boots_total{node="a", pod="x"}
+      - series: node_remediator_unplanned_boots_total{node="a", pod="x", job="node-remediator"}
         values: '1 2 3 stale'
-      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x"}
+      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x", job="node-remediator"}
         values: '0 60 120 stale'
-      - series: node_remediator_unplanned_boots_total{node="a", pod="y"}
+      - series: node_remediator_unplanned_boots_total{node="a", pod="y", job="node-remediator"}
         values: '_x4 3 3'
-      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="y"}
+      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="y", job="node-remediator"}
         values: '_x4 120 120'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeUnplannedReboots"}
@@ -85,13 +85,13 @@ tests:
   - name: a new leader does not count old boots again, however long none led
     interval: 1m
     input_series:
-      - series: node_remediator_unplanned_boots_total{node="a", pod="x"}
+      - series: node_remediator_unplanned_boots_total{node="a", pod="x", job="node-remediator"}
         values: '5 5 stale'
-      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x"}
+      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x", job="node-remediator"}
         values: '-9000 -9000 stale'
-      - series: node_remediator_unplanned_boots_total{node="a", pod="y"}
+      - series: node_remediator_unplanned_boots_total{node="a", pod="y", job="node-remediator"}
         values: '_x30 5 6 7 7'
-      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="y"}
+      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="y", job="node-remediator"}
         values: '_x30 -9000 1860 1920 1920'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeUnplannedReboots"}
@@ -107,9 +107,9 @@ tests:
   - name: a restart soon after a boot does not make that boot younger
     interval: 1m
     input_series:
-      - series: node_remediator_unplanned_boots_total{node="a", pod="x"}
+      - series: node_remediator_unplanned_boots_total{node="a", pod="x", job="node-remediator"}
         values: '1 1 stale _x5 1x52 2 3 3'
-      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x"}
+      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x", job="node-remediator"}
         values: '0 0 stale _x5 0x52 3660 3720 3720'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeUnplannedReboots"}
@@ -119,9 +119,9 @@ tests:
   - name: of the boots before the first sample only the latest counts
     interval: 1m
     input_series:
-      - series: node_remediator_unplanned_boots_total{node="a", pod="x"}
+      - series: node_remediator_unplanned_boots_total{node="a", pod="x", job="node-remediator"}
         values: '5 5 6 7'
-      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x"}
+      - series: node_remediator_unplanned_boot_timestamp_seconds{node="a", pod="x", job="node-remediator"}
         values: '-60 -60 120 180'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeUnplannedReboots"}
@@ -136,9 +136,9 @@ tests:
   - name: the node is the one that booted, not the receiver's
     interval: 1m
     input_series:
-      - series: node_remediator_unplanned_boots_total{node="b", exported_node="a"}
+      - series: node_remediator_unplanned_boots_total{node="b", exported_node="a", job="node-remediator"}
         values: '1 2 3'
-      - series: node_remediator_unplanned_boot_timestamp_seconds{node="b", exported_node="a"}
+      - series: node_remediator_unplanned_boot_timestamp_seconds{node="b", exported_node="a", job="node-remediator"}
         values: '0 60 120'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeUnplannedReboots"}

@@ -1,13 +1,11 @@
 import { unwindowedPattern } from '../../src/policy/steps/registry.js';
 import { stringify } from 'yaml';
-import { selectorsIn } from '../../src/rules/promql/expression.js';
-import { parsePromql } from '../../src/rules/promql/parse.js';
-import { readRuleSets, rulesOf, type RuleSet } from './chart/rule-sets.js';
+import { ruleForChart } from './chart/placeholders.js';
+import { readRuleSets, type RuleSet } from './chart/rule-sets.js';
 import { toTemplate } from './chart/rule-template.js';
-import { dashboardQueries } from './dashboards/queries.js';
 import { generatedFrom, readSource } from './repository.js';
 
-const MODEL_REASON = 'OOMKilling';
+const MODEL_REASON = 'KernelOops';
 
 /** What a new tolerance is made from: a shipped rule, with `@reason@` for its own reason. */
 function toleranceModel(sets: RuleSet[]) {
@@ -24,20 +22,9 @@ function toleranceModel(sets: RuleSet[]) {
         runbook_url: 'rules/runbooks/NodeFaultSeen.md',
       },
     });
-    return { interval: group.interval, rule };
+    return { interval: group.interval, rule: ruleForChart(rule) };
   }
   throw new Error(`New tolerances are modelled on Node${MODEL_REASON}, which rules/ lacks.`);
-}
-
-/** Helm cannot parse PromQL, so it finds the selectors by their names. */
-function metricNames(sets: RuleSet[]): string {
-  const names = [...sets.flatMap(rulesOf), ...dashboardQueries({ node: 'any' })]
-    .flatMap(({ expr }) => selectorsIn(parsePromql(expr)))
-    .map(({ metric }) => {
-      if (!metric) throw new Error('The chart cannot scope a selector that names no metric.');
-      return metric;
-    });
-  return `${[...new Set(names)].sort().join('\n')}\n`;
 }
 
 /** Helm reads nothing outside the chart's folder, so the chart carries copies. */
@@ -45,13 +32,15 @@ export async function generate(): Promise<Record<string, string>> {
   const sets = readRuleSets();
   const templates = sets.map((set) => ({
     ...set,
-    groups: set.groups.map((group) => ({ ...group, rules: group.rules.map(toTemplate) })),
+    groups: set.groups.map((group) => ({
+      ...group,
+      rules: group.rules.map(toTemplate).map(ruleForChart),
+    })),
   }));
   const rules = stringify({ sets: templates, tolerance: toleranceModel(sets) }, { lineWidth: 0 });
   const prober = 'deploy/prober/blackbox.yaml';
   return {
     'deploy/chart/files/rules.yaml': generatedFrom('rules/') + rules,
-    'deploy/chart/files/metrics.txt': generatedFrom('rules/ and dashboards/') + metricNames(sets),
     'deploy/chart/files/unwindowed.txt': `${unwindowedPattern()}\n`,
     'deploy/chart/files/blackbox.yaml': generatedFrom(prober) + readSource(prober),
   };

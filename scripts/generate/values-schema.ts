@@ -49,8 +49,12 @@ const monitoring = z.strictObject({
   tokenSecret: z.string(),
   runbookBaseUrl: z.string(),
   interval: period,
+  stateMetricsJob: name,
+  gpuExporterJob: name,
   detector: z.strictObject({
     enabled: z.boolean(),
+    namespace: name,
+    job: name,
     podLabels: labels,
     port: name,
     interval: period,

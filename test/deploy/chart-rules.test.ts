@@ -2,6 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { ofKind, renderChart } from '../../scripts/generate/chart/render.js';
 import { readRuleSets, rulesOf } from '../../scripts/generate/chart/rule-sets.js';
 import { toRuleFile } from '../../scripts/generate/chart/without-operator.js';
+import { selectorsIn } from '../../src/rules/promql/expression.js';
+import { parsePromql } from '../../src/rules/promql/parse.js';
 import { run, scratchFolder } from './support.js';
 
 const render = (values, namespace?) => toRuleFile(renderChart({ values, namespace }));
@@ -86,14 +88,20 @@ describe('values', () => {
       ({ record, expr }) => record && expr.includes('problem_counter'),
     );
     expect(reading.map(({ expr, labels }) => [labels.pace, /\{.*\}/.exec(expr)[0]])).toEqual([
-      ...Array(2).fill(['fast', '{reason=~"OOMKilling|KernelOops|TaskHung"}']),
-      ...Array(2).fill(['slow', '{reason!~"OOMKilling|KernelOops|TaskHung"}']),
+      ...Array(2).fill([
+        'fast',
+        '{reason=~"OOMKilling|KernelOops|TaskHung", job="node-problem-detector"}',
+      ]),
+      ...Array(2).fill([
+        'slow',
+        '{reason!~"OOMKilling|KernelOops|TaskHung", job="node-problem-detector"}',
+      ]),
     ]);
   });
 
   test('give thresholds, windows and tolerances that Prometheus honours', () => {
     const counter = (node, reason, values) => ({
-      series: `problem_counter{node="${node}", reason="${reason}"}`,
+      series: `problem_counter{node="${node}", reason="${reason}", job="node-problem-detector"}`,
       values,
     });
     const firing = (problem, ...samples) => ({
@@ -114,6 +122,7 @@ describe('values', () => {
             counter('thrice', 'OOMKilling', '0x17 1 2 3'),
             counter('twice', 'OOMKilling', '0x17 1 2 2'),
             counter('slowly', 'OOMKilling', '0 1 2x17 3'),
+            ...['thrice', 'twice', 'slowly'].map((node) => counter(node, 'PodsOOMKilling', '0x20')),
             counter('hung', 'TaskHung', '0x17 1 2 2'),
             counter('hung-long-ago', 'TaskHung', '0x11 2x8'),
           ],
@@ -125,6 +134,60 @@ describe('values', () => {
       ],
     });
     expect(run('promtool', ['test', 'rules', path])).toContain('SUCCESS');
+  });
+});
+
+describe('what the rules believe', () => {
+  const monitoring = {
+    interval: '20s',
+    stateMetricsJob: 'ksm',
+    gpuExporterJob: 'gpu\\.(a|b)',
+    detector: { namespace: 'agents', job: 'npd', interval: '1m' },
+  };
+  const optionalRules = sets.flatMap((set) => set.optional ?? []);
+  const chart = renderChart({ values: { monitoring, optionalRules } });
+  const rules = rulesOf(toRuleFile(chart));
+
+  test('is one job for each exporter, as the values name it', () => {
+    const jobs = rules
+      .filter(({ record, labels }) => record || labels.remediation)
+      .flatMap(({ expr }) => selectorsIn(parsePromql(expr)))
+      .filter(({ metric }) => !metric.includes(':'))
+      .map(({ metric, matchers }) => [
+        /^(node_)?[^_]+/.exec(metric)[0],
+        matchers.find(({ label }) => label === 'job')?.value,
+      ]);
+    expect([...new Set(jobs.map((pair) => pair.join(' ').trim()))].sort()).toEqual([
+      'DCGM gpu\\.(a|b)',
+      'kube ksm',
+      // node_exporter's series only ever notify.
+      'node_filefd',
+      'node_processes',
+      'node_remediator node-remediator',
+      'probe node-remediator-peers',
+      'problem npd',
+      'up ksm',
+    ]);
+  });
+
+  test('comes from detectors in one namespace, each about its own node', () => {
+    expect(ofKind(chart, 'PodMonitor')[0].spec).toMatchObject({
+      namespaceSelector: { matchNames: ['agents'] },
+      podMetricsEndpoints: [
+        {
+          relabelings: [{ targetLabel: 'node' }, { targetLabel: 'job', replacement: 'npd' }],
+          metricRelabelings: [{ action: 'labeldrop', regex: 'exported_node' }],
+        },
+      ],
+    });
+  });
+
+  test.each([
+    ['NodeKubeletUnhealthy', '[210s]'],
+    ['NodeXfsShutdown', '[210s]'],
+    ['NodeRemediatorNeedsAttention', '[70s]'],
+  ])('outlasts two failed scrapes at any interval: %s', (name, range) => {
+    expect(rules.find(({ alert }) => alert === name).expr).toContain(range);
   });
 });
 

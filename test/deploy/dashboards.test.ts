@@ -44,9 +44,9 @@ function knownMetrics() {
     ALERTS: ['alertstate', 'node', 'problem', 'remediation'],
     kube_node_created: ['node', 'exported_node'],
     kube_node_status_condition: ['node', 'exported_node', 'condition', 'status'],
-    'node_remediator:faults': ['node', 'exported_node', 'reason'],
+    'node_remediator:faults': ['node', 'exported_node', 'reason', 'pace'],
     'node_remediator:unplanned_boots': ['node'],
-    problem_counter: ['node', 'exported_node', 'reason'],
+    problem_counter: ['job', 'node', 'exported_node', 'reason'],
     problem_gauge: ['node', 'exported_node', 'reason', 'type'],
   };
 }
@@ -98,6 +98,7 @@ test("the chart's Node dashboard shows the thresholds in force", () => {
       NodeOOMKilling: { threshold: 4, window: '2h' },
       NodeKernelOops: { enabled: false },
       NodePodsOOMKilling: { enabled: false },
+      NodeUnclassifiedOOMKilling: { enabled: false },
       NodeVolumeFailed: { enabled: false },
     },
     tolerances: { TaskHung: { threshold: 5, window: '10m', remediation: 'reboot' } },

@@ -25,6 +25,8 @@ test('the plain jobs scrape as the chart has the operator scrape', () => {
   expect(job('node-problem-detector')).toMatchObject({
     scrape_interval: detector.interval,
     relabel_configs: [{ regex: detector.port }, { source_labels: nodeName, target_label: 'node' }],
+    metric_relabel_configs: detector.metricRelabelings,
+    kubernetes_sd_configs: [{ namespaces: { names: ['kube-system'] } }],
   });
 
   const peers = find(objects, 'ScrapeConfig', 'node-remediator-peers').spec;

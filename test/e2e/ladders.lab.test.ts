@@ -19,6 +19,12 @@ import { VERDICT_POOLS } from './verdicts.cases.js';
 const failing = (condition: string) => (machine: Machine) => machine.fail(condition);
 const writing = (line: string) => (machine: Machine) => machine.writeKernelLine(line);
 
+/** The check alone would ask for a restart, and PLEG's takes the longest to fire. */
+async function hangRuntime(machine: Machine) {
+  await machine.writeKernelLine(KERNEL.deadlock);
+  await machine.fail('PLEGUnhealthy');
+}
+
 /** The problem, its first action and, unless a check of that name fails, its signal. */
 const FIRST_STEPS: [string, string, ((machine: Machine) => unknown)?][] = [
   ['KubeletUnhealthy', 'restart-kubelet'],
@@ -31,7 +37,7 @@ const FIRST_STEPS: [string, string, ((machine: Machine) => unknown)?][] = [
   ['FrequentContainerdRestart', 'RebootInstances'],
   ['FrequentDockerRestart', 'RebootInstances'],
   ['ReadonlyFilesystem', 'RebootInstances', writing(KERNEL.readOnly)],
-  ['KernelDeadlock', 'RebootInstances', writing(KERNEL.deadlock)],
+  ['KernelDeadlock', 'RebootInstances', hangRuntime],
   ['XfsShutdown', 'RebootInstances', writing(KERNEL.xfsShutdown)],
   ['CperHardwareErrorFatal', 'DetachInstances', writing(KERNEL.fatalHardwareError)],
 ];
@@ -40,6 +46,7 @@ const NOTICES: [string, (machine: Machine) => unknown][] = [
   ['FDPressure', (machine) => (machine.usage.files = 0.8)],
   ['ThreadPressure', (machine) => (machine.usage.threads = 0.9)],
   ['ConntrackFull', failing('ConntrackFull')],
+  ['KernelHang', writing(KERNEL.deadlock)],
 ];
 
 const machineFor = (problem: string) => lab.fleet.machine(`${problem.toLowerCase()}-1`);

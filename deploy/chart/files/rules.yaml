@@ -9,59 +9,62 @@ sets:
         rules:
           - record: node_remediator:fault_counters
             expr: |
-              problem_counter{reason=~"OOMKilling|KernelOops@tolerances@"} > 0
+              problem_counter{@clusterMatchers@reason=~"OOMKilling|KernelOops@tolerances@", job=@detectorJob@} > 0
             labels:
               pace: fast
             defaults: {}
           - record: node_remediator:fault_floors
             expr: |
-              min_over_time(problem_counter{reason=~"OOMKilling|KernelOops@tolerances@"}[10m])
-              and ignoring (pace) node_remediator:fault_counters
+              min_over_time(problem_counter{@clusterMatchers@reason=~"OOMKilling|KernelOops@tolerances@", job=@detectorJob@}[10m])
+              and ignoring (pace) node_remediator:fault_counters@clusterSelector@
             labels:
               pace: fast
             defaults: {}
           - record: node_remediator:faults
             expr: |
               0 * (
-                node_remediator:fault_counters
+                node_remediator:fault_counters@clusterSelector@
                 and (
-                  node_remediator:fault_floors == 0
+                  node_remediator:fault_floors@clusterSelector@ == 0
                   or
-                  node_remediator:fault_floors{exported_node=""}
+                  node_remediator:fault_floors{@clusterMatchers@exported_node=""}
                   and on (node)
-                  label_replace(kube_node_created > time() - 600, "node", "$1", "exported_node", "(.+)")
+                  label_replace(kube_node_created{@clusterMatchers@job=@stateMetricsJob@} > time() - 600, "node", "$1", "exported_node", "(.+)")
                 )
-                unless node_remediator:faults
+                unless node_remediator:faults@clusterSelector@
                 unless (
-                  node_remediator:fault_counters >= last_over_time(node_remediator:faults[10m])
-                  and min_over_time(node_remediator:faults[10m]) == 0
+                  node_remediator:fault_counters@clusterSelector@ >= last_over_time(node_remediator:faults@clusterSelector@[10m])
+                  and min_over_time(node_remediator:faults@clusterSelector@[10m]) == 0
                 )
               )
-              or node_remediator:fault_counters and node_remediator:fault_floors
+              or node_remediator:fault_counters@clusterSelector@ and node_remediator:fault_floors@clusterSelector@
             defaults: {}
           - record: node_remediator:unplanned_boots
             expr: |
               (
-                max by (node) (
+                max by (@clusterLabels@node) (
                   label_replace(
-                    node_remediator_unplanned_boots_total - 1
-                    and time() - node_remediator_unplanned_boot_timestamp_seconds < 600,
+                    node_remediator_unplanned_boots_total{@clusterMatchers@job="node-remediator"} - 1
+                    and time() - node_remediator_unplanned_boot_timestamp_seconds{@clusterMatchers@job="node-remediator"} < 600,
                     "node", "$1", "exported_node", "(.+)"
                   )
                 )
-                unless last_over_time(node_remediator:unplanned_boots[15m])
+                unless last_over_time(node_remediator:unplanned_boots@clusterSelector@[15m])
               )
               or
-              max by (node) (
+              max by (@clusterLabels@node) (
                 label_replace(
-                  last_over_time(node_remediator_unplanned_boots_total[2m]),
+                  last_over_time(node_remediator_unplanned_boots_total{@clusterMatchers@job="node-remediator"}[2m]),
                   "node", "$1", "exported_node", "(.+)"
                 )
               )
             defaults: {}
           - alert: NodeOOMKilling
             expr: |
-              max by (node, exported_node) (node_remediator:faults{reason="OOMKilling"} - min_over_time(node_remediator:faults{reason="OOMKilling"}[@window@])) >= @threshold@
+              max by (@clusterLabels@node, exported_node) (
+                node_remediator:faults{@clusterMatchers@reason="OOMKilling"} - min_over_time(node_remediator:faults{@clusterMatchers@reason="OOMKilling"}[@window@])
+                and ignoring (reason, pace) problem_counter{@clusterMatchers@reason="PodsOOMKilling", job=@detectorJob@}
+              ) >= @threshold@
             labels:
               namespace: node-remediator
               severity: warning
@@ -76,11 +79,15 @@ sets:
               threshold: '2'
               window: 30m
             line:
-              expr: (max(max by (node, exported_node) (node_remediator:faults{node="$node", reason="OOMKilling"} - min_over_time(node_remediator:faults{node="$node", reason="OOMKilling"}[@window@]))) or 0 * max(problem_counter{node="$node"})) / @threshold@
+              expr: |-
+                (max(max by (node, exported_node) (
+                  node_remediator:faults{@clusterMatchers@node="$node", reason="OOMKilling"} - min_over_time(node_remediator:faults{@clusterMatchers@node="$node", reason="OOMKilling"}[@window@])
+                  and ignoring (reason, pace) problem_counter{@clusterMatchers@reason="PodsOOMKilling", job=@detectorJob@}
+                )) or 0 * max(problem_counter{@clusterMatchers@node="$node"})) / @threshold@
               legendFormat: OOMKilling (@threshold@ in @window@)
           - alert: NodePodsOOMKilling
             expr: |
-              max by (node, exported_node) (node_remediator:faults{reason="PodsOOMKilling"} - min_over_time(node_remediator:faults{reason="PodsOOMKilling"}[@window@])) >= @threshold@
+              max by (@clusterLabels@node, exported_node) (node_remediator:faults{@clusterMatchers@reason="PodsOOMKilling"} - min_over_time(node_remediator:faults{@clusterMatchers@reason="PodsOOMKilling"}[@window@])) >= @threshold@
             labels:
               namespace: node-remediator
               severity: warning
@@ -94,11 +101,11 @@ sets:
               threshold: '2'
               window: 30m
             line:
-              expr: (max(max by (node, exported_node) (node_remediator:faults{node="$node", reason="PodsOOMKilling"} - min_over_time(node_remediator:faults{node="$node", reason="PodsOOMKilling"}[@window@]))) or 0 * max(problem_counter{node="$node"})) / @threshold@
+              expr: (max(max by (node, exported_node) (node_remediator:faults{@clusterMatchers@node="$node", reason="PodsOOMKilling"} - min_over_time(node_remediator:faults{@clusterMatchers@node="$node", reason="PodsOOMKilling"}[@window@]))) or 0 * max(problem_counter{@clusterMatchers@node="$node"})) / @threshold@
               legendFormat: PodsOOMKilling (@threshold@ in @window@)
           - alert: NodeKernelOops
             expr: |
-              max by (node, exported_node) (node_remediator:faults{reason="KernelOops"} - min_over_time(node_remediator:faults{reason="KernelOops"}[@window@])) >= @threshold@
+              max by (@clusterLabels@node, exported_node) (node_remediator:faults{@clusterMatchers@reason="KernelOops"} - min_over_time(node_remediator:faults{@clusterMatchers@reason="KernelOops"}[@window@])) >= @threshold@
             labels:
               namespace: node-remediator
               severity: warning
@@ -113,11 +120,11 @@ sets:
               threshold: '3'
               window: 60m
             line:
-              expr: (max(max by (node, exported_node) (node_remediator:faults{node="$node", reason="KernelOops"} - min_over_time(node_remediator:faults{node="$node", reason="KernelOops"}[@window@]))) or 0 * max(problem_counter{node="$node"})) / @threshold@
+              expr: (max(max by (node, exported_node) (node_remediator:faults{@clusterMatchers@node="$node", reason="KernelOops"} - min_over_time(node_remediator:faults{@clusterMatchers@node="$node", reason="KernelOops"}[@window@]))) or 0 * max(problem_counter{@clusterMatchers@node="$node"})) / @threshold@
               legendFormat: KernelOops (@threshold@ in @window@)
           - alert: NodeUnplannedReboots
             expr: |
-              node_remediator:unplanned_boots - min_over_time(node_remediator:unplanned_boots[@window@]) >= @threshold@
+              node_remediator:unplanned_boots@clusterSelector@ - min_over_time(node_remediator:unplanned_boots@clusterSelector@[@window@]) >= @threshold@
             labels:
               namespace: node-remediator
               severity: warning
@@ -132,11 +139,11 @@ sets:
               threshold: '3'
               window: 60m
             line:
-              expr: (max(node_remediator:unplanned_boots{node="$node"} - min_over_time(node_remediator:unplanned_boots{node="$node"}[@window@])) or 0 * max(node_remediator_leader)) / @threshold@
+              expr: (max(node_remediator:unplanned_boots{@clusterMatchers@node="$node"} - min_over_time(node_remediator:unplanned_boots{@clusterMatchers@node="$node"}[@window@])) or 0 * max(node_remediator_leader@clusterSelector@)) / @threshold@
               legendFormat: UnplannedReboots (@threshold@ in @window@)
           - alert: NodeVolumeFailed
             expr: |
-              max by (node, exported_node) (node_remediator:faults{reason=~"VolumeFailed|VolumeShutDown"} - min_over_time(node_remediator:faults{reason=~"VolumeFailed|VolumeShutDown"}[@window@])) >= @threshold@
+              max by (@clusterLabels@node, exported_node) (node_remediator:faults{@clusterMatchers@reason=~"VolumeFailed|VolumeShutDown"} - min_over_time(node_remediator:faults{@clusterMatchers@reason=~"VolumeFailed|VolumeShutDown"}[@window@])) >= @threshold@
             labels:
               namespace: node-remediator
               severity: warning
@@ -150,21 +157,21 @@ sets:
               threshold: '1'
               window: 30m
             line:
-              expr: (max(max by (node, exported_node) (node_remediator:faults{node="$node", reason=~"VolumeFailed|VolumeShutDown"} - min_over_time(node_remediator:faults{node="$node", reason=~"VolumeFailed|VolumeShutDown"}[@window@]))) or 0 * max(problem_counter{node="$node"})) / @threshold@
+              expr: (max(max by (node, exported_node) (node_remediator:faults{@clusterMatchers@node="$node", reason=~"VolumeFailed|VolumeShutDown"} - min_over_time(node_remediator:faults{@clusterMatchers@node="$node", reason=~"VolumeFailed|VolumeShutDown"}[@window@]))) or 0 * max(problem_counter{@clusterMatchers@node="$node"})) / @threshold@
               legendFormat: VolumeFailed (@threshold@ in @window@)
       - name: node-remediator.counters
         interval: 1m
         rules:
           - record: node_remediator:fault_counters
             expr: |
-              problem_counter{reason!~"OOMKilling|KernelOops@tolerances@"} > 0
+              problem_counter{@clusterMatchers@reason!~"OOMKilling|KernelOops@tolerances@", job=@detectorJob@} > 0
             labels:
               pace: slow
             defaults: {}
           - record: node_remediator:fault_floors
             expr: |
-              min_over_time(problem_counter{reason!~"OOMKilling|KernelOops@tolerances@"}[10m])
-              and ignoring (pace) node_remediator:fault_counters
+              min_over_time(problem_counter{@clusterMatchers@reason!~"OOMKilling|KernelOops@tolerances@", job=@detectorJob@}[10m])
+              and ignoring (pace) node_remediator:fault_counters@clusterSelector@
             labels:
               pace: slow
             defaults: {}
@@ -173,7 +180,7 @@ sets:
         rules:
           - alert: NodeFaultSeen
             expr: |
-              max by (node, exported_node, reason) (node_remediator:faults - min_over_time(node_remediator:faults[@window@])) >= @threshold@
+              max by (@clusterLabels@node, exported_node, reason) (node_remediator:faults@clusterSelector@ - min_over_time(node_remediator:faults@clusterSelector@[@window@])) >= @threshold@
             labels:
               namespace: node-remediator
               severity: none
@@ -186,6 +193,31 @@ sets:
             defaults:
               threshold: '1'
               window: 5m
+          - alert: NodeUnclassifiedOOMKilling
+            expr: |
+              max by (@clusterLabels@node, exported_node) (
+                node_remediator:faults{@clusterMatchers@reason="OOMKilling"} - min_over_time(node_remediator:faults{@clusterMatchers@reason="OOMKilling"}[@window@])
+                unless ignoring (reason, pace) last_over_time(problem_counter{@clusterMatchers@reason="PodsOOMKilling", job=@detectorJob@}[@detectorLongGap@])
+              ) >= @threshold@
+            labels:
+              namespace: node-remediator
+              severity: warning
+              problem: UnclassifiedOOMKilling
+              remediation: notify
+            annotations:
+              summary: Processes keep being killed for memory, and the detector cannot tell whose ran out.
+              description: A detector with the stock patterns counted {{ $value }} OOM kills.
+              runbook_url: rules/runbooks/NodeUnclassifiedOOMKilling.md
+            defaults:
+              threshold: '2'
+              window: 30m
+            line:
+              expr: |-
+                (max(max by (node, exported_node) (
+                  node_remediator:faults{@clusterMatchers@node="$node", reason="OOMKilling"} - min_over_time(node_remediator:faults{@clusterMatchers@node="$node", reason="OOMKilling"}[@window@])
+                  unless ignoring (reason, pace) last_over_time(problem_counter{@clusterMatchers@reason="PodsOOMKilling", job=@detectorJob@}[@detectorLongGap@])
+                )) or 0 * max(problem_counter{@clusterMatchers@node="$node"})) / @threshold@
+              legendFormat: UnclassifiedOOMKilling (@threshold@ in @window@)
   - name: node-remediator-kernel
     labels:
       app.kubernetes.io/part-of: node-remediator
@@ -195,7 +227,9 @@ sets:
         rules:
           - alert: NodeReadonlyFilesystem
             expr: |
-              max by (node, exported_node) (problem_gauge{type="ReadonlyFilesystem"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="ReadonlyFilesystem", job=@detectorJob@}[@detectorLongGap@]) > 0
+              ) == 1
             for: 90s
             labels:
               namespace: node-remediator
@@ -205,12 +239,19 @@ sets:
             annotations:
               summary: A file system was remounted read-only.
               description: The detector reports the condition ReadonlyFilesystem.
+              condition: ReadonlyFilesystem
               settle: 3m
               runbook_url: rules/runbooks/NodeReadonlyFilesystem.md
             defaults: {}
           - alert: NodeKernelDeadlock
             expr: |
-              max by (node, exported_node) (problem_gauge{type="KernelDeadlock"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="KernelDeadlock", job=@detectorJob@}[@detectorLongGap@]) > 0
+                and on (node, exported_node) (
+                  problem_gauge{@clusterMatchers@type=~"KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy", job=@detectorJob@} > 0
+                  or last_over_time(problem_gauge{@clusterMatchers@type=~"KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy", job=@detectorJob@}[@detectorGap@]) > 0
+                )
+              ) == 1
             for: 90s
             labels:
               namespace: node-remediator
@@ -220,12 +261,15 @@ sets:
             annotations:
               summary: The kubelet or the runtime is stuck in the kernel.
               description: The detector reports the condition KernelDeadlock.
+              condition: KernelDeadlock
               settle: 3m
               runbook_url: rules/runbooks/NodeKernelDeadlock.md
             defaults: {}
           - alert: NodeXfsShutdown
             expr: |
-              max by (node, exported_node) (problem_gauge{type="XfsShutdown"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="XfsShutdown", job=@detectorJob@}[@detectorLongGap@]) > 0
+              ) == 1
             for: 90s
             labels:
               namespace: node-remediator
@@ -235,12 +279,15 @@ sets:
             annotations:
               summary: An XFS file system has shut down.
               description: The detector reports the condition XfsShutdown.
+              condition: XfsShutdown
               settle: 3m
               runbook_url: rules/runbooks/NodeXfsShutdown.md
             defaults: {}
           - alert: NodeCperHardwareErrorFatal
             expr: |
-              max by (node, exported_node) (problem_gauge{type="CperHardwareErrorFatal"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="CperHardwareErrorFatal", job=@detectorJob@}[@detectorLongGap@]) > 0
+              ) == 1
             for: 30s
             labels:
               namespace: node-remediator
@@ -250,8 +297,31 @@ sets:
             annotations:
               summary: The firmware reported a fatal hardware error.
               description: The detector reports the condition CperHardwareErrorFatal.
+              condition: CperHardwareErrorFatal
               settle: 2m
               runbook_url: rules/runbooks/NodeCperHardwareErrorFatal.md
+            defaults: {}
+      - name: node-remediator.hangs
+        interval: 30s
+        rules:
+          - alert: NodeKernelHang
+            expr: |
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="KernelDeadlock", job=@detectorJob@}[@detectorLongGap@]) > 0
+                unless on (node, exported_node)
+                last_over_time(problem_gauge{@clusterMatchers@type=~"KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy", job=@detectorJob@}[@detectorLongGap@]) > 0
+              ) == 1
+            for: 90s
+            labels:
+              namespace: node-remediator
+              severity: warning
+              problem: KernelHang
+              remediation: notify
+            annotations:
+              summary: A task hung in the kernel, but the node's services answer.
+              description: The detector reports the condition KernelDeadlock, and no failed check.
+              condition: KernelDeadlock
+              runbook_url: rules/runbooks/NodeKernelHang.md
             defaults: {}
   - name: node-remediator-peers
     labels:
@@ -262,10 +332,10 @@ sets:
         rules:
           - alert: NodeCutOff
             expr: |
-              avg by (node) (
-                1 - max by (node, prober) (probe_success{prober!="", node!=""})
+              avg by (@clusterLabels@node) (
+                1 - max by (@clusterLabels@node, prober) (probe_success{@clusterMatchers@prober!="", node!="", job="node-remediator-peers"})
                 and on (prober)
-                max by (prober) (probe_success{prober!="", node!=""}) == 1
+                max by (@clusterLabels@prober) (probe_success{@clusterMatchers@prober!="", node!="", job="node-remediator-peers"}) == 1
               ) > @threshold@
             for: 2s
             labels:
@@ -288,9 +358,9 @@ sets:
         rules:
           - alert: NodeFDPressure
             expr: |
-              max by (node, exported_node) (
-                100 * node_filefd_allocated{node!=""} / node_filefd_maximum
-                or on (node, exported_node) 100 * problem_gauge{type="FDPressure"}
+              max by (@clusterLabels@node, exported_node) (
+                100 * node_filefd_allocated{@clusterMatchers@node!=""} / node_filefd_maximum@clusterSelector@
+                or on (node, exported_node) 100 * last_over_time(problem_gauge{@clusterMatchers@type="FDPressure", job=@detectorJob@}[@detectorLongGap@])
               ) >= @threshold@
             for: 5m
             labels:
@@ -306,10 +376,10 @@ sets:
               threshold: '80'
           - alert: NodeThreadPressure
             expr: |
-              max by (node, exported_node) (
-                100 * node_processes_threads{node!=""}
-                / (node_processes_max_processes < node_processes_max_threads or node_processes_max_threads)
-                or on (node, exported_node) 100 * problem_gauge{type="ThreadPressure"}
+              max by (@clusterLabels@node, exported_node) (
+                100 * node_processes_threads{@clusterMatchers@node!=""}
+                / (node_processes_max_processes@clusterSelector@ < node_processes_max_threads@clusterSelector@ or node_processes_max_threads@clusterSelector@)
+                or on (node, exported_node) 100 * last_over_time(problem_gauge{@clusterMatchers@type="ThreadPressure", job=@detectorJob@}[@detectorLongGap@])
               ) >= @threshold@
             for: 5m
             labels:
@@ -325,7 +395,9 @@ sets:
               threshold: '90'
           - alert: NodeConntrackFull
             expr: |
-              max by (node, exported_node) (problem_gauge{type="ConntrackFull"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="ConntrackFull", job=@detectorJob@}[@detectorLongGap@]) > 0
+              ) == 1
             for: 2m
             labels:
               namespace: node-remediator
@@ -335,6 +407,7 @@ sets:
             annotations:
               summary: The connection tracking table is nearly full.
               description: The detector reports the condition ConntrackFull.
+              condition: ConntrackFull
               runbook_url: rules/runbooks/NodeConntrackFull.md
             defaults: {}
   - name: node-remediator-readiness
@@ -346,13 +419,20 @@ sets:
         rules:
           - alert: NodeNotReady
             expr: |
-              max by (node) (
+              max by (@clusterLabels@node) (
                 label_replace(
-                  kube_node_status_condition{condition="Ready", status="true"}
+                  (
+                    kube_node_status_condition{@clusterMatchers@condition="Ready", status="true", job=@stateMetricsJob@}
+                    or on (node, exported_node) (
+                      last_over_time(kube_node_status_condition{@clusterMatchers@condition="Ready", status="true", job=@stateMetricsJob@}[100s])
+                      and on () up{@clusterMatchers@job=@stateMetricsJob@} == 0
+                    )
+                  )
                   unless on (node, exported_node) (
-                    kube_node_created > scalar(min_over_time(vector(time())[10m:10s]))
+                    last_over_time(kube_node_created{@clusterMatchers@job=@stateMetricsJob@}[100s]) > scalar(min_over_time(vector(time())[10m:10s]))
                     unless on (node, exported_node)
-                    max_over_time(kube_node_status_condition{condition="Ready", status="true"}[10m]) == 1
+                    max by (@clusterLabels@node, exported_node) (last_over_time(kube_node_created{@clusterMatchers@job=@stateMetricsJob@}[100s]))
+                      == max by (@clusterLabels@node, exported_node) (last_over_time(node_remediator:joined@clusterSelector@[10m]))
                   ),
                   "node", "$1", "exported_node", "(.+)"
                 )
@@ -369,14 +449,25 @@ sets:
               settle: 4m30s
               runbook_url: rules/runbooks/NodeNotReady.md
             defaults: {}
+      - name: node-remediator.joining
+        interval: 30s
+        rules:
+          - record: node_remediator:joined
+            expr: |
+              max by (@clusterLabels@node, exported_node) (
+                kube_node_created{@clusterMatchers@job=@stateMetricsJob@} > scalar(min_over_time(vector(time())[10m:10s]))
+                and on (node, exported_node)
+                kube_node_status_condition{@clusterMatchers@condition="Ready", status="true", job=@stateMetricsJob@} == 1
+              )
+            defaults: {}
       - name: node-remediator.instances
         interval: 2s
         rules:
           - alert: NodeInstanceDown
             expr: |
-              max by (node) (
+              max by (@clusterLabels@node) (
                 label_replace(
-                  node_remediator_instance_state{state=~"stopped|terminated"},
+                  node_remediator_instance_state{@clusterMatchers@state=~"stopped|terminated", job="node-remediator"},
                   "node", "$1", "exported_node", "(.+)"
                 )
               ) == 1
@@ -396,10 +487,10 @@ sets:
         rules:
           - alert: NodeReadyFlapping
             expr: |
-              max by (node) (
+              max by (@clusterLabels@node) (
                 label_replace(
-                  changes(kube_node_status_condition{condition="Ready", status="true"}[@window@])
-                  - changes((0 * kube_node_status_condition{condition="Ready", status="true"})[@window@:1m]),
+                  changes(kube_node_status_condition{@clusterMatchers@condition="Ready", status="true", job=@stateMetricsJob@}[@window@])
+                  - changes((0 * kube_node_status_condition{@clusterMatchers@condition="Ready", status="true", job=@stateMetricsJob@})[@window@:1m]),
                   "node", "$1", "exported_node", "(.+)"
                 )
               ) >= @threshold@
@@ -424,7 +515,7 @@ sets:
         rules:
           - alert: NodeRemediatorHeartbeat
             expr: |
-              count(kube_node_status_condition{condition="Ready", status="true"}) > 0
+              count(kube_node_status_condition{@clusterMatchers@condition="Ready", status="true", job=@stateMetricsJob@}) > 0
             labels:
               namespace: node-remediator
               severity: none
@@ -439,9 +530,9 @@ sets:
           - alert: NodeRemediatorDown
             expr: |
               (
-                count(up{job="node-remediator"} or last_over_time(node_remediator_build_info[1d]))
+                count(up{@clusterMatchers@job="node-remediator"} or last_over_time(node_remediator_build_info{@clusterMatchers@job="node-remediator"}[1d]))
                 unless
-                count(node_remediator_build_info)
+                count(node_remediator_build_info{@clusterMatchers@job="node-remediator"})
               ) > 0
             for: 5m
             labels:
@@ -454,7 +545,7 @@ sets:
             defaults: {}
           - alert: NodeRemediatorNoLeader
             expr: |
-              max(node_remediator_leader) == 0
+              max(node_remediator_leader{@clusterMatchers@job="node-remediator"}) == 0
             for: 5m
             labels:
               namespace: node-remediator
@@ -466,8 +557,8 @@ sets:
             defaults: {}
           - alert: NodeRemediatorWebhookFailing
             expr: |
-              100 * sum(rate(node_remediator_webhook_requests_total{code!~"2.."}[@window@]))
-              / sum(rate(node_remediator_webhook_requests_total[@window@]))
+              100 * sum(rate(node_remediator_webhook_requests_total{@clusterMatchers@code!~"2..", job="node-remediator"}[@window@]))
+              / sum(rate(node_remediator_webhook_requests_total{@clusterMatchers@job="node-remediator"}[@window@]))
               > @threshold@
             for: 10m
             labels:
@@ -482,7 +573,10 @@ sets:
               window: 15m
           - alert: NodeRemediatorRepairStuck
             expr: |
-              max(node_remediator_oldest_repair_age_seconds) > @threshold@
+              max(
+                node_remediator_oldest_repair_age_seconds{@clusterMatchers@job="node-remediator"}
+                or last_over_time(node_remediator_oldest_repair_age_seconds{@clusterMatchers@job="node-remediator"}[@receiverGap@])
+              ) > @threshold@
             for: 5m
             labels:
               namespace: node-remediator
@@ -495,7 +589,10 @@ sets:
               threshold: '7200'
           - alert: NodeRemediatorBreakerOpen
             expr: |
-              max by (problem, scope, name) (node_remediator_breaker_open) == 1
+              max by (@clusterLabels@problem, scope, name) (
+                node_remediator_breaker_open{@clusterMatchers@job="node-remediator"}
+                or last_over_time(node_remediator_breaker_open{@clusterMatchers@job="node-remediator"}[@receiverGap@])
+              ) == 1
             for: 1m
             labels:
               namespace: node-remediator
@@ -507,8 +604,12 @@ sets:
             defaults: {}
           - alert: NodeRemediatorNeedsAttention
             expr: |
-              max by (node, problem, reason) (
-                label_replace(node_remediator_needs_attention, "node", "$1", "exported_node", "(.+)")
+              max by (@clusterLabels@node, problem, reason) (
+                label_replace(
+                  node_remediator_needs_attention{@clusterMatchers@job="node-remediator"}
+                  or last_over_time(node_remediator_needs_attention{@clusterMatchers@job="node-remediator"}[@receiverGap@]),
+                  "node", "$1", "exported_node", "(.+)"
+                )
               ) == 1
             for: 1m
             labels:
@@ -521,9 +622,9 @@ sets:
             defaults: {}
           - alert: NodeRemediatorAwsFailing
             expr: |
-              sum(rate(node_remediator_aws_requests_total{operation!="Publish", result=~"busy|denied|unknown"}[5m])) > 0
+              sum(rate(node_remediator_aws_requests_total{@clusterMatchers@operation!="Publish", result=~"busy|denied|unknown", job="node-remediator"}[5m])) > 0
               unless
-              sum(rate(node_remediator_aws_requests_total{operation!="Publish", result="ok"}[5m])) > 0
+              sum(rate(node_remediator_aws_requests_total{@clusterMatchers@operation!="Publish", result="ok", job="node-remediator"}[5m])) > 0
             for: 10m
             labels:
               namespace: node-remediator
@@ -535,7 +636,10 @@ sets:
             defaults: {}
           - alert: NodeRemediatorInstanceLeftDetached
             expr: |
-              max(node_remediator_detached_instances{state="left"}) > 0
+              max(
+                node_remediator_detached_instances{@clusterMatchers@state="left", job="node-remediator"}
+                or last_over_time(node_remediator_detached_instances{@clusterMatchers@state="left", job="node-remediator"}[@receiverGap@])
+              ) > 0
             for: 5m
             labels:
               namespace: node-remediator
@@ -547,7 +651,10 @@ sets:
             defaults: {}
           - alert: NodeRemediatorNoticesFailing
             expr: |
-              max(node_remediator_notices_pending) > 0
+              max(
+                node_remediator_notices_pending{@clusterMatchers@job="node-remediator"}
+                or last_over_time(node_remediator_notices_pending{@clusterMatchers@job="node-remediator"}[@receiverGap@])
+              ) > 0
             for: 15m
             labels:
               namespace: node-remediator
@@ -560,23 +667,23 @@ sets:
           - alert: NodeRemediatorDetectorMissing
             expr: |
               (
-                max by (node) (
+                max by (@clusterLabels@node) (
                   label_replace(
-                    kube_node_status_condition{condition="Ready", status="true"}
+                    kube_node_status_condition{@clusterMatchers@condition="Ready", status="true", job=@stateMetricsJob@}
                     unless on (node, exported_node) (
-                      kube_node_info{os_image=~"Windows.*"}
-                      or kube_node_info{node=~"fargate-.*", exported_node=""}
-                      or kube_node_info{exported_node=~"fargate-.*"}
+                      kube_node_info{@clusterMatchers@os_image=~"Windows.*", job=@stateMetricsJob@}
+                      or kube_node_info{@clusterMatchers@node=~"fargate-.*", exported_node="", job=@stateMetricsJob@}
+                      or kube_node_info{@clusterMatchers@exported_node=~"fargate-.*", job=@stateMetricsJob@}
                     ),
                     "node", "$1", "exported_node", "(.+)"
                   )
                 )
                 unless on (node)
                 label_replace(
-                  problem_counter{reason=~"KernelOops|OOMKilling"},
+                  problem_counter{@clusterMatchers@reason=~"KernelOops|OOMKilling", job=@detectorJob@},
                   "node", "$1", "exported_node", "(.+)"
                 )
-                and on () count(problem_counter{reason=~"KernelOops|OOMKilling"})
+                and on () count(problem_counter{@clusterMatchers@reason=~"KernelOops|OOMKilling", job=@detectorJob@})
               ) == 1
             for: 15m
             labels:
@@ -590,9 +697,9 @@ sets:
           - alert: NodeRemediatorNoDetectors
             expr: |
               (
-                count(node_remediator_build_info)
+                count(node_remediator_build_info{@clusterMatchers@job="node-remediator"})
                 unless
-                count(problem_counter{reason=~"KernelOops|OOMKilling"})
+                count(problem_counter{@clusterMatchers@reason=~"KernelOops|OOMKilling", job=@detectorJob@})
               ) > 0
             for: 30m
             labels:
@@ -609,13 +716,13 @@ sets:
           - alert: NodeRemediatorCheckCannotRun
             expr: |
               count(
-                count by (node) (
+                count by (@clusterLabels@node) (
                   label_replace(
-                    kube_node_status_condition{status="unknown"} == 1,
+                    kube_node_status_condition{@clusterMatchers@status="unknown", job=@stateMetricsJob@} == 1,
                     "node", "$1", "exported_node", "(.+)"
                   )
                   and on (node, condition)
-                  label_replace(problem_gauge, "condition", "$1", "type", "(.+)")
+                  label_replace(problem_gauge{@clusterMatchers@job=@detectorJob@}, "condition", "$1", "type", "(.+)")
                 )
               ) > 0
             for: 12m
@@ -636,7 +743,10 @@ sets:
         rules:
           - alert: NodeKubeletUnhealthy
             expr: |
-              max by (node, exported_node) (problem_gauge{type="KubeletUnhealthy"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                problem_gauge{@clusterMatchers@type="KubeletUnhealthy", job=@detectorJob@} > 0
+                or last_over_time(problem_gauge{@clusterMatchers@type="KubeletUnhealthy", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             for: 3m
             labels:
               namespace: node-remediator
@@ -646,12 +756,16 @@ sets:
             annotations:
               summary: The kubelet does not answer.
               description: The detector reports the condition KubeletUnhealthy.
+              condition: KubeletUnhealthy
               settle: 4m30s
               runbook_url: rules/runbooks/NodeKubeletUnhealthy.md
             defaults: {}
           - alert: NodePLEGUnhealthy
             expr: |
-              max by (node, exported_node) (problem_gauge{type="PLEGUnhealthy"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                problem_gauge{@clusterMatchers@type="PLEGUnhealthy", job=@detectorJob@} > 0
+                or last_over_time(problem_gauge{@clusterMatchers@type="PLEGUnhealthy", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             for: 3m
             labels:
               namespace: node-remediator
@@ -661,12 +775,16 @@ sets:
             annotations:
               summary: The kubelet cannot list containers.
               description: The detector reports the condition PLEGUnhealthy.
+              condition: PLEGUnhealthy
               settle: 4m30s
               runbook_url: rules/runbooks/NodePLEGUnhealthy.md
             defaults: {}
           - alert: NodePodSandboxNotFound
             expr: |
-              max by (node, exported_node) (problem_gauge{type="PodSandboxNotFound"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                problem_gauge{@clusterMatchers@type="PodSandboxNotFound", job=@detectorJob@} > 0
+                or last_over_time(problem_gauge{@clusterMatchers@type="PodSandboxNotFound", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             for: 3m
             labels:
               namespace: node-remediator
@@ -676,12 +794,16 @@ sets:
             annotations:
               summary: The kubelet keeps asking for a pod sandbox that is gone.
               description: The detector reports the condition PodSandboxNotFound.
+              condition: PodSandboxNotFound
               settle: 4m30s
               runbook_url: rules/runbooks/NodePodSandboxNotFound.md
             defaults: {}
           - alert: NodeContainerRuntimeUnhealthy
             expr: |
-              max by (node, exported_node) (problem_gauge{type="ContainerRuntimeUnhealthy"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                problem_gauge{@clusterMatchers@type="ContainerRuntimeUnhealthy", job=@detectorJob@} > 0
+                or last_over_time(problem_gauge{@clusterMatchers@type="ContainerRuntimeUnhealthy", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             for: 90s
             labels:
               namespace: node-remediator
@@ -691,12 +813,16 @@ sets:
             annotations:
               summary: The container runtime does not answer.
               description: The detector reports the condition ContainerRuntimeUnhealthy.
+              condition: ContainerRuntimeUnhealthy
               settle: 3m
               runbook_url: rules/runbooks/NodeContainerRuntimeUnhealthy.md
             defaults: {}
           - alert: NodeNTPProblem
             expr: |
-              max by (node, exported_node) (problem_gauge{type="NTPProblem"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                problem_gauge{@clusterMatchers@type="NTPProblem", job=@detectorJob@} > 0
+                or last_over_time(problem_gauge{@clusterMatchers@type="NTPProblem", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             for: 10s
             labels:
               namespace: node-remediator
@@ -706,12 +832,16 @@ sets:
             annotations:
               summary: The node's clock is not kept in time.
               description: The detector reports the condition NTPProblem.
+              condition: NTPProblem
               settle: 1m40s
               runbook_url: rules/runbooks/NodeNTPProblem.md
             defaults: {}
           - alert: NodeSystemdOffline
             expr: |
-              max by (node, exported_node) (problem_gauge{type="SystemdOffline"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                problem_gauge{@clusterMatchers@type="SystemdOffline", job=@detectorJob@} > 0
+                or last_over_time(problem_gauge{@clusterMatchers@type="SystemdOffline", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             for: 90s
             labels:
               namespace: node-remediator
@@ -721,12 +851,15 @@ sets:
             annotations:
               summary: systemd does not answer.
               description: The detector reports the condition SystemdOffline.
+              condition: SystemdOffline
               settle: 3m
               runbook_url: rules/runbooks/NodeSystemdOffline.md
             defaults: {}
           - alert: NodeFrequentKubeletRestart
             expr: |
-              max by (node, exported_node) (problem_gauge{type="FrequentKubeletRestart"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="FrequentKubeletRestart", job=@detectorJob@}[@detectorLongGap@]) > 0
+              ) == 1
             for: 5m
             labels:
               namespace: node-remediator
@@ -736,12 +869,15 @@ sets:
             annotations:
               summary: The kubelet keeps restarting.
               description: The detector reports the condition FrequentKubeletRestart.
+              condition: FrequentKubeletRestart
               settle: 6m30s
               runbook_url: rules/runbooks/NodeFrequentKubeletRestart.md
             defaults: {}
           - alert: NodeFrequentContainerdRestart
             expr: |
-              max by (node, exported_node) (problem_gauge{type="FrequentContainerdRestart"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="FrequentContainerdRestart", job=@detectorJob@}[@detectorLongGap@]) > 0
+              ) == 1
             for: 5m
             labels:
               namespace: node-remediator
@@ -751,12 +887,15 @@ sets:
             annotations:
               summary: containerd keeps restarting.
               description: The detector reports the condition FrequentContainerdRestart.
+              condition: FrequentContainerdRestart
               settle: 6m30s
               runbook_url: rules/runbooks/NodeFrequentContainerdRestart.md
             defaults: {}
           - alert: NodeFrequentDockerRestart
             expr: |
-              max by (node, exported_node) (problem_gauge{type="FrequentDockerRestart"} > 0) == 1
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="FrequentDockerRestart", job=@detectorJob@}[@detectorLongGap@]) > 0
+              ) == 1
             for: 5m
             labels:
               namespace: node-remediator
@@ -766,6 +905,7 @@ sets:
             annotations:
               summary: Docker keeps restarting.
               description: The detector reports the condition FrequentDockerRestart.
+              condition: FrequentDockerRestart
               settle: 6m30s
               runbook_url: rules/runbooks/NodeFrequentDockerRestart.md
             defaults: {}
@@ -781,7 +921,7 @@ sets:
             expr: |
               histogram_quantile(
                 0.99,
-                sum by (le) (rate(coredns_dns_request_duration_seconds_bucket[@window@]))
+                sum by (@clusterLabels@le) (rate(coredns_dns_request_duration_seconds_bucket@clusterSelector@[@window@]))
               ) > @threshold@
             for: 10m
             labels:
@@ -796,8 +936,8 @@ sets:
               window: 5m
           - alert: CoreDNSFailing
             expr: |
-              100 * sum(rate(coredns_dns_responses_total{rcode="SERVFAIL"}[@window@]))
-              / sum(rate(coredns_dns_responses_total[@window@]))
+              100 * sum(rate(coredns_dns_responses_total{@clusterMatchers@rcode="SERVFAIL"}[@window@]))
+              / sum(rate(coredns_dns_responses_total@clusterSelector@[@window@]))
               > @threshold@
             for: 10m
             labels:
@@ -812,8 +952,8 @@ sets:
               window: 5m
           - alert: CoreDNSMemoryHigh
             expr: |
-              100 * max by (pod) (container_memory_working_set_bytes{container="coredns"})
-              / max by (pod) (kube_pod_container_resource_limits{container="coredns", resource="memory"})
+              100 * max by (@clusterLabels@pod) (container_memory_working_set_bytes{@clusterMatchers@container="coredns"})
+              / max by (@clusterLabels@pod) (kube_pod_container_resource_limits{@clusterMatchers@container="coredns", resource="memory"})
               > @threshold@
             for: 10m
             labels:
@@ -835,23 +975,23 @@ sets:
         rules:
           - record: node_remediator:ec2_events
             expr: |
-              max by (node, code, event_id) (
-                label_replace(node_remediator_ec2_event_timestamp_seconds, "node", "$1", "exported_node", "(.+)")
+              max by (@clusterLabels@node, code, event_id) (
+                label_replace(node_remediator_ec2_event_timestamp_seconds{@clusterMatchers@job="node-remediator"}, "node", "$1", "exported_node", "(.+)")
               )
               or
-              (node_remediator:ec2_events unless on () node_remediator_ec2_poll_age_seconds)
+              (node_remediator:ec2_events@clusterSelector@ unless on () node_remediator_ec2_poll_age_seconds{@clusterMatchers@job="node-remediator"})
             defaults: {}
           - record: node_remediator:ec2_impaired
             expr: |
-              max by (node, check) (
-                label_replace(node_remediator_ec2_check_impaired, "node", "$1", "exported_node", "(.+)")
+              max by (@clusterLabels@node, check) (
+                label_replace(node_remediator_ec2_check_impaired{@clusterMatchers@job="node-remediator"}, "node", "$1", "exported_node", "(.+)")
               )
               or
-              (node_remediator:ec2_impaired unless on () node_remediator_ec2_poll_age_seconds)
+              (node_remediator:ec2_impaired@clusterSelector@ unless on () node_remediator_ec2_poll_age_seconds{@clusterMatchers@job="node-remediator"})
             defaults: {}
           - alert: NodeRetirementScheduled
             expr: |
-              max by (node) (node_remediator:ec2_events{code=~"instance-retirement|instance-stop"}) > 0
+              max by (@clusterLabels@node) (node_remediator:ec2_events{@clusterMatchers@code=~"instance-retirement|instance-stop"}) > 0
             labels:
               namespace: node-remediator
               severity: warning
@@ -865,7 +1005,7 @@ sets:
             defaults: {}
           - alert: NodeHostMaintenanceScheduled
             expr: |
-              max by (node) (node_remediator:ec2_events{code=~"system-reboot|system-maintenance"}) > 0
+              max by (@clusterLabels@node) (node_remediator:ec2_events{@clusterMatchers@code=~"system-reboot|system-maintenance"}) > 0
             labels:
               namespace: node-remediator
               severity: warning
@@ -879,7 +1019,7 @@ sets:
             defaults: {}
           - alert: NodeRebootScheduled
             expr: |
-              max by (node, event_id) (node_remediator:ec2_events{code="instance-reboot"}) > 0
+              max by (@clusterLabels@node, event_id) (node_remediator:ec2_events{@clusterMatchers@code="instance-reboot"}) > 0
             labels:
               namespace: node-remediator
               severity: warning
@@ -893,7 +1033,7 @@ sets:
             defaults: {}
           - alert: NodeSystemCheckFailed
             expr: |
-              max by (node) (node_remediator:ec2_impaired{check="system"}) == 1
+              max by (@clusterLabels@node) (node_remediator:ec2_impaired{@clusterMatchers@check="system"}) == 1
             for: 3m
             labels:
               namespace: node-remediator
@@ -908,7 +1048,7 @@ sets:
             defaults: {}
           - alert: NodeInstanceCheckFailed
             expr: |
-              max by (node) (node_remediator:ec2_impaired{check="instance"}) == 1
+              max by (@clusterLabels@node) (node_remediator:ec2_impaired{@clusterMatchers@check="instance"}) == 1
             for: 5m
             labels:
               namespace: node-remediator
@@ -923,7 +1063,7 @@ sets:
             defaults: {}
           - alert: NodeEbsCheckFailed
             expr: |
-              max by (node) (node_remediator:ec2_impaired{check="attached-ebs"}) == 1
+              max by (@clusterLabels@node) (node_remediator:ec2_impaired{@clusterMatchers@check="attached-ebs"}) == 1
             for: 5m
             labels:
               namespace: node-remediator
@@ -937,7 +1077,7 @@ sets:
             defaults: {}
           - alert: NodeRemediatorEc2PollFailing
             expr: |
-              (max(node_remediator_leader) unless (max(node_remediator_ec2_poll_age_seconds) < 300)) == 1
+              (max(node_remediator_leader{@clusterMatchers@job="node-remediator"}) unless (max(node_remediator_ec2_poll_age_seconds{@clusterMatchers@job="node-remediator"}) < 300)) == 1
             for: 10m
             labels:
               namespace: node-remediator
@@ -957,9 +1097,9 @@ sets:
         rules:
           - alert: NodeKernelNotReady
             expr: |
-              min by (node) (
+              min by (@clusterLabels@node) (
                 label_replace(
-                  kube_node_status_condition{condition="KernelReady", status="false"},
+                  last_over_time(kube_node_status_condition{@clusterMatchers@condition="KernelReady", status="false", job=@stateMetricsJob@}[100s]),
                   "node", "$1", "exported_node", "(.+)"
                 )
               ) == 1
@@ -977,9 +1117,9 @@ sets:
             defaults: {}
           - alert: NodeContainerRuntimeNotReady
             expr: |
-              min by (node) (
+              min by (@clusterLabels@node) (
                 label_replace(
-                  kube_node_status_condition{condition="ContainerRuntimeReady", status="false"},
+                  last_over_time(kube_node_status_condition{@clusterMatchers@condition="ContainerRuntimeReady", status="false", job=@stateMetricsJob@}[100s]),
                   "node", "$1", "exported_node", "(.+)"
                 )
               ) == 1
@@ -997,9 +1137,9 @@ sets:
             defaults: {}
           - alert: NodeNetworkingNotReady
             expr: |
-              min by (node) (
+              min by (@clusterLabels@node) (
                 label_replace(
-                  kube_node_status_condition{condition="NetworkingReady", status="false"},
+                  last_over_time(kube_node_status_condition{@clusterMatchers@condition="NetworkingReady", status="false", job=@stateMetricsJob@}[100s]),
                   "node", "$1", "exported_node", "(.+)"
                 )
               ) == 1
@@ -1017,9 +1157,9 @@ sets:
             defaults: {}
           - alert: NodeStorageNotReady
             expr: |
-              min by (node) (
+              min by (@clusterLabels@node) (
                 label_replace(
-                  kube_node_status_condition{condition="StorageReady", status="false"},
+                  last_over_time(kube_node_status_condition{@clusterMatchers@condition="StorageReady", status="false", job=@stateMetricsJob@}[100s]),
                   "node", "$1", "exported_node", "(.+)"
                 )
               ) == 1
@@ -1037,9 +1177,14 @@ sets:
             defaults: {}
           - alert: NodeAcceleratedHardwareNotReady
             expr: |
-              min by (node) (
+              min by (@clusterLabels@node) (
                 label_replace(
-                  kube_node_status_condition{condition="AcceleratedHardwareReady", status="false"},
+                  last_over_time(kube_node_status_condition{@clusterMatchers@condition="AcceleratedHardwareReady", status="false", job=@stateMetricsJob@}[100s])
+                  and on (node, exported_node) (
+                    last_over_time(kube_node_status_capacity{@clusterMatchers@resource="nvidia_com_gpu", job=@stateMetricsJob@}[100s])
+                      > last_over_time(kube_node_status_allocatable{@clusterMatchers@resource="nvidia_com_gpu", job=@stateMetricsJob@}[100s])
+                    or last_over_time(kube_node_status_capacity{@clusterMatchers@resource="aws_amazon_com_neuron", job=@stateMetricsJob@}[100s])
+                  ),
                   "node", "$1", "exported_node", "(.+)"
                 )
               ) == 1
@@ -1055,6 +1200,30 @@ sets:
               settle: 3m30s
               runbook_url: rules/runbooks/NodeAcceleratedHardwareNotReady.md
             defaults: {}
+          - alert: NodeAcceleratedHardwareSuspect
+            expr: |
+              min by (@clusterLabels@node) (
+                label_replace(
+                  last_over_time(kube_node_status_condition{@clusterMatchers@condition="AcceleratedHardwareReady", status="false", job=@stateMetricsJob@}[100s])
+                  unless on (node, exported_node) (
+                    last_over_time(kube_node_status_capacity{@clusterMatchers@resource="nvidia_com_gpu", job=@stateMetricsJob@}[100s])
+                      > last_over_time(kube_node_status_allocatable{@clusterMatchers@resource="nvidia_com_gpu", job=@stateMetricsJob@}[100s])
+                    or last_over_time(kube_node_status_capacity{@clusterMatchers@resource="aws_amazon_com_neuron", job=@stateMetricsJob@}[100s])
+                  ),
+                  "node", "$1", "exported_node", "(.+)"
+                )
+              ) == 1
+            for: 2m
+            labels:
+              namespace: node-remediator
+              severity: warning
+              problem: AcceleratedHardwareSuspect
+              remediation: notify
+            annotations:
+              summary: The EKS agent found an accelerator fault, or cannot reach DCGM.
+              description: The condition AcceleratedHardwareReady of {{ $labels.node }} is False, but no card is withdrawn.
+              runbook_url: rules/runbooks/NodeAcceleratedHardwareSuspect.md
+            defaults: {}
   - name: node-remediator-nvidia
     labels:
       app.kubernetes.io/part-of: node-remediator
@@ -1065,21 +1234,27 @@ sets:
         rules:
           - record: node_remediator:gpu_xid
             expr: |
-              DCGM_FI_DEV_XID_ERRORS{node!=""}
-              or label_replace(DCGM_FI_DEV_XID_ERRORS{node=""}, "node", "$1", "Hostname", "(.+)")
+              DCGM_FI_DEV_XID_ERRORS{@clusterMatchers@node!="", job=~@gpuExporterJob@}
+              or label_replace(
+                label_replace(DCGM_FI_DEV_XID_ERRORS{@clusterMatchers@node="", job=~@gpuExporterJob@}, "node", "$1", "Hostname", "(.+)"),
+                "node", "$1", "hostname", "(.+)"
+              )
             defaults: {}
           - record: node_remediator:gpu_remap_failure
             expr: |
-              DCGM_FI_DEV_ROW_REMAP_FAILURE{node!=""}
-              or label_replace(DCGM_FI_DEV_ROW_REMAP_FAILURE{node=""}, "node", "$1", "Hostname", "(.+)")
+              DCGM_FI_DEV_ROW_REMAP_FAILURE{@clusterMatchers@node!="", job=~@gpuExporterJob@}
+              or label_replace(
+                label_replace(DCGM_FI_DEV_ROW_REMAP_FAILURE{@clusterMatchers@node="", job=~@gpuExporterJob@}, "node", "$1", "Hostname", "(.+)"),
+                "node", "$1", "hostname", "(.+)"
+              )
             defaults: {}
           - alert: NodeGPUErrorSeen
             expr: |
-              max by (node, exported_node) (
-                max by (node, exported_node, gpu) (node_remediator:gpu_xid)
+              max by (@clusterLabels@node, exported_node) (
+                max by (@clusterLabels@node, exported_node, gpu) (node_remediator:gpu_xid@clusterSelector@)
                 unless
-                max by (node, exported_node, gpu) (node_remediator:gpu_xid)
-                  == max by (node, exported_node, gpu) (node_remediator:gpu_xid offset 5m)
+                max by (@clusterLabels@node, exported_node, gpu) (node_remediator:gpu_xid@clusterSelector@)
+                  == max by (@clusterLabels@node, exported_node, gpu) (node_remediator:gpu_xid@clusterSelector@ offset 5m)
               ) > 0
             labels:
               namespace: node-remediator
@@ -1093,25 +1268,25 @@ sets:
             defaults: {}
           - alert: NodeGPUNeedsReset
             expr: |
-              max by (node, exported_node) (
-                node_remediator:gpu_xid == 46
-                or node_remediator:gpu_xid == 48
-                or node_remediator:gpu_xid == 54
-                or node_remediator:gpu_xid == 62
-                or node_remediator:gpu_xid == 63
-                or node_remediator:gpu_xid == 95
-                or node_remediator:gpu_xid == 109
-                or node_remediator:gpu_xid == 110
-                or node_remediator:gpu_xid == 119
-                or node_remediator:gpu_xid == 120
-                or node_remediator:gpu_xid == 136
-                or node_remediator:gpu_xid == 140
-                or node_remediator:gpu_xid == 142
-                or node_remediator:gpu_xid == 143
-                or node_remediator:gpu_xid == 151
-                or node_remediator:gpu_xid == 155
-                or node_remediator:gpu_xid == 156
-                or node_remediator:gpu_xid == 158
+              max by (@clusterLabels@node, exported_node) (
+                node_remediator:gpu_xid@clusterSelector@ == 46
+                or node_remediator:gpu_xid@clusterSelector@ == 48
+                or node_remediator:gpu_xid@clusterSelector@ == 54
+                or node_remediator:gpu_xid@clusterSelector@ == 62
+                or node_remediator:gpu_xid@clusterSelector@ == 63
+                or node_remediator:gpu_xid@clusterSelector@ == 95
+                or node_remediator:gpu_xid@clusterSelector@ == 109
+                or node_remediator:gpu_xid@clusterSelector@ == 110
+                or node_remediator:gpu_xid@clusterSelector@ == 119
+                or node_remediator:gpu_xid@clusterSelector@ == 120
+                or node_remediator:gpu_xid@clusterSelector@ == 136
+                or node_remediator:gpu_xid@clusterSelector@ == 140
+                or node_remediator:gpu_xid@clusterSelector@ == 142
+                or node_remediator:gpu_xid@clusterSelector@ == 143
+                or node_remediator:gpu_xid@clusterSelector@ == 151
+                or node_remediator:gpu_xid@clusterSelector@ == 155
+                or node_remediator:gpu_xid@clusterSelector@ == 156
+                or node_remediator:gpu_xid@clusterSelector@ == 158
               ) > 0
             labels:
               namespace: node-remediator
@@ -1126,11 +1301,11 @@ sets:
             defaults: {}
           - alert: NodeGPUBroken
             expr: |
-              max by (node, exported_node) (
-                node_remediator:gpu_xid == 64
-                or node_remediator:gpu_xid == 74
-                or node_remediator:gpu_xid == 79
-                or node_remediator:gpu_remap_failure == 1
+              max by (@clusterLabels@node, exported_node) (
+                node_remediator:gpu_xid@clusterSelector@ == 64
+                or node_remediator:gpu_xid@clusterSelector@ == 74
+                or node_remediator:gpu_xid@clusterSelector@ == 79
+                or node_remediator:gpu_remap_failure@clusterSelector@ == 1
               ) > 0
             labels:
               namespace: node-remediator
@@ -1145,10 +1320,10 @@ sets:
             defaults: {}
           - alert: NodeGPUMissing
             expr: |
-              max by (node) (
+              max by (@clusterLabels@node) (
                 label_replace(
-                  kube_node_status_capacity{resource="nvidia_com_gpu"}
-                  - kube_node_status_allocatable{resource="nvidia_com_gpu"},
+                  last_over_time(kube_node_status_capacity{@clusterMatchers@resource="nvidia_com_gpu", job=@stateMetricsJob@}[100s])
+                  - last_over_time(kube_node_status_allocatable{@clusterMatchers@resource="nvidia_com_gpu", job=@stateMetricsJob@}[100s]),
                   "node", "$1", "exported_node", "(.+)"
                 )
               ) > 0
@@ -1168,19 +1343,19 @@ tolerance:
   rule:
     alert: Node@reason@
     expr: |
-      max by (node, exported_node) (node_remediator:faults{reason="@reason@"} - min_over_time(node_remediator:faults{reason="@reason@"}[@window@])) >= @threshold@
+      max by (@clusterLabels@node, exported_node) (node_remediator:faults{@clusterMatchers@reason="@reason@"} - min_over_time(node_remediator:faults{@clusterMatchers@reason="@reason@"}[@window@])) >= @threshold@
     labels:
       namespace: node-remediator
       severity: warning
       problem: '@reason@'
-      remediation: reboot
+      remediation: replace
     annotations:
       summary: The node keeps reporting @reason@.
       description: The detector counted {{ $value }} of @reason@.
       runbook_url: rules/runbooks/NodeFaultSeen.md
     defaults:
-      threshold: '2'
-      window: 30m
+      threshold: '3'
+      window: 60m
     line:
-      expr: (max(max by (node, exported_node) (node_remediator:faults{node="$node", reason="@reason@"} - min_over_time(node_remediator:faults{node="$node", reason="@reason@"}[@window@]))) or 0 * max(problem_counter{node="$node"})) / @threshold@
+      expr: (max(max by (node, exported_node) (node_remediator:faults{@clusterMatchers@node="$node", reason="@reason@"} - min_over_time(node_remediator:faults{@clusterMatchers@node="$node", reason="@reason@"}[@window@]))) or 0 * max(problem_counter{@clusterMatchers@node="$node"})) / @threshold@
       legendFormat: '@reason@ (@threshold@ in @window@)'

@@ -26,31 +26,13 @@
 {{- with include "remediator.clusterSelector" . }}-{{ sha256sum . | trunc 8 }}{{ end }}
 {{- end }}
 
-{{/* Takes (list $ query). Adds the cluster's labels to each selector. */}}
-{{- define "remediator.scoped" -}}
-{{- $root := first . }}
-{{- $query := last . }}
-{{- with include "remediator.clusterSelector" $root }}
-{{- $matchers := regexReplaceAll `=([^,]+)` . `="${1}"` | replace "," ", " }}
-{{- $metrics := $root.Files.Get "files/metrics.txt" | splitList "\n" | rest | compact | join "|" }}
-{{- $query = regexReplaceAll (printf `\b(%s)\{` $metrics) $query (printf "${1}{%s, " $matchers) }}
-{{- $query = regexReplaceAll (printf `\b(%s)([^\w:{]|$)` $metrics) $query (printf "${1}{%s}${2}" $matchers) }}
-{{- end }}
-{{- $query }}
-{{- end }}
-
-{{/*
-Takes (list $ group), and changes the group. Aggregations keep the labels too, because a rule that
-reads its own output must find the same labels on both sides.
-*/}}
+{{/* Takes (list $ group), and changes the group. */}}
 {{- define "remediator.scopeGroup" -}}
 {{- $root := first . }}
 {{- $group := last . }}
 {{- with $labels := $root.Values.monitoring.clusterLabels }}
 {{- $_ := set $group "name" (print $group.name (include "remediator.suffix" $root)) }}
-{{- $kept := printf "by (%s, " (keys $labels | sortAlpha | join ", ") }}
 {{- range $rule := $group.rules }}
-{{- $_ := set $rule "expr" (regexReplaceAll `\bby \(` (include "remediator.scoped" (list $root $rule.expr)) $kept) }}
 {{- $_ := set $rule "labels" (mergeOverwrite (dict) ($rule.labels | default dict) $labels) }}
 {{- end }}
 {{- end }}
@@ -83,16 +65,8 @@ hidden then takes up to two slower evaluations to show again, so `settle` grows 
 {{- $dashboard := last . }}
 {{- with $selector := include "remediator.clusterSelector" $root }}
 {{- $suffix := include "remediator.suffix" $root }}
-{{- $queries := dig "annotations" "list" list $dashboard }}
 {{- range $dashboard.panels }}
-{{- $queries = concat $queries .targets }}
 {{- $_ := set . "fieldConfig" (toJson .fieldConfig | replace "/d/node-remediator-node?" (printf "/d/node-remediator-node%s?" $suffix) | fromJson) }}
-{{- end }}
-{{- range $queries }}
-{{- $_ := set . "expr" (include "remediator.scoped" (list $root .expr)) }}
-{{- end }}
-{{- range $dashboard.templating.list }}
-{{- $_ := set . "query" (include "remediator.scoped" (list $root .query)) }}
 {{- end }}
 {{- $tags := append $dashboard.tags (print "cluster" $suffix) }}
 {{- $_ := set (first $dashboard.links) "tags" $tags }}

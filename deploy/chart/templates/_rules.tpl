@@ -8,6 +8,43 @@
 {{- div $millis 1000 }}
 {{- end }}
 
+{{/* Takes a scrape interval. The seconds for which a sample must stand to outlast two failed scrapes. */}}
+{{- define "remediator.gap" -}}
+{{- div (include "remediator.seconds" . | mul 7 | add1) 2 }}
+{{- end }}
+
+{{/*
+Takes (list $ json). Fills the placeholders that `npm run generate` has put into the queries of the
+rules and dashboards. Aggregations keep the cluster's labels too, because a rule that reads its own
+output must find the same labels on both sides.
+*/}}
+{{- define "remediator.filled" -}}
+{{- $monitoring := (first .).Values.monitoring }}
+{{- $matchers := "" }}
+{{- $labels := "" }}
+{{- range $name, $value := $monitoring.clusterLabels }}
+{{- $matchers = printf "%s%s=%q, " $matchers $name $value }}
+{{- $labels = printf "%s%s, " $labels $name }}
+{{- end }}
+{{- $detectorGap := include "remediator.gap" $monitoring.detector.interval }}
+{{- $values := dict
+  "clusterMatchers" $matchers
+  "clusterSelector" (ternary "" (printf "{%s}" (trimSuffix ", " $matchers)) (empty $matchers))
+  "clusterLabels" $labels
+  "detectorJob" (quote $monitoring.detector.job)
+  "stateMetricsJob" (quote $monitoring.stateMetricsJob)
+  "gpuExporterJob" (quote $monitoring.gpuExporterJob)
+  "detectorGap" (print $detectorGap "s")
+  "detectorLongGap" (print (max 100 $detectorGap) "s")
+  "receiverGap" (print (include "remediator.gap" $monitoring.interval) "s")
+}}
+{{- $json := last . }}
+{{- range $name, $value := $values }}
+{{- $json = replace (printf "@%s@" $name) (toJson $value | trimPrefix `"` | trimSuffix `"`) $json }}
+{{- end }}
+{{- $json }}
+{{- end }}
+
 {{/*
 Takes (list $ template settings). One entry of files/rules.yaml with the settings applied, as JSON.
 */}}
@@ -53,7 +90,7 @@ Takes (list $ template settings). One entry of files/rules.yaml with the setting
 
 {{/* Every set of rules that the values ask for, as a JSON list. */}}
 {{- define "remediator.ruleSets" -}}
-{{- $file := .Files.Get "files/rules.yaml" | fromYaml }}
+{{- $file := include "remediator.filled" (list . (.Files.Get "files/rules.yaml" | fromYaml | toJson)) | fromJson }}
 {{- $sets := list }}
 {{- $alerts := list }}
 {{- $tolerated := prepend (keys .Values.tolerances | sortAlpha) "" | join "|" }}

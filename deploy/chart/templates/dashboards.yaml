@@ -11,7 +11,7 @@
 {{- end }}
 {{- end }}
 {{- range $path, $_ := .Files.Glob "files/dashboards/*.json" }}
-{{- $dashboard := $.Files.Get $path | fromJson }}
+{{- $dashboard := include "remediator.filled" (list $ ($.Files.Get $path)) | fromJson }}
 {{- range $panel := $dashboard.panels }}
 {{- if eq $panel.title "Faults against their thresholds" }}
 {{- $targets := list }}

@@ -21,7 +21,7 @@ metadata:
   {{- include "remediator.selectedMetadata" (list $ "node-remediator-detector" "Prometheus" "podMonitorSelector") | nindent 2 }}
 spec:
   namespaceSelector:
-    any: true
+    matchNames: [{{ .namespace | quote }}]
   selector:
     matchLabels:
       {{- toYaml .podLabels | nindent 6 }}
@@ -31,7 +31,10 @@ spec:
       relabelings:
         # The detector's own metrics do not say which node they are about.
         - { action: replace, sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: node }
-        - { action: replace, replacement: node-problem-detector, targetLabel: job }
+        - { action: replace, replacement: {{ .job | quote }}, targetLabel: job }
+      metricRelabelings:
+        # Or a series could name another node than the one that it was scraped on.
+        - { action: labeldrop, regex: exported_node }
 {{- end }}
 {{- end }}
 {{- end }}

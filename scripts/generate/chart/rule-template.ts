@@ -9,7 +9,8 @@ export interface RuleTemplate extends Rule {
 
 /** `== 1` and `> 0` only ask whether something holds, so they are no thresholds. */
 const THRESHOLD = /(?<=>=? )(?!0\s*$)[\d.]+(?=\s*$)/;
-const WINDOW = /(?<=\[|offset )(?:\d+(?:ms|[smhdwy]))+/g;
+/** The range of `last_over_time` only outlasts failed scrapes, so it is no window. */
+const WINDOW = /(?<=(?<!last_over_time\([^[]*)\[|offset )(?:\d+(?:ms|[smhdwy]))+/g;
 /** The reasons that are recorded at every evaluation. The chart adds those of `tolerances`. */
 const FAST_REASONS = /(?<=problem_counter\{reason[=!]~")[\w|]+/g;
 const COUNTED = /node_remediator:(?:faults\{|unplanned_boots)/g;

@@ -1,7 +1,9 @@
 import type { Dashboard } from '@grafana/grafana-foundation-sdk/dashboard';
+import { queryForChart } from '../chart/placeholders.js';
 import { causes } from './causes.js';
 import { fleet } from './fleet.js';
 import { node } from './node.js';
+import { DATASOURCE } from './parts.js';
 import { receiver } from './receiver.js';
 
 /** By file name. Panels are numbered, since links to a panel need an ID. */
@@ -13,13 +15,17 @@ export function dashboards(): [string, Dashboard][] {
   });
 }
 
+/** Panels and annotations have a query in `expr`, and variables in `query`. */
+function forChart(key: string, value: unknown): unknown {
+  const isQuery = (key === 'expr' || key === 'query') && typeof value === 'string';
+  return isQuery && value !== DATASOURCE.type ? queryForChart(value) : value;
+}
+
 export async function generate(): Promise<Record<string, string>> {
   return Object.fromEntries(
-    dashboards().flatMap(([name, dashboard]) =>
-      ['dashboards', 'deploy/chart/files/dashboards'].map((folder) => [
-        `${folder}/${name}.json`,
-        JSON.stringify(dashboard),
-      ]),
-    ),
+    dashboards().flatMap(([name, dashboard]) => [
+      [`dashboards/${name}.json`, JSON.stringify(dashboard)],
+      [`deploy/chart/files/dashboards/${name}.json`, JSON.stringify(dashboard, forChart)],
+    ]),
   );
 }

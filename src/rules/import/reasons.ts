@@ -51,8 +51,8 @@ export function readReason(typed: string, place: Place, policy: Policy): string 
 function doubtAbout(reason: string): string | undefined {
   if (reason === 'OOMKilling') {
     return (
-      "with the detector's stock patterns, OOMKilling also counts a container that exceeds its " +
-      'own limit; use the monitors in deploy/detector/'
+      "OOMKilling is not counted under the detector's stock patterns, which also match a " +
+      'container that exceeds its own limit; use the monitors in deploy/detector/'
     );
   }
   if (SHIPPED_REASONS.includes(reason)) return undefined;

@@ -22,11 +22,16 @@ const OUTAGES = { n1: [1438, 1450], n2: [500, 503], n5: [2000, 2020] };
 Object.assign(OUTAGES, { n6: OUTAGES.n5, n7: OUTAGES.n5 });
 
 const history = {
-  'problem_counter{node="n0",reason="OOMKilling"}': countOf([100, 110, 700, 760, 11_500, 11_501]),
-  'problem_counter{node="n3",reason="KernelOops"}': early(countOf([300, 320, 340])),
-  'problem_counter{node="n19",reason="TaskHung"}': (minute) =>
+  'problem_counter{job="node-problem-detector",node="n0",reason="PodsOOMKilling"}': () => 0,
+  'problem_counter{job="node-problem-detector",node="n0",reason="OOMKilling"}': countOf([
+    100, 110, 700, 760, 11_500, 11_501,
+  ]),
+  'problem_counter{job="node-problem-detector",node="n3",reason="KernelOops"}': early(
+    countOf([300, 320, 340]),
+  ),
+  'problem_counter{job="node-problem-detector",node="n19",reason="TaskHung"}': (minute) =>
     minute >= 205 && minute < 300 ? 2 : undefined,
-  'problem_counter{node="n9",reason="TaskHung"}': (minute) =>
+  'problem_counter{job="node-problem-detector",node="n9",reason="TaskHung"}': (minute) =>
     minute >= 205 && minute < 300 ? 2 : undefined,
   'heat{node="n4",part="cpu"}': early((minute) => 50 + 40 * during(900, 920)(minute)),
   'heat{node="n8",part="gpu"}': early((minute) => 50 + 40 * during(1000, 1020)(minute)),
@@ -35,14 +40,14 @@ for (let index = 0; index < 20; index++) {
   const node = `node="n${index}"`;
   const pool = `label_eks_amazonaws_com_nodegroup="${index >= 5 && index < 9 ? 'gpu' : 'web'}"`;
   const sparse = (value) => (minute) => (minute % 4 === 0 ? value : undefined);
-  history[`kube_node_created{${node}}`] = sparse((START - DAY) / 1000);
+  history[`kube_node_created{job="kube-state-metrics",${node}}`] = sparse((START - DAY) / 1000);
   history[`kube_node_labels{${node},${pool}}`] = early(sparse(1));
   const outage = OUTAGES[`n${index}`];
   if (!outage) continue;
-  const ready = `kube_node_status_condition{${node},condition="Ready",status="true"}`;
+  const ready = `kube_node_status_condition{job="kube-state-metrics",${node},condition="Ready",status="true"}`;
   history[ready] = early((minute) => 1 - during(...outage)(minute));
 }
-history['kube_node_created{node="n19"}'] = (minute) =>
+history['kube_node_created{job="kube-state-metrics",node="n19"}'] = (minute) =>
   minute >= 200 ? (START + 200 * MINUTE) / 1000 : undefined;
 
 let server;

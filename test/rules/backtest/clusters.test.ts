@@ -16,8 +16,10 @@ beforeAll(async () => {
   for (const [who, times] of Object.entries(KILLS)) {
     const labels = who.replace(/(.+) (.+)/, 'cluster="$1",node="$2"');
     history[`kube_node_created{${labels}}`] = () => (START - DAY) / 1000;
-    history[`problem_counter{${labels},reason="OOMKilling"}`] = (minute) =>
-      times.filter((time) => time <= minute).length;
+    const counter = (reason) =>
+      `problem_counter{job="node-problem-detector",${labels},reason="${reason}"}`;
+    history[counter('PodsOOMKilling')] = () => 0;
+    history[counter('OOMKilling')] = (minute) => times.filter((time) => time <= minute).length;
   }
   server = await prometheusWith(history, START, 60);
 });

@@ -157,7 +157,7 @@ describe('under promtool', () => {
   afterAll(() => folder.remove());
 
   const counter = (node, reason, values, instance = 'a') => ({
-    series: `problem_counter{node="${node}", reason="${reason}", instance="${instance}"}`,
+    series: `problem_counter{node="${node}", reason="${reason}", instance="${instance}", job="node-problem-detector"}`,
     values,
   });
 
@@ -221,7 +221,7 @@ describe('under promtool', () => {
 
   it('NotReady waits for the grace time', () => {
     const ready = (node, values) => ({
-      series: `kube_node_status_condition{node="${node}", condition="Ready", status="true"}`,
+      series: `kube_node_status_condition{node="${node}", condition="Ready", status="true", job="kube-state-metrics"}`,
       values,
     });
     expectFiring(VALUES, [ready('dead', '1 0x12'), ready('back', '1 0x5 1x6')], {

@@ -57,7 +57,9 @@ describe.each(alerts.map((rule) => [rule.alert, rule]))('%s', (name, rule) => {
 
   it('ends in its threshold and has at most one window', () => {
     expect(expr).toMatch(/\s(==|>=?) [\d.]+\n$/);
-    expect(new Set(expr.match(/(?<=\[|offset )\d+[smhd]\b/g)).size).toBeLessThanOrEqual(1);
+    // The range of last_over_time only outlasts failed scrapes.
+    const windows = expr.match(/(?<=(?<!last_over_time\([^[]*)\[|offset )\d+[smhd]\b/g);
+    expect(new Set(windows).size).toBeLessThanOrEqual(1);
     expect(expr).not.toContain('increase(');
   });
 
@@ -92,6 +94,16 @@ describe('rules on the detector', () => {
     expect(counted).toEqual(expect.arrayContaining(['OOMKilling', 'PodsOOMKilling', 'KernelOops']));
     expect(reasons).toEqual(expect.arrayContaining(counted));
     expect(conditions).toEqual(expect.arrayContaining(named('type').map(({ value }) => value)));
+  });
+
+  it('have the Node checked for the condition that they read', () => {
+    // Pressure may be read from node_exporter instead.
+    const reading = alerts.filter(
+      ({ expr }) => /problem_gauge\{type/.test(expr) && !/node_(filefd|processes)/.test(expr),
+    );
+    expect(reading).not.toEqual([]);
+    for (const { alert, expr, annotations } of reading)
+      expect(annotations.condition, alert).toBe(/problem_gauge\{type="(\w+)"/.exec(expr)[1]);
   });
 
   it('try no restart on a condition that only a new detector process clears', () => {

@@ -1,0 +1,46 @@
+import { rewrite } from '../../../src/rules/promql/expression.js';
+import { parsePromql } from '../../../src/rules/promql/parse.js';
+import type { RuleTemplate } from './rule-template.js';
+
+// Helm cannot parse PromQL, so the chart's queries carry placeholders, which `remediator.filled` fills.
+
+/** What rules/ spells out, and the values can change. A gap is that of two failed scrapes. */
+const SETTINGS = {
+  'job="node-problem-detector"}[35s]': 'job=@detectorJob@}[@detectorGap@]',
+  'job="node-problem-detector"}[100s]': 'job=@detectorJob@}[@detectorLongGap@]',
+  'job="node-remediator"}[35s]': 'job="node-remediator"}[@receiverGap@]',
+  'job="node-problem-detector"': 'job=@detectorJob@',
+  'job="kube-state-metrics"': 'job=@stateMetricsJob@',
+  'job=~"dcgm-exporter|nvidia-dcgm-exporter"': 'job=~@gpuExporterJob@',
+};
+
+/** The query as plain PromQL, with every part in its old place. */
+function parseable(query: string): string {
+  return query
+    .replace(/@window@|\$__\w+/g, (duration) => '1m'.padEnd(duration.length))
+    .replace(/@threshold@/g, (number) => '1'.padEnd(number.length))
+    .replace(/^query_result/, (call) => ' '.repeat(call.length));
+}
+
+export function queryForChart(query: string): string {
+  const expression = parsePromql(parseable(query));
+  const scoped = rewrite(expression, query, ({ kind, from, to }) => {
+    if (kind !== 'selector') return undefined;
+    const text = query.slice(from, to);
+    return text.includes('{')
+      ? text.replace('{', '{@clusterMatchers@')
+      : `${text}@clusterSelector@`;
+  });
+  return Object.entries(SETTINGS).reduce(
+    (text, [literal, placeholder]) => text.replaceAll(literal, placeholder),
+    query.slice(0, expression.from) + scoped + query.slice(expression.to),
+  );
+}
+
+export function ruleForChart({ line, ...rule }: RuleTemplate): RuleTemplate {
+  return {
+    ...rule,
+    expr: queryForChart(rule.expr).replaceAll(' by (', ' by (@clusterLabels@'),
+    ...(line && { line: { ...line, expr: queryForChart(line.expr) } }),
+  };
+}
