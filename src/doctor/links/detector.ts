@@ -2,6 +2,9 @@ import type { Labels } from '../../support/selector.js';
 import { listSome, plural } from '../../support/text.js';
 import { broken, type Finding, ok, warning } from '../finding.js';
 import type { Inspection } from '../inspection.js';
+import { believedJob, otherJobs } from '../jobs.js';
+
+const CONDITIONS = 'kube_node_status_condition';
 
 /** As the webhook reads an alert. */
 export function nodeOf(labels: Labels): string | undefined {
@@ -10,11 +13,18 @@ export function nodeOf(labels: Labels): string | undefined {
 
 export async function checkDetector(inspection: Inspection): Promise<Finding> {
   const prometheus = await inspection.prometheus();
-  const series = await prometheus.series('count by (node, exported_node) (problem_counter)');
+  const job = believedJob(prometheus, 'problem_counter');
+  const series = await prometheus.series(
+    `count by (node, exported_node) (problem_counter{${job}})`,
+  );
   if (series.length === 0) {
+    const value = 'monitoring.detector.job';
+    const unread = await otherJobs(prometheus, 'problem_counter', { job, value });
+    if (unread) return unread;
     const detail = `${prometheus.endpoint.name} has no problem_counter, so no detector is scraped`;
     const fix =
-      'Install node-problem-detector with deploy/detector/values.yaml, and check that Prometheus ' +
+      'Install node-problem-detector with deploy/detector/values.yaml, in the namespace ' +
+      'monitoring.detector.namespace, and check that Prometheus ' +
       'selects the PodMonitor node-remediator-detector (monitoring.labels in the values).';
     const isNeeded = prometheus.remediating.some(({ query }) =>
       /\b(problem_counter|problem_gauge|node_remediator:faults)\b/.test(query),
@@ -34,6 +44,18 @@ export async function checkDetector(inspection: Inspection): Promise<Finding> {
       'In its scrape job, relabel __meta_kubernetes_pod_node_name to node.',
     );
   }
+  const classifying = await prometheus.series(
+    `count by (node, exported_node) (problem_counter{reason="PodsOOMKilling", ${job}})`,
+  );
+  const ours = new Set(classifying.map(nodeOf));
+  const stock = covered.map(({ name }) => name).filter((name) => !ours.has(name));
+  if (stock.length > 0) {
+    return broken(
+      `the detector on ${listSome(stock)} has the stock patterns, which miss faults and cannot ` +
+        "tell a node's OOM kills from a container's",
+      'Give node-problem-detector the monitors of deploy/detector/values.yaml.',
+    );
+  }
   const missing = (await inspection.nodesInScope())
     .filter(
       ({ name, ready, osImage }) =>
@@ -50,8 +72,14 @@ export async function checkDetector(inspection: Inspection): Promise<Finding> {
 
 export async function checkNodeStates(inspection: Inspection): Promise<Finding> {
   const prometheus = await inspection.prometheus();
-  const query = 'count by (node, exported_node) (kube_node_status_condition{condition="Ready"})';
+  const job = believedJob(prometheus, CONDITIONS);
+  const query = `count by (node, exported_node) (${CONDITIONS}{condition="Ready", ${job}})`;
   const named = new Set((await prometheus.series(query)).map(nodeOf));
+  if (named.size === 0) {
+    const value = 'monitoring.stateMetricsJob';
+    const unread = await otherJobs(prometheus, CONDITIONS, { job, value });
+    if (unread) return unread;
+  }
   const covered = (await inspection.nodes()).filter(({ name }) => named.has(name));
   if (covered.length > 0)
     return ok(`kube-state-metrics reports on ${plural(covered.length, 'node')}`);

@@ -22,7 +22,7 @@ export async function checkRules(inspection: Inspection): Promise<Finding> {
   if (unrecorded) {
     return broken(
       `no loaded rule records ${unrecorded}, so the alerts that read it never fire`,
-      'Load the recording rules of rules/faults.yaml, and of rules/optional/nvidia.yaml for GPUs.',
+      'Load the recording rules of rules/faults.yaml and rules/readiness.yaml, and of rules/optional/nvidia.yaml for GPUs.',
     );
   }
   const recording = rules.filter(({ name }) => name.match(RECORDED));

@@ -10,6 +10,7 @@ import { broken, notChecked, ok, warning, type Finding } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import type { Prometheus, Rule } from '../prometheus.js';
 import { nodeOf } from './detector.js';
+import { TEMPERATURE, XID } from './gpus.js';
 
 /** Most of the receiver's series exist only while something is wrong, so this one stands in. */
 const RECEIVER = 'node_remediator_build_info';
@@ -128,6 +129,7 @@ class Sources {
 
   private async ofSelector(metric: string, text: string, within: string[]): Promise<Supply> {
     if (RECORDED_FAULTS.includes(metric)) return this.ask(text.replace(metric, DETECTOR_COUNTER));
+    if (metric === XID) return this.ask(`${text} or ${text.replace(XID, TEMPERATURE)}`);
     if (metric.startsWith('node_remediator_'))
       return { ...(await this.ask(RECEIVER)), namesNode: true };
     if (within.includes(metric)) return { missing: [text], namesNode: false };
