@@ -10,6 +10,8 @@ export const VERDICT_POOLS = {
   stray: { size: 1 },
   lent: { size: 1 },
   held: { size: 1 },
+  forger: { size: 1 },
+  victim: { size: 1 },
 };
 
 /** Sends Alertmanager one episode's alert, as a Prometheus replica does. */
@@ -73,6 +75,31 @@ describe.concurrent('what is believed', () => {
 
     expect(actionsOn(lab, machine)).toEqual([]);
     expect(lab.journal.of(machine.name, 'cordoned')).toEqual([]);
+  });
+
+  test("a tenant's series about another node touches neither node", async () => {
+    const [forger, victim] = ['forger-1', 'victim-1'].map((name) => lab.fleet.machine(name));
+
+    forger.forged = [
+      'problem_gauge{node="victim-1",type="CperHardwareErrorFatal",reason="Forged"} 1',
+      'node_remediator_instance_state{node="victim-1",state="stopped"} 1',
+    ];
+    await lab.waitForReport(
+      forger.name,
+      'to refuse it',
+      ({ status }) => status?.reason === 'ConditionNotTrue',
+    );
+
+    const forged = await lab.prometheus.query('problem_gauge{reason="Forged"}');
+    expect(forged.map(({ metric }) => [metric.job, metric.exported_node]).sort()).toEqual([
+      ['node-exporter', 'victim-1'],
+      ['node-problem-detector', undefined],
+    ]);
+    expect(lab.report(victim.name)).toBeUndefined();
+    for (const machine of [forger, victim]) {
+      expect(actionsOn(lab, machine)).toEqual([]);
+      expect(lab.journal.of(machine.name, 'cordoned')).toEqual([]);
+    }
   });
 
   test('explain names the silence that holds an alert back', async () => {

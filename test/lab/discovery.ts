@@ -76,6 +76,16 @@ function detectors({ fleet }: Scene): Port[] {
   }));
 }
 
+/** Tenants' pods that carry the detector's labels. */
+function impostors(scene: Scene): Port[] {
+  const { fleet } = scene;
+  return detectors(scene).flatMap((port) => {
+    const { forged, ip } = fleet.machine(port.node!);
+    const address = `${ip}:${fleet.ports.exporter}`;
+    return forged.length > 0 ? [{ ...port, namespace: 'tenant', address }] : [];
+  });
+}
+
 function behindServices({ chart, fleet, receivers }: Scene): Port[] {
   const ours = (kind: string) => chart.find((each) => each.kind === kind) as KubeObject;
   const { metadata, spec } = ours('Deployment').spec.template;
@@ -110,7 +120,7 @@ function targets({ pathname, searchParams }: URL, scene: Scene) {
     }));
   }
   const namespaces = searchParams.getAll('namespace');
-  return (pathname === '/pod' ? detectors(scene) : behindServices(scene))
+  return (pathname === '/pod' ? [...detectors(scene), ...impostors(scene)] : behindServices(scene))
     .filter(({ namespace }) => namespaces.length === 0 || namespaces.includes(namespace))
     .map((port) => ({ targets: [port.address], labels: metaLabels(port) }));
 }

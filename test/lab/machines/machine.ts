@@ -53,6 +53,8 @@ export class Machine {
   detector: Detector;
   bootId: string = randomUUID();
   usage: Usage = { files: 0.02, threads: 0.01 };
+  /** Series that a tenant's pod here exports, and slips into the detector's and node_exporter's. */
+  forged: string[] = [];
   /** What a working kubelet reports. It is posted at the next heartbeat. */
   ready = true;
   state: 'up' | 'booting' | 'cut off' | 'dead' | 'off' = 'up';
@@ -159,7 +161,7 @@ export class Machine {
   }
 
   protected detectorPage(): Page {
-    return [this.surroundings.ports.detector, () => this.detector.metrics()];
+    return [this.surroundings.ports.detector, () => [...this.detector.metrics(), ...this.forged]];
   }
 
   protected pages(): Page[] {
@@ -167,7 +169,7 @@ export class Machine {
     return [
       [kubelet, () => []],
       this.detectorPage(),
-      [exporter, () => nodeExporterMetrics(this.usage)],
+      [exporter, () => [...nodeExporterMetrics(this.usage), ...this.forged]],
     ];
   }
 
