@@ -1,13 +1,10 @@
 import { loadConfig } from '../../src/config/load.js';
 import { anyScene } from '../../src/policy/reasons/advice.js';
 import { DRAINS } from '../../src/policy/reasons/drains.js';
-import { ENDINGS } from '../../src/policy/reasons/endings.js';
-import type { Entry } from '../../src/policy/reasons/entry.js';
-import { FAILURES } from '../../src/policy/reasons/failures.js';
-import { adviceFor } from '../../src/policy/reasons/index.js';
-import { KARPENTER } from '../../src/policy/reasons/karpenter.js';
+import { ENDINGS, FAILURES } from '../../src/policy/reasons/endings.js';
+import { adviceFor, type Entry } from '../../src/policy/reasons/index.js';
 import { LIMITS } from '../../src/policy/reasons/limits.js';
-import { MACHINES } from '../../src/policy/reasons/machines.js';
+import { KARPENTER, MACHINES } from '../../src/policy/reasons/machines.js';
 import { PROGRESS } from '../../src/policy/reasons/progress.js';
 import { SCOPE } from '../../src/policy/reasons/scope.js';
 import { fillTables, table } from './tables.js';

@@ -19,15 +19,8 @@ export interface Facts {
 export function firstStatus(now: Millis): Status {
   const message = 'No alert asks for a repair.';
   const since = toTimestamp(now);
-  return {
-    phase: 'Observed',
-    reason: 'Recorded',
-    message,
-    since,
-    firstSeenAt: since,
-    format: FORMAT,
-    revision: 0,
-  };
+  const first = { firstSeenAt: since, format: FORMAT, revision: 0 };
+  return { phase: 'Observed', reason: 'Recorded', message, since, ...first };
 }
 
 export function factsOf({ metadata, spec, status }: Report, config: Config, now: Millis): Facts {

@@ -165,15 +165,12 @@ export function firstRunnable(plan: Plan, node: Node): Plan {
 /** Why the step cannot run on this kind of node, if it cannot. The ladder then passes over it. */
 export function whyCannotRun(step: Step, node: Node): Cause | undefined {
   const { needs } = entryOf(step);
-  if (!isKnownStep(step))
-    return { reason: 'SsmUnavailable', message: `This receiver has no step ${step}.` };
+  const unable = (message: string): Cause => ({ reason: 'StepUnavailable', message });
+  if (!isKnownStep(step)) return unable(`This receiver has no step ${step}.`);
   if (needs && claimOwnerOf(node) === 'AutoMode')
-    return { reason: 'NotOnAutoMode', message: `An EKS Auto Mode node cannot get a ${step}.` };
+    return unable(`An EKS Auto Mode node cannot get a ${step}.`);
   if (needs !== 'ssm' || !/bottlerocket|windows/i.test(node.osImage)) return undefined;
-  return {
-    reason: 'SsmUnavailable',
-    message: `On ${node.osImage}, SSM cannot reach the host's systemd.`,
-  };
+  return unable(`On ${node.osImage}, SSM cannot reach the host's systemd.`);
 }
 
 export function deathAmong(rivals: Plan[], node: Node): Plan | undefined {

@@ -10,6 +10,7 @@ import { settleFor } from './verdict.js';
 
 /** By the alert's key, the start of its latest episode. */
 type Episodes = Record<string, string>;
+type Episode = Pick<Alert, 'key' | 'problem' | 'startsAt' | 'unbrokenSince'>;
 
 export type ProblemEvent =
   /** A repair began, and goes on from that step. `afresh`: no earlier cure counts. */
@@ -47,15 +48,11 @@ export function reduce(problem: Problem, event: ProblemEvent): Problem {
       return { ...problem, tried: event.attempt };
     case 'Cordon':
       return { ...problem, cordon: event.cordon };
-    case 'Cured':
+    case 'Cured': {
       // A person's no outlasts the step that it came too late for.
-      return {
-        ...problem,
-        state: state === 'Vetoed' ? state : 'Cured',
-        episodes,
-        curedAt: event.at,
-        cordon: lifted,
-      };
+      const next = state === 'Vetoed' ? state : 'Cured';
+      return { ...problem, state: next, episodes, curedAt: event.at, cordon: lifted };
+    }
     case 'Returned':
       return { ...problem, state: 'Open', episodes };
     case 'Failed': {
@@ -95,15 +92,8 @@ export function episodeOf(alert: Pick<Alert, 'key' | 'startsAt'> | undefined): E
 }
 
 /** Whether the alert's latest episode has had its repair, or is to get none. */
-export function isServed(
-  { status }: Pick<Facts, 'status'>,
-  {
-    key,
-    problem,
-    startsAt,
-    unbrokenSince,
-  }: Pick<Alert, 'key' | 'problem' | 'startsAt' | 'unbrokenSince'>,
-): boolean {
+export function isServed({ status }: Pick<Facts, 'status'>, episode: Episode): boolean {
+  const { key, problem, startsAt, unbrokenSince } = episode;
   const { state, episodes } = problemOf(status, problem);
   // A person's no, or a failure, lasts until the problem has really been away.
   return (state === 'Cured' ? startsAt : (unbrokenSince ?? startsAt)) <= (episodes?.[key] ?? '');

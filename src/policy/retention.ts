@@ -4,6 +4,7 @@ import type { Report } from '../reports/schema.js';
 import type { Status } from '../reports/status.js';
 import { toMillis, type Millis } from '../support/clock.js';
 import { DAY } from '../support/duration.js';
+import type { Facts } from './facts.js';
 
 /** When its Node went, if the report has nothing left to do. */
 export function doneSince(status: Status | undefined): Millis | undefined {
@@ -30,15 +31,21 @@ export function countsUntil(status: Status, { limits }: Config): Millis {
   return Math.max(...uses.map(([at, countsFor]) => (at ? toMillis(at) + countsFor : 0)));
 }
 
-export function archiveAt(status: Status, goneAt: Millis, config: Config): Millis {
-  return Math.max(goneAt + DAY, countsUntil(status, config));
+export function archiveAt(status: Status, config: Config): Millis {
+  return Math.max((doneSince(status) ?? Infinity) + DAY, countsUntil(status, config));
 }
 
 /** The stores ask this of each version that arrives. */
 export function toArchived(report: Report, config: Config, now: Millis): Archived | undefined {
   const { status } = report;
-  const goneAt = doneSince(status);
-  if (!status || goneAt === undefined) return undefined;
-  const isDue = status.archivedAt !== undefined || now >= archiveAt(status, goneAt, config);
+  if (!status || doneSince(status) === undefined) return undefined;
+  const isDue = status.archivedAt !== undefined || now >= archiveAt(status, config);
   return isDue ? archive(report, now) : undefined;
+}
+
+/** For a retention that ends before the archive. The pruner decides on one that has a successor. */
+export function expiresAt({ status, config }: Facts): Millis {
+  const goneAt = doneSince(status);
+  if (goneAt === undefined || succeededAt(status)) return Infinity;
+  return Math.max(goneAt + config.history.retention, countsUntil(status, config));
 }

@@ -1,23 +1,21 @@
 import type { Node } from '../cluster/model.js';
 import { waitingPlans } from '../policy/ladder.js';
+import { archiveAt, expiresAt } from '../policy/retention.js';
 import { runningStep, stateOf } from '../policy/state.js';
 import { describeError } from '../support/errors.js';
 import { reviewFailure } from './lifecycle/failure.js';
 import { finalize } from './lifecycle/finalize.js';
 import { serveRequests } from './lifecycle/requests.js';
-import { archiveWhenDue, isDueToGo } from './lifecycle/retention.js';
 import { runStep } from './lifecycle/run.js';
 import { beginNextStep, startRepair } from './lifecycle/waiting.js';
 import { tendFence } from './marks/fence.js';
 import { releaseMarks } from './marks/sync.js';
 import { forgetDroppedAlerts } from './observe/alerts.js';
 import { recordUnplannedBoots } from './observe/boots.js';
-import { recordCauses } from './observe/causes.js';
-import { copyDetectorMessages } from './observe/detector.js';
+import { copyDetectorMessages, recordMachine, recordVictims } from './observe/causes.js';
 import { dropUnlistedAlerts, recordHeldAlerts } from './observe/held.js';
 import { noteNode } from './observe/node.js';
-import { passOnNotifications } from './reporting/notifications.js';
-import { dropDelivered } from './reporting/outbox.js';
+import { dropDelivered, passOnNotifications } from './reporting/outbox.js';
 import { reviewNeeds } from './reporting/overdue.js';
 import { expireAnnouncements } from './reporting/refusals.js';
 import type { Pass } from './runtime/pass.js';
@@ -37,12 +35,14 @@ export async function reconcile(pass: Pass): Promise<void> {
     if (moves === MAX_MOVES) throw new Error('the repair is going in circles');
   }
   await releaseMarks(pass);
-  if (isDueToGo(pass)) {
+  if (pass.hasReached(expiresAt(pass))) {
     requireLeadership(pass.services);
     return pass.services.reports.remove(pass.name);
   }
   await reviewNeeds(pass);
-  archiveWhenDue(pass);
+  // The write is what makes every replica look at the report again, and let go of it.
+  if (pass.hasReached(archiveAt(pass.status, pass.config)))
+    pass.status.archivedAt ??= pass.timestamp();
   await pass.save();
 }
 
@@ -81,7 +81,8 @@ async function observe(pass: Pass): Promise<Node | undefined> {
     copyDetectorMessages(pass, node);
     noteNode(pass, node);
     await recordUnplannedBoots(pass, node);
-    recordCauses(pass, node);
+    recordMachine(pass, node);
+    recordVictims(pass, node);
     passOnNotifications(pass, node);
   } else {
     status.nodeGoneAt ??= pass.timestamp();

@@ -277,3 +277,24 @@ export const shieldNote = z
   });
 
 export type ShieldNote = z.infer<typeof shieldNote>;
+
+/** Stored reasons stay as they were written. These have been merged into another since. */
+export const MERGED_REASONS: Record<string, string[]> = {
+  Draining: ['AwaitingLoadBalancers', 'AwaitingVolumes'],
+  AwaitingCommand: ['SendingCommand'],
+  Detaching: ['ConfirmingDetach'],
+  Terminating: ['DeletingNodeClaim', 'ReleasingPods'],
+  SlowTermination: ['SlowNodeClaim'],
+  EvictionFailed: ['EvictionDenied', 'EvictionThrottled'],
+  UnsafeEviction: ['UnmanagedPod', 'LocalData'],
+  ConcurrencyLimit: ['PoolConcurrencyLimit', 'MinInterval'],
+  AwaitingReturn: ['NodeSilent'],
+  AlertmanagerUnreachable: ['AlertUnconfirmed'],
+  NodeGroupUpdate: ['InstanceRefresh'],
+  UnsupportedNode: ['NoInstanceID', 'NoNodeClaim', 'NotInAutoScalingGroup'],
+  NotInService: ['InstanceNotRunning'],
+  StepUnavailable: ['SsmUnavailable', 'NotOnAutoMode'],
+  NodeGone: ['InstanceGone', 'NodeDeleted'],
+  CancelledByRequest: ['UncordonedByHand'],
+  Cordoned: ['Drained'],
+};

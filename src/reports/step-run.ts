@@ -101,3 +101,5 @@ export type Exclusion = z.infer<typeof exclusion>;
 export function sentAtOf({ calls }: Pick<StepRun, 'calls'>): string | undefined {
   return Object.entries(calls).findLast(([name]) => name !== 'DetachInstances')?.[1].sentAt;
 }
+
+export type StepOutcome = NonNullable<StepRun['outcome']>;

@@ -117,7 +117,7 @@ export function startReceiver(ports: Ports): Receiver {
     async stop() {
       stopWarnings?.();
       heartbeat?.stop();
-      alertList?.stop();
+      alertList?.alarm.stop();
       stopWatchingAccess();
       await Promise.all([courier.stop(), leader.stop()]);
     },

@@ -28,3 +28,31 @@ export function toMillis(timestamp: string): Millis {
 export function deadline(since: string, timeout: number): Millis {
   return toMillis(since) + timeout;
 }
+
+/** One appointment at a time for one task. Once stopped, it takes no more. */
+export class Alarm {
+  private next: { at: Millis; cancel: () => void } | undefined;
+  stopped = false;
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly task: () => unknown,
+  ) {}
+
+  /** An earlier appointment stands. */
+  within(delay: number): void {
+    const at = this.clock.now() + delay;
+    if (this.stopped || (this.next && this.next.at <= at)) return;
+    this.next?.cancel();
+    const ring = (): void => {
+      this.next = undefined;
+      this.task();
+    };
+    this.next = { at, cancel: this.clock.after(Math.max(0, delay), ring) };
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.next?.cancel();
+  }
+}

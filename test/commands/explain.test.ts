@@ -21,7 +21,7 @@ describe('explain', () => {
       const fault = node.fault('KernelOops', step);
       const waits = new Set();
       await world.until(() => {
-        if (node.reason === 'Drained') fault.clear();
+        if (node.reason === 'Cordoned') fault.clear();
         if (['Waiting', 'Repairing'].includes(node.phase))
           waits.add(explained(world, node).waitsFor);
         return node.phase === 'Repaired';

@@ -129,7 +129,7 @@ describe.concurrent('pods and traffic', () => {
     await runOutOfMemory(machine);
     const denied = await waitForMessage(machine, /guard.example.com.*a backup is running/);
 
-    expect([denied.reason, await isExcluded(machine)]).toEqual(['EvictionDenied', false]);
+    expect([denied.reason, await isExcluded(machine)]).toEqual(['EvictionFailed', false]);
     webhook.hangs = true;
     const { status } = await lab.waitForPhase(machine.name, 'Repaired');
     expect(status.history[0].disrupted).toMatchObject([{ workload: 'Deployment default/vault' }]);

@@ -34,7 +34,7 @@ export function deleteIfDue(round: Round, claim: Claim, node?: Node) {
     return round.delete(claim, 'StatusCheck', round.now);
   if (round.isDeleting(claim)) return;
 
-  if (node?.deleting) return round.delete(claim, 'NodeDeleted');
+  if (node?.deleting) return round.delete(claim, 'NodeGone');
   const isEnding = claim.registered && instance?.state !== 'running';
   if (instance?.hasScheduledEvent || (hasQueue && isEnding))
     return round.delete(claim, 'Interrupted');
@@ -60,7 +60,7 @@ export class Collector {
     if (orphans.length > 0 && !round.reached((this.dueAt ??= nextPoll(round.now, COLLECTS_EVERY))))
       return;
     this.dueAt = undefined;
-    for (const claim of orphans) round.delete(claim, 'InstanceGone');
+    for (const claim of orphans) round.delete(claim, 'NodeGone');
   }
 }
 

@@ -90,9 +90,9 @@ export type Why =
   | 'Underutilized'
   | 'Surplus'
   | 'Expired'
-  | 'NodeDeleted'
+  | 'NodeGone'
   | 'NotRegistered'
-  | 'InstanceGone'
+  | 'NodeGone'
   | 'Interrupted'
   | 'StatusCheck';
 

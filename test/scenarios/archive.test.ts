@@ -88,7 +88,7 @@ it('keeps a report for as long as a successor could still inherit its fault', as
 });
 
 it.each([
-  ['MinInterval', { minInterval: '2h' }, 'restart-ntp', false],
+  ['ConcurrencyLimit', { minInterval: '2h' }, 'restart-ntp', false],
   ['DailyCapReached', { maxPerDay: 1 }, 'reboot', true],
 ])('keeps a report past its retention while %s counts it', async (reason, limits, step, dryRun) => {
   const config = { history: { retention: '0s' }, limits, dryRun };

@@ -133,9 +133,7 @@ describe('two replicas with a Lease', () => {
         0,
         () => node.status.repair?.steps[0].calls.RebootInstances && world.partition(first),
       );
-      return node.reason === 'AwaitingLoadBalancers' || node.status?.evidence
-        ? { slow: '25s' }
-        : undefined;
+      return node.reason === 'Draining' || node.status?.evidence ? { slow: '25s' } : undefined;
     });
 
     oom(node);

@@ -191,7 +191,7 @@ describe('the drain preview', () => {
       { ...DNS, pod: { ...DNS.pod, requests: { cpu: 3850 } } },
     ],
     ['a pod marked do-not-disrupt', 'DoNotDisrupt', { pod: { doNotDisrupt: 'true' } }],
-    ['a pod that nothing manages', 'UnmanagedPod', { kind: 'Bare' }],
+    ['a pod that nothing manages', 'UnsafeEviction', { kind: 'Bare' }],
     ['a pod too large for the other nodes', 'NowhereToGo', { pod: { requests: { cpu: 3900 } } }],
     [
       'a pod that selects this node alone',

@@ -27,7 +27,7 @@ it('keeps the gap between its would-be repairs', async () => {
 
   oom(second);
 
-  await expectRefusal(world, second, 'MinInterval');
+  await expectRefusal(world, second, 'ConcurrencyLimit');
   await world.until(() => outcomes(second).includes('DryRun'), '1m');
 });
 

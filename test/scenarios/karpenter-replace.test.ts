@@ -136,7 +136,7 @@ describe('a replacement in a NodePool', () => {
     world.workloads.admit = () => refusal;
 
     oops(node);
-    await world.until(() => node.reason === 'EvictionDenied');
+    await world.until(() => node.reason === 'EvictionFailed');
     await world.run('4m');
     world.workloads.admit = () => undefined;
 

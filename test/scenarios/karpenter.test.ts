@@ -50,7 +50,7 @@ describe('a Karpenter node', () => {
     const { world, node } = await karpenterStory();
     world.workloads.admit = () => ({ result: 'refused', by: 'webhook', message: 'not now' });
     oom(node);
-    await world.until(() => node.reason === 'EvictionDenied');
+    await world.until(() => node.reason === 'EvictionFailed');
 
     node.edit({ annotations: { [DO_NOT_DISRUPT]: null } });
     world.workloads.admit = () => undefined;
@@ -65,7 +65,7 @@ describe('a Karpenter node', () => {
     const fault = node.fault('DiskFailing', 'drain');
 
     await world.run('1h');
-    expect(node.reason).toBe('Drained');
+    expect(node.reason).toBe('Cordoned');
     expect(node.claim.deletedAt).toBeUndefined();
 
     fault.clear();
@@ -153,7 +153,7 @@ describe('a Karpenter node', () => {
 
     oops(node);
 
-    await expectRefusal(world, node, 'NoNodeClaim');
+    await expectRefusal(world, node, 'UnsupportedNode');
     expect(world.touched).toEqual([]);
   });
 });
@@ -225,7 +225,7 @@ describe('a NodePool is a pool, although poolLabels does not list its label', ()
     oom(neighbour);
 
     await world.until(() => neighbour.cordoned, '1m');
-    await expectRefusal(world, second, 'PoolConcurrencyLimit');
+    await expectRefusal(world, second, 'ConcurrencyLimit');
   });
 
   it('for breakers', async () => {
@@ -336,7 +336,7 @@ describe.each([false, true])('an Auto Mode node, with its instance hidden: %s', 
     const { world, node } = await autoMode();
 
     node.fault('DiskFailing', 'drain');
-    await world.until(() => node.reason === 'Drained', '5m');
+    await world.until(() => node.reason === 'Cordoned', '5m');
 
     expect(node.story).toEqual(['cordon', 'evict']);
   });
@@ -358,9 +358,12 @@ describe.each([false, true])('an Auto Mode node, with its instance hidden: %s', 
 
     node.fault('RuntimeDown', 'restart-runtime,reboot');
 
-    expect(await ending(world, node)).toMatchObject({ outcome: 'Failed', reason: 'NotOnAutoMode' });
+    expect(await ending(world, node)).toMatchObject({
+      outcome: 'Failed',
+      reason: 'StepUnavailable',
+    });
     expect(world.touched).toEqual([]);
-    expect(told(world, /NotOnAutoMode/)).toHaveLength(1);
+    expect(told(world, /StepUnavailable/)).toHaveLength(1);
     oops(second);
     await expectRepaired(world, second);
   });

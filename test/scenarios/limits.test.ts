@@ -30,7 +30,7 @@ describe('concurrency', () => {
 
     await expectRefusal(world, other, 'ConcurrencyLimit', /web-1/);
     world.leader.kill();
-    await expectRefusal(world, other, 'MinInterval');
+    await expectRefusal(world, other, 'ConcurrencyLimit');
     world.leader.kill();
     await expectRepaired(world, other);
     expect(other.timeOf('cordon') - node.timeOf('uncordon')).toBeCloseTo(millis('5m'), -4);
@@ -47,7 +47,7 @@ describe('concurrency', () => {
     oom(second);
     oops(world.machine('batch-1'));
 
-    await expectRefusal(world, second, 'PoolConcurrencyLimit', /web-1/);
+    await expectRefusal(world, second, 'ConcurrencyLimit', /web-1/);
     expect(world.touched).toEqual(['web-1', 'batch-1']);
   });
 
@@ -61,7 +61,7 @@ describe('concurrency', () => {
 
     oom(second);
 
-    await expectRefusal(world, second, 'PoolConcurrencyLimit');
+    await expectRefusal(world, second, 'ConcurrencyLimit');
   });
 
   it("gives no second node the slot while the first one's claim may be stored", async () => {

@@ -154,7 +154,7 @@ describe('a report that someone deletes', () => {
   it('has its marks taken off the node, and no reboot follows', async () => {
     const { world, node } = await story();
     const fault = oom(node);
-    await world.until(() => node.reason === 'AwaitingLoadBalancers');
+    await world.until(() => node.reason === 'Draining');
 
     fault.clear();
     world.reports.remove(node.report.metadata.name);

@@ -161,7 +161,7 @@ describe('pods that tolerate the cordon and come back', () => {
       node.name,
       second.name,
     ]);
-    await world.until(() => node.reason === 'AwaitingLoadBalancers');
+    await world.until(() => node.reason === 'Draining');
 
     const other = second.pods.find(({ workload }) => workload.name === 'gateway');
     other.workload.on.fill(node.name);
@@ -386,8 +386,8 @@ describe('a long grace period', () => {
 
 describe('a refused eviction', () => {
   it.each([
-    ['webhook', 'EvictionDenied', 'admission webhook "guard" denied the request: backup running'],
-    ['throttling', 'EvictionThrottled', 'Too many requests, please try again later.'],
+    ['webhook', 'EvictionFailed', 'admission webhook "guard" denied the request: backup running'],
+    ['throttling', 'EvictionFailed', 'Too many requests, please try again later.'],
   ])('is not blamed on a budget when the cause is %s', async (by, reason, message) => {
     const { world, node, second } = await story();
     world.workloads.add({ name: 'cart', on: [node.name, second.name], minAvailable: 1 });

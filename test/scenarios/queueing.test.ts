@@ -33,7 +33,7 @@ describe('a slot that comes free', () => {
 
   it('goes to the oldest alert under a new leader', async () => {
     const { world, older, younger } = await queue({ limits: { minInterval: '5s' } });
-    await expectRefusal(world, younger, 'MinInterval');
+    await expectRefusal(world, younger, 'ConcurrencyLimit');
 
     world.leader.kill();
     await expectRepaired(world, younger);
@@ -107,7 +107,7 @@ describe('while the oldest alert is slow to be refused', () => {
 
     younger.edit({ unschedulable: false });
 
-    expect(await ending(world, younger)).toMatchObject({ reason: 'UncordonedByHand' });
+    expect(await ending(world, younger)).toMatchObject({ reason: 'CancelledByRequest' });
     expect(younger.cordoned).toBe(false);
   });
 });

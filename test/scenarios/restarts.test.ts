@@ -61,12 +61,12 @@ describe('a restart', () => {
     [
       'the agent is down',
       (world) => Object.assign(world.machines[0], { ssmAgent: 'down' }),
-      'SsmUnavailable',
+      'StepUnavailable',
     ],
     [
       'the node runs Bottlerocket',
       (world) => world.addMachine('web', { node: { osImage: 'Bottlerocket OS 1.20' } }),
-      'SsmUnavailable',
+      'StepUnavailable',
     ],
     [
       'the command fails',
@@ -128,7 +128,7 @@ describe('a restart', () => {
 
       await world.post([world.alert({ problem: 'Stuck', remediation, node: node.name })]);
 
-      await expectRefusal(world, node, 'InstanceNotRunning', /stopped/);
+      await expectRefusal(world, node, 'NotInService', /stopped/);
       expect(world.touched).toEqual([]);
     },
   );

@@ -30,8 +30,8 @@ describe('nodes outside the scope', () => {
       'UnsupportedNode',
       { node: { providerId: 'eks-hybrid:///cn-north-1/sim/i-00000000000000001' } },
     ],
-    ['a node with no provider ID', 'NoInstanceID', { node: { providerId: '' } }],
-    ['an instance in no group', 'NotInAutoScalingGroup', { standalone: true }],
+    ['a node with no provider ID', 'UnsupportedNode', { node: { providerId: '' } }],
+    ['an instance in no group', 'UnsupportedNode', { standalone: true }],
   ])('gives %s a report, a reason and one notice, and no touch', async (_, reason, options) => {
     const { world } = await story();
     const node = world.addMachine('other', options);
@@ -51,7 +51,7 @@ describe('nodes outside the scope', () => {
     node.hangKubelet();
     await world.run('1h');
 
-    expect(node.reason).toBe('NotInAutoScalingGroup');
+    expect(node.reason).toBe('UnsupportedNode');
   });
 
   it('repairs a node whose provider ID came after its first alert', async () => {
@@ -161,7 +161,7 @@ describe('standing back', () => {
   });
 
   it.each([
-    ['an instance refresh runs', 'InstanceRefresh', { refreshing: true }, { refreshing: false }],
+    ['an instance refresh runs', 'NodeGroupUpdate', { refreshing: true }, { refreshing: false }],
     [
       'launches are suspended',
       'LaunchSuspended',

@@ -10,7 +10,7 @@ describe('a step that was skipped', () => {
     node.ssmAgent = 'down';
     ntp(node);
     await ending(world, node);
-    expect(told(world, /SsmUnavailable/)).toHaveLength(1);
+    expect(told(world, /StepUnavailable/)).toHaveLength(1);
     expect(node.status.failure).toBeUndefined();
     second.turnNotReady();
     await expectRepaired(world, second);
@@ -27,7 +27,7 @@ describe('a step that was skipped', () => {
 
     node.request('retry');
 
-    expect(await ending(world, node)).toMatchObject({ reason: 'SsmUnavailable' });
+    expect(await ending(world, node)).toMatchObject({ reason: 'StepUnavailable' });
     ntp(second);
     await expectRepaired(world, second);
   });
@@ -47,10 +47,10 @@ describe('a step that was skipped', () => {
     node.fault('SandboxMissing', 'prune-sandboxes');
     await world.until(() => node.status?.history?.length === 2);
     expect(node.status.history.map(({ ending }) => ending.reason)).toEqual([
-      'SsmUnavailable',
-      'SsmUnavailable',
+      'StepUnavailable',
+      'StepUnavailable',
     ]);
-    await world.until(() => told(world, /failed \(SsmUnavailable\)/).length === 2);
+    await world.until(() => told(world, /failed \(StepUnavailable\)/).length === 2);
   });
 
   it('does not excuse the reboot that failed before it', async () => {

@@ -192,7 +192,7 @@ describe('a repair that a person asks for', () => {
   it('goes on from the drain of an earlier request', async () => {
     const { world, node } = await story();
     askForRepair(world, node, ['drain']);
-    await world.until(() => node.reason === 'Drained');
+    await world.until(() => node.reason === 'Cordoned');
     askForRepair(world, node, ['reboot']);
     await world.run('1h');
     expect(node.story).toEqual(['cordon', 'evict', 'reboot', 'uncordon']);
@@ -201,7 +201,7 @@ describe('a repair that a person asks for', () => {
   it("keeps a drain through an alert's restart", async () => {
     const { world, node } = await story();
     askForRepair(world, node, ['drain']);
-    await world.until(() => node.reason === 'Drained');
+    await world.until(() => node.reason === 'Cordoned');
     node.fault('NTPProblem', 'restart-ntp');
     await world.run('1h');
     expect([node.reason, ...node.story]).toEqual(['Drained', 'cordon', 'evict', 'restart-ntp']);

@@ -3,7 +3,7 @@ import type { Node } from '../../cluster/model.js';
 import { factsOf } from '../../policy/facts.js';
 import type { Halt } from '../../policy/fleet/activity.js';
 import { surveyFleet } from '../../policy/fleet/survey.js';
-import { haltFor } from '../../policy/guards/failures.js';
+import { haltFor } from '../../policy/guards/limits.js';
 import { protectionOf } from '../../policy/guards/people.js';
 import { exclusionOf } from '../../policy/guards/scope.js';
 import { planOf, waitingPlans } from '../../policy/ladder.js';

@@ -17,7 +17,7 @@ export async function checkScope(inspection: Inspection): Promise<Finding> {
   const { optIn, optOut } = config.nodes;
   const labels = labelsToMeet(optIn.selector) ?? 'LABELS';
   const switchedOff = config.karpenter.enabled ? [] : nodes.filter(claimOwnerOf);
-  const unsupported = count('UnsupportedNode') + count('NoInstanceID') - switchedOff.length;
+  const unsupported = count('UnsupportedNode') - switchedOff.length;
   const ofKarpenter = `, ${switchedOff.length} of Karpenter or Auto Mode while karpenter.enabled is off`;
   return broken(
     `no node may be repaired: ${count('NotOptedIn')} not opted in by ${optIn.text}, ` +

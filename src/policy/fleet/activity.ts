@@ -1,3 +1,4 @@
+import type { Config } from '../../config/schema.js';
 import type { Failure } from '../../reports/problem.js';
 import type { Report } from '../../reports/schema.js';
 import type { Repair, Status } from '../../reports/status.js';
@@ -5,6 +6,7 @@ import { toMillis, type Millis } from '../../support/clock.js';
 import { DAY } from '../../support/duration.js';
 import { traitsOf } from '../reasons/index.js';
 import { entryOf } from '../steps/registry.js';
+import type { Survey } from './survey.js';
 
 export interface SlotHolder {
   report: string;
@@ -130,4 +132,31 @@ export function replacementsOn({
     const times = { raisedAt: toMillis(firstSeen ?? startedAt), endedAt: toMillis(endedAt) };
     return [[successorID, { instanceId: spec.instanceID, problem: cause.problem, ...times }]];
   });
+}
+
+export interface Fault {
+  instanceId: string | undefined;
+  problem: string;
+  raisedAt: Millis;
+}
+
+/**
+ * The instances in a row that raised this problem soon after replacing one that had it: the newest
+ * first, and no more than the limit counts. It follows the reports, so names and restarts do not matter.
+ */
+export function heirsOf(
+  fault: Fault,
+  fleet: Pick<Survey, 'replacedBy'>,
+  { limits }: Config,
+): string[] {
+  const heirs: string[] = [];
+  let { instanceId, raisedAt } = fault;
+  while (instanceId && heirs.length < limits.maxInheritedFaults) {
+    const earlier = fleet.replacedBy(instanceId);
+    if (earlier?.problem !== fault.problem) break;
+    if (raisedAt - earlier.endedAt >= limits.escalationWindow) break;
+    heirs.push(instanceId);
+    ({ instanceId, raisedAt } = earlier);
+  }
+  return heirs;
 }

@@ -127,8 +127,6 @@ function place({ scope, name }: Pick<Breaker, 'scope' | 'name'>): string {
 }
 
 function namesOf(nodes: Node[]): string {
-  return listSome(
-    nodes.map((node) => node.name),
-    20,
-  );
+  const names = nodes.map((node) => node.name);
+  return listSome(names, 20);
 }

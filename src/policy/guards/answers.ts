@@ -16,11 +16,8 @@ const ALERTMANAGER_PATIENCE = 5 * MINUTE;
 /** A silence is a person's word. An inhibition or a time interval only passes by. */
 export const notSilenced: Guard = ({ alert, now }) => {
   if (alert?.state !== 'suppressed') return undefined;
-  const objection = waitFor(
-    'Silenced',
-    `The alert is suppressed by ${alert.by}.`,
-    now + ALERTMANAGER_POLL,
-  );
+  const message = `The alert is suppressed by ${alert.by}.`;
+  const objection = waitFor('Silenced', message, now + ALERTMANAGER_POLL);
   return alert.kind === 'silence' ? { ...objection, effect: 'cancel' } : objection;
 };
 
@@ -38,7 +35,7 @@ export const alertStands: Guard = ({ alert, now }) => {
   if (alert?.state !== 'absent') return undefined;
   if (alert.trusted) return ignore('AlertResolved', 'Alertmanager no longer has the alert.');
   const message = 'Alertmanager has just started, and does not have the alert yet.';
-  return waitFor('AlertUnconfirmed', message, now + ALERTMANAGER_POLL);
+  return waitFor('AlertmanagerUnreachable', message, now + ALERTMANAGER_POLL);
 };
 
 /** Node names repeat between clusters, so nobody could say whose alert this is. */
@@ -66,17 +63,13 @@ export function instanceObjection(
   instance: Instance | null,
   step: Step,
 ): Objection | undefined {
-  if (!instance) {
-    return ignore(
-      'InstanceNotFound',
-      `EC2 does not know ${id}. It is gone, or we use the wrong account or region.`,
-    );
-  }
+  const unknown = `EC2 does not know ${id}. It is gone, or we use the wrong account or region.`;
+  if (!instance) return ignore('InstanceNotFound', unknown);
   if (instance.managed) return ignore('UnsupportedNode', `An AWS service manages ${id}.`);
   const isFit = entryOf(step).needs ? instance.state === 'running' : !isGoing(instance);
   return isFit
     ? undefined
-    : ignore('InstanceNotRunning', `${id} is ${instance.state}, so it gets no ${step}.`);
+    : ignore('NotInService', `${id} is ${instance.state}, so it gets no ${step}.`);
 }
 
 export const ownerAgrees: Guard = ({ owner, now }) => owner && { ...owner, until: now + MINUTE };

@@ -6,14 +6,13 @@ import { toMillis, toTimestamp } from '../../support/clock.js';
 import { DAY } from '../../support/duration.js';
 import { plural, showTime } from '../../support/text.js';
 import { alertOf, type Facts } from '../facts.js';
-import { usageFor } from '../fleet/activity.js';
-import { heirsOf } from '../fleet/lineage.js';
+import { heirsOf, usageFor } from '../fleet/activity.js';
 import type { Survey } from '../fleet/survey.js';
 import { whyCannotRun, type Plan } from '../ladder.js';
 import { hasOurCordon } from '../marks.js';
 import { problemOf } from '../problems.js';
 import { cordonsNode, endsNode, touchesNode } from '../steps/registry.js';
-import type { Guard } from './types.js';
+import { waitFor, type Guard } from './types.js';
 
 /** The key of the cap's one notice. Dry runs have their own, which must not stand in for it. */
 function capKey(dryRun: boolean): string {
@@ -37,19 +36,12 @@ export const underDailyCap: Guard = ({ plan: { step, dryRun }, name, fleet }) =>
     `${plural(recentCordons.size, 'node')} ${dryRun ? 'would have been' : 'were'} cordoned in the ` +
     `last 24 hours, and the limit is ${fleet.dailyLimit} (limits.maxPerDay).` +
     (until ? ` There is room again at ${showTime(until)}.` : '');
-  return {
-    verdict: 'wait',
-    reason: 'DailyCapReached',
-    message,
-    until,
-    summary: {
-      key: capKey(dryRun),
-      headline: dryRun
-        ? 'Dry run: the daily cap would be reached'
-        : 'Daily cap reached: no more nodes are cordoned',
-      detail: `${message} Look for a pod that takes its fault from node to node. Restarts go on.`,
-    },
-  };
+  const headline = dryRun
+    ? 'Dry run: the daily cap would be reached'
+    : 'Daily cap reached: no more nodes are cordoned';
+  const detail = `${message} Look for a pod that takes its fault from node to node. Restarts go on.`;
+  const summary = { key: capKey(dryRun), headline, detail };
+  return { ...waitFor('DailyCapReached', message, until), summary };
 };
 
 /** When the node was cordoned in the last 24 hours. */
@@ -86,13 +78,8 @@ export function countStep(facts: Facts, { step, dryRun }: Plan, node: Node): voi
 
 export const underNodeCap: Guard = (question) => {
   const { plan, node, config } = question;
-  if (
-    !cordonsNode(plan.step) ||
-    sharesCordon(question, node) ||
-    cordonsToday(question).length < config.limits.maxPerNodePerDay
-  ) {
-    return undefined;
-  }
+  const isFree = !cordonsNode(plan.step) || sharesCordon(question, node);
+  if (isFree || cordonsToday(question).length < config.limits.maxPerNodePerDay) return undefined;
   const message =
     `${plan.cause.problem} asks for ${plan.step}, but the node has had ` +
     `${plural(cordonsToday(question).length, 'cordon')} in 24 hours, and the limit is ` +

@@ -18,19 +18,13 @@ import { waitFor, type Guard, type Question } from './types.js';
 /** An unreachable node passes budgets and halts, so seconds of silence must not count as that. */
 export const reallyLost: Guard = (question) => {
   const { plan, liveNode: node, instance, config, now } = question;
-  if (
-    !node ||
-    instance === undefined ||
-    isDown(instance ?? undefined) ||
-    !isUnreachable(node) ||
-    !cordonsNode(plan.step)
-  )
-    return undefined;
+  if (!node || instance === undefined || isDown(instance ?? undefined)) return undefined;
+  if (!isUnreachable(node) || !cordonsNode(plan.step)) return undefined;
   const until = lostAt(node, config, now);
   if (plan.cause.problem === NOT_READY || isLost(question, node) || wasLostBefore(question))
     return undefined;
   const message = `The node has just fallen silent, and has until ${showTime(until)} to come back for a drain.`;
-  return waitFor('NodeSilent', message, until);
+  return waitFor('AwaitingReturn', message, until);
 };
 
 /** The ladder's last step found it silent too. One that was over in an instant proves nothing. */
@@ -104,14 +98,7 @@ export const zoneNotShifted: Guard = ({ node }) => {
   if (!key) return undefined;
   const zone = zoneOf(node) ?? 'unknown';
   const message = `A zonal shift has taken the nodes of ${zone} out of service.`;
-  return {
-    verdict: 'wait',
-    reason: 'ZoneShifted',
-    message,
-    summary: {
-      key,
-      headline: `Zone ${zone} is shifted: its nodes are not repaired`,
-      detail: `${message} Those that are still sick when it ends are repaired then. One of them is shown below.`,
-    },
-  };
+  const headline = `Zone ${zone} is shifted: its nodes are not repaired`;
+  const detail = `${message} Those that are still sick when it ends are repaired then. One of them is shown below.`;
+  return { ...waitFor('ZoneShifted', message), summary: { key, headline, detail } };
 };

@@ -62,7 +62,7 @@ export const notCancelled: Guard = (question) =>
 
 export const notUncordoned: Guard = ({ node, status }) =>
   !node.unschedulable && (hasOurCordon(node) || hasCordoned(status.repair))
-    ? ignore('UncordonedByHand', 'Someone uncordoned the node.')
+    ? ignore('CancelledByRequest', 'Someone uncordoned the node.')
     : undefined;
 
 export const notDryRun: Guard = (question) => {

@@ -3,11 +3,14 @@ import { instanceIdOf, NODE_POOL_LABEL } from '../../cluster/machine.js';
 import type { Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
 import { appliesTo } from '../../reports/alerts.js';
+import { deadline } from '../../support/clock.js';
 import { matches } from '../../support/selector.js';
+import { showTime } from '../../support/text.js';
 import { poolName } from '../fleet/census.js';
-import { claimOwnerOf, otherOwner } from '../ownership.js';
+import { claimOwnerOf, markStaleAt, otherOwner, remover } from '../ownership.js';
 import { endsNode, type Step } from '../steps/registry.js';
-import { ignore, type Guard, type Objection, type Question } from './types.js';
+import { isDisproved, lacksCondition } from '../verdict.js';
+import { ignore, waitFor, type Guard, type Objection, type Question } from './types.js';
 
 export const ruleSelector: Guard = ({ plan: { cause }, node }) => {
   if (appliesTo(cause, node.labels)) return undefined;
@@ -44,10 +47,8 @@ function unsupported(
     return ignore('UnsupportedNode', `It is ${owner} node, ${why}.`);
   }
   if (instanceId && instanceId === instanceIdOf(node)) return undefined;
-  return ignore(
-    'NoInstanceID',
-    `Its provider ID "${node.providerId}" is not this report's EC2 instance.`,
-  );
+  const message = `Its provider ID "${node.providerId}" is not this report's EC2 instance.`;
+  return ignore('UnsupportedNode', message);
 }
 
 /** The setting that rules the step out for this node, if one does. */
@@ -72,4 +73,58 @@ export const notForbidden: Guard = ({ plan, node, config }) => {
   const message = `The step ${plan.step} is forbidden by ${setting}.`;
   // A node that we have handed back with its problem must not be left at that.
   return { verdict: plan.isRelapse ? 'fail' : 'ignore', reason: 'StepForbidden', message };
+};
+
+export const stillNotReady: Guard = ({ plan, node }) =>
+  isDisproved(plan.cause, node) ? ignore('NodeRecovered', 'The node is Ready again.') : undefined;
+
+/** Past a stale mark, the owner's own objection still stops a repair if AWS agrees with it. */
+export const notBeingRemoved: Guard = ({ node, status, now }) => {
+  const who = remover(node);
+  const until = markStaleAt(node, status);
+  if (!who || now >= until) return undefined;
+  const limit = until === Infinity ? '' : ` Its taint is believed until ${showTime(until)}.`;
+  const message = `The node is being removed by ${who}.${limit}`;
+  return ignore('BeingRemoved', message);
+};
+
+/** Replacing it would only launch another from the same image, and leave two outside the group. */
+export const notAwaited: Guard = ({ node, status, fleet }) => {
+  const awaited = status.repair ? undefined : fleet.successors.get(node.uid);
+  if (!awaited?.underWay) return undefined;
+  const message = `It may be the successor of ${awaited.replaces}, whose repair waits for it to be Ready.`;
+  return waitFor('AwaitedSuccessor', message);
+};
+
+export const newNodeGrace: Guard = ({ node, config, now }) => {
+  const until = node.createdAt + config.limits.newNodeGrace;
+  if (now >= until) return undefined;
+  const message = `The node is new, and is left alone until ${showTime(until)} (limits.newNodeGrace).`;
+  return waitFor('NewNode', message, until);
+};
+
+/** Whoever stopped a replacement may want to look at the machine. */
+export const notLeftDetached: Guard = ({ plan, status, spec }) => {
+  const { detached } = status;
+  if (!detached || status.repair?.id === plan.repairId) return undefined;
+  const next = detached.kept
+    ? 'It has been replaced, and is kept for inspection.'
+    : `\`node-remediator retry ${spec.nodeName}\` resumes its replacement.`;
+  const message = `The instance is outside its group. ${next}`;
+  return ignore('LeftDetached', message);
+};
+
+/** Only for a repair's beginning, since its own steps may clear the condition. */
+export const conditionHolds: Guard = ({ plan: { cause, repairId }, node, status }) => {
+  if (status.repair?.id === repairId || !lacksCondition(cause, node)) return undefined;
+  const message = `${cause.alertname} fires, but the Node's condition ${cause.condition ?? ''} is not True.`;
+  return waitFor('ConditionNotTrue', message);
+};
+
+/** An alert from before another alert's reboot gets as long to clear as that one had. */
+export const hadTimeToClear: Guard = ({ plan: { after, isCovered, cause }, config, now }) => {
+  if (!after || !isCovered) return undefined;
+  const until = deadline(after.judgedFrom, config.verify.timeout);
+  const message = `${cause.problem} began before the last ${after.step}, and has until ${showTime(until)} to clear.`;
+  return now < until ? waitFor('Verifying', message, until) : undefined;
 };

@@ -16,19 +16,16 @@ import {
   silencesKnown,
   trafficIsKnown,
 } from './answers.js';
-import { breakerClosed } from './breaker.js';
 import { notInherited, underDailyCap, underNodeCap } from './caps.js';
-import { failedHold, poolNotHalted } from './failures.js';
-import { hadTimeToReturn, reallyLost, restartHadItsTurn, zoneNotShifted } from './liveness.js';
 import {
-  conditionHolds,
-  hadTimeToClear,
-  newNodeGrace,
-  notAwaited,
-  notBeingRemoved,
-  notLeftDetached,
-  stillNotReady,
-} from './node-state.js';
+  breakerClosed,
+  failedHold,
+  gapPassed,
+  poolNotHalted,
+  slotFree,
+  slotStillOurs,
+} from './limits.js';
+import { hadTimeToReturn, reallyLost, restartHadItsTurn, zoneNotShifted } from './liveness.js';
 import {
   approved,
   notCancelled,
@@ -37,8 +34,19 @@ import {
   notProtected,
   notUncordoned,
 } from './people.js';
-import { notForbidden, optIn, ruleSelector, supportedNode } from './scope.js';
-import { gapPassed, slotFree, slotStillOurs } from './slots.js';
+import {
+  conditionHolds,
+  hadTimeToClear,
+  newNodeGrace,
+  notAwaited,
+  notBeingRemoved,
+  notForbidden,
+  notLeftDetached,
+  optIn,
+  ruleSelector,
+  stillNotReady,
+  supportedNode,
+} from './scope.js';
 import {
   EFFECTS,
   type Ask,
@@ -141,11 +149,8 @@ export function asksFor(occasion: Occasion, facts: Facts): Set<Ask> {
 
 function* objections(occasion: Occasion, question: Question): Generator<Objection, undefined> {
   const isOverride = isOverridden(question, question.plan.repairId);
-  for (const {
-    guard,
-    cells: { [occasion]: cell },
-  } of rowsFor(occasion, question)) {
-    const objection = guard(question);
+  for (const { guard, cells } of rowsFor(occasion, question)) {
+    const [objection, cell] = [guard(question), cells[occasion]];
     if (!objection || (isOverride && traitsOf(objection.reason).overridable)) continue;
     yield typeof cell === 'string' ? { effect: cell, ...objection } : objection;
   }
@@ -164,15 +169,10 @@ export function askGuards(occasion: Occasion, question: Question): Objection | u
   return (first?.verdict === 'fail' ? askGuards('giveUp', question) : undefined) ?? first;
 }
 
-function problemReturned({ cause, step, isRelapse }: Plan): Objection {
-  const end = `${step}, and the rule has no stronger step.`;
-  if (!isRelapse) {
-    return {
-      verdict: 'fail',
-      reason: 'NotCured',
-      message: `${cause.problem} has outlasted another alert's ${end}`,
-    };
-  }
-  const message = `${cause.problem} returned within limits.escalationWindow of its ${end}`;
-  return { verdict: 'fail', reason: 'ProblemReturned', message };
+function problemReturned({ cause: { problem }, step, isRelapse }: Plan): Objection {
+  const how = isRelapse
+    ? 'returned within limits.escalationWindow of its'
+    : "has outlasted another alert's";
+  const message = `${problem} ${how} ${step}, and the rule has no stronger step.`;
+  return { verdict: 'fail', reason: isRelapse ? 'ProblemReturned' : 'NotCured', message };
 }

@@ -6,7 +6,7 @@ import type { Millis } from '../../support/clock.js';
 import type { Facts } from '../facts.js';
 import type { Survey } from '../fleet/survey.js';
 import type { Plan } from '../ladder.js';
-import type { Obstacle } from '../preview/types.js';
+import type { Obstacle } from '../preview/policy.js';
 import type { Cause, Reason } from '../reasons/index.js';
 
 /**
@@ -74,3 +74,5 @@ export function waitFor(reason: Reason, message: string, until?: Millis): Object
 export function ignore(reason: Reason, message: string): Objection {
   return { verdict: 'ignore', reason, message };
 }
+
+export const NODE_DELETED = ignore('NodeGone', 'Someone else deleted the Node.');

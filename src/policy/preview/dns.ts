@@ -2,7 +2,7 @@ import type { Node, Pod } from '../../cluster/model.js';
 import type { Workloads } from '../../cluster/port.js';
 import { isInService } from '../ownership.js';
 import { podNames } from './pods.js';
-import type { Obstacle } from './types.js';
+import type { Obstacle } from './policy.js';
 
 export function isDnsPod(pod: Pod): boolean {
   return pod.namespace === 'kube-system' && pod.labels['k8s-app'] === 'kube-dns';
@@ -25,10 +25,8 @@ export async function lastDnsPods(
     const waitsForUs = other.name > node.name && other.ready === 'True';
     if (draining.includes(other.name) ? waitsForUs : isInService(other)) return undefined;
   }
-  return {
-    reason: 'LastDnsPods',
-    message: `Cluster DNS depends on ${podNames(here)}; a CoreDNS pod must first be Ready on another Ready, schedulable node`,
-  };
+  const message = `Cluster DNS depends on ${podNames(here)}; a CoreDNS pod must first be Ready on another Ready, schedulable node`;
+  return { reason: 'LastDnsPods', message };
 }
 
 function isServing(pod: Pod): boolean {

@@ -3,6 +3,7 @@ import { ANY_VERSION, type Workloads } from '../../cluster/port.js';
 import { isInService } from '../ownership.js';
 import { DevicePlan } from './devices.js';
 import { podName, podNames } from './pods.js';
+import type { Obstacle } from './policy.js';
 import {
   fits,
   freeRoom,
@@ -12,7 +13,6 @@ import {
   toleratesNode,
   type Room,
 } from './scheduling.js';
-import type { Obstacle } from './types.js';
 
 /** One preview lists the pods of at most this many other nodes, however large the cluster. */
 export const MAX_NODES_LISTED = 50;
@@ -50,10 +50,8 @@ export async function nowhereToGo(
   const names = podNames(stranded.map(({ pod }) => pod));
   const why = first.choices > 0 ? whyNoRoom(first, others, rooms) : whyNoneSuits(first, others);
   const subject = stranded.length > 1 ? `for ${podName(first.pod)}, ` : '';
-  return {
-    reason: 'NowhereToGo',
-    message: `No other node can take ${names}: ${subject}${why}; add a node that can, or set drain.unplaceablePods to evict`,
-  };
+  const message = `No other node can take ${names}: ${subject}${why}; add a node that can, or set drain.unplaceablePods to evict`;
+  return { reason: 'NowhereToGo', message };
 }
 
 /** The pods that no other node than this one can take. */

@@ -2,7 +2,8 @@ import type { Budget, Pod } from '../../cluster/model.js';
 import { toTimestamp, type Millis } from '../../support/clock.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../support/duration.js';
 import { matches } from '../../support/selector.js';
-import type { Obstacle, PodPolicy } from './types.js';
+import { listSome } from '../../support/text.js';
+import type { Obstacle, PodPolicy } from './policy.js';
 
 export const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
 export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
@@ -20,8 +21,7 @@ export function podName(pod: Pick<Pod, 'namespace' | 'name'>): string {
 
 /** Sorted, so that a message does not change with the order of a list. */
 export function podNames(pods: Pod[]): string {
-  const shown = pods.map(podName).sort().slice(0, NAMES_SHOWN).join(', ');
-  return pods.length > NAMES_SHOWN ? `${shown} and ${pods.length - NAMES_SHOWN} more` : shown;
+  return listSome(pods.map(podName).sort(), NAMES_SHOWN);
 }
 
 /** Whether a drain waits for this pod to go. */
@@ -75,22 +75,16 @@ export function protection(pod: Pod, policy: PodPolicy, now: Millis): Obstacle |
   const annotated = policy.ignores?.includes(DO_NOT_DISRUPT) ? undefined : doNotDisrupt(pod, now);
   if (annotated || !mustLeave(pod)) return annotated;
   if (pod.safeToEvict === 'false' && !pod.pending && !policy.ignores?.includes(SAFE_TO_EVICT)) {
-    return {
-      reason: 'DoNotDisrupt',
-      message: `Pod ${podName(pod)} is annotated ${SAFE_TO_EVICT}=false; let it finish, or remove that`,
-    };
+    const message = `Pod ${podName(pod)} is annotated ${SAFE_TO_EVICT}=false; let it finish, or remove that`;
+    return { reason: 'DoNotDisrupt', message };
   }
   if (!pod.controller && policy.unmanagedPods === 'wait') {
-    return {
-      reason: 'UnmanagedPod',
-      message: `No controller would recreate pod ${podName(pod)}; delete it, or set drain.unmanagedPods to evict`,
-    };
+    const message = `No controller would recreate pod ${podName(pod)}; delete it, or set drain.unmanagedPods to evict`;
+    return { reason: 'UnsafeEviction', message };
   }
   if (pod.usesEmptyDir && policy.emptyDirPods === 'wait') {
-    return {
-      reason: 'LocalData',
-      message: `Pod ${podName(pod)} would lose its emptyDir; delete it, or set drain.emptyDirPods to evict`,
-    };
+    const message = `Pod ${podName(pod)} would lose its emptyDir; delete it, or set drain.emptyDirPods to evict`;
+    return { reason: 'UnsafeEviction', message };
   }
   return undefined;
 }

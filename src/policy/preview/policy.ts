@@ -1,9 +1,10 @@
 import type { LiveNode, Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
+import type { Millis } from '../../support/clock.js';
 import { isOverridden, type Facts } from '../facts.js';
 import { isLost } from '../liveness.js';
+import { DRAINS } from '../reasons/drains.js';
 import { DO_NOT_DISRUPT, SAFE_TO_EVICT } from './pods.js';
-import type { PodPolicy } from './types.js';
 
 /** `safe-to-evict` speaks to an autoscaler about a sound node, so it does not hold a broken one. */
 export function podPolicyOn(node: Node, { drain }: Pick<Config, 'drain'>): PodPolicy {
@@ -27,4 +28,29 @@ export function podPolicyOf(
     unplaceablePods: 'evict',
     ignores: [DO_NOT_DISRUPT, SAFE_TO_EVICT],
   };
+}
+
+export interface Obstacle {
+  reason: keyof typeof DRAINS;
+  /** Names the pods and what would clear the way. Stable while nothing changes. */
+  message: string;
+}
+
+export interface PodPolicy extends Pick<
+  Config['drain'],
+  'unmanagedPods' | 'emptyDirPods' | 'unplaceablePods'
+> {
+  /** The annotations that do not protect a pod in this drain. */
+  ignores?: string[];
+}
+
+export interface PreviewOptions {
+  policy: PodPolicy;
+  now: Millis;
+  /** A new node will take the pods, so only those that are pinned to this one are judged. */
+  successorComing: boolean;
+  /** The node comes back, as after a reboot, so pods that are pinned to it can wait for it. */
+  nodeReturns?: boolean;
+  /** A node to try first, such as the successor. */
+  preferredNode?: string;
 }

@@ -14,7 +14,7 @@ import {
   podNames,
   protection,
 } from './pods.js';
-import type { Obstacle, PodPolicy, PreviewOptions } from './types.js';
+import type { Obstacle, PodPolicy, PreviewOptions } from './policy.js';
 
 export const PREVIEW_POLL = 30 * SECOND;
 
@@ -66,10 +66,8 @@ function runningJobs(jobs: Pod[]): Obstacle | undefined {
 
 function annotatedNode(node: Node, { ignores }: PodPolicy): Obstacle | undefined {
   if (!isSetByOthers(node, DO_NOT_DISRUPT) || ignores?.includes(DO_NOT_DISRUPT)) return undefined;
-  return {
-    reason: 'DoNotDisrupt',
-    message: `Node ${node.name} is annotated ${DO_NOT_DISRUPT}; remove that to let it be drained`,
-  };
+  const message = `Node ${node.name} is annotated ${DO_NOT_DISRUPT}; remove that to let it be drained`;
+  return { reason: 'DoNotDisrupt', message };
 }
 
 function protectedPod(pods: Pod[], { policy, now }: PreviewOptions): Obstacle | undefined {
@@ -88,10 +86,8 @@ async function overlappingBudgets(
   for (const pod of pods) {
     const names = budgetsOf(pod, budgets).map((budget) => budget.name);
     if (names.length < 2) continue;
-    return {
-      reason: 'OverlappingBudgets',
-      message: `Pod ${podName(pod)} cannot be evicted while budgets ${names.sort().join(' and ')} overlap; let only one select it`,
-    };
+    const message = `Pod ${podName(pod)} cannot be evicted while budgets ${names.sort().join(' and ')} overlap; let only one select it`;
+    return { reason: 'OverlappingBudgets', message };
   }
   return undefined;
 }

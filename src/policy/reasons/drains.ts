@@ -1,5 +1,5 @@
 import { runCommand, say, seeBudgets, seePods } from './advice.js';
-import type { Entry } from './entry.js';
+import type { Entry } from './index.js';
 
 /** The node's pods stand in the way. */
 export const DRAINS = {
@@ -15,22 +15,14 @@ export const DRAINS = {
     waitsFor: 'a pod to be moved, or its budget to be loosened',
     advice: [seeBudgets, say('Move the pod by hand, add a replica, or loosen its budget')],
   },
-  EvictionDenied: {
-    meaning: 'An admission webhook or policy refuses an eviction. The message has its words.',
-    waitsFor: 'an admission webhook to allow an eviction',
-    advice: [runCommand('See the webhooks', () => 'kubectl get validatingwebhookconfigurations')],
-    stalls: true,
-  },
-  EvictionThrottled: {
-    meaning: 'The API server is throttling evictions.',
-    waitsFor: 'the API server to take an eviction',
-    advice: [runCommand('See how it shares its capacity', () => 'kubectl get flowschemas')],
-    stalls: true,
-  },
   EvictionFailed: {
-    meaning: "An eviction ends in an error, or the pod's namespace is being deleted.",
+    meaning:
+      'An admission webhook refuses an eviction, or the API server throttles or fails it. The message has their words.',
     waitsFor: 'the API server to take an eviction',
-    advice: [seePods],
+    advice: [
+      seePods,
+      runCommand('See the webhooks', () => 'kubectl get validatingwebhookconfigurations'),
+    ],
     stalls: true,
   },
   AwaitingJobs: {
@@ -73,18 +65,11 @@ export const DRAINS = {
     overridable: true,
     stalls: true,
   },
-  UnmanagedPod: {
-    meaning: 'No controller would recreate one of its pods.',
-    waitsFor: 'a pod without a controller to go',
-    advice: [seePods, say('Delete it, or set config.drain.unmanagedPods to evict')],
-    notifies: true,
-    overridable: true,
-    stalls: true,
-  },
-  LocalData: {
-    meaning: 'One of its pods would lose an `emptyDir`, and `drain.emptyDirPods` is `wait`.',
-    waitsFor: 'a pod with an emptyDir to go',
-    advice: [seePods, say('Delete it, or set config.drain.emptyDirPods to evict')],
+  UnsafeEviction: {
+    meaning:
+      'No controller would recreate one of its pods, or one would lose an `emptyDir` while `drain.emptyDirPods` is `wait`.',
+    waitsFor: 'a pod that would be lost to go',
+    advice: [seePods, say('Delete it, or change the setting that the message names')],
     notifies: true,
     overridable: true,
     stalls: true,

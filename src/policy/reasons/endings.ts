@@ -1,20 +1,20 @@
-import { seeInstance } from './advice.js';
-import type { Entry } from './entry.js';
+import {
+  changeSetting,
+  say,
+  seeActivities,
+  seeCommands,
+  seeConsole,
+  seeInstance,
+  seeNode,
+  seePods,
+} from './advice.js';
+import type { Entry } from './index.js';
 
 /** Nothing more is due. */
 export const ENDINGS = {
-  Rebooted: {
-    meaning: 'The reboot cured the problem.',
-    cured: true,
-  },
-  Restarted: {
-    meaning: 'The restart cured the problem.',
-    cured: true,
-  },
-  Replaced: {
-    meaning: 'Other nodes have taken over, and the old machine is gone.',
-    cured: true,
-  },
+  Rebooted: { meaning: 'The reboot cured the problem.', cured: true },
+  Restarted: { meaning: 'The restart cured the problem.', cured: true },
+  Replaced: { meaning: 'Other nodes have taken over, and the old machine is gone.', cured: true },
   OldInstanceKept: {
     meaning: 'A successor has taken over, and `replace.oldInstance` keeps the old machine.',
     cured: true,
@@ -27,30 +27,80 @@ export const ENDINGS = {
     meaning: 'The alert resolved or expired before its step began.',
     echoesRepair: true,
   },
-  TakenOver: {
-    meaning: "Another alert's repair went on from this one.",
-  },
-  InstanceGone: {
-    meaning: 'Someone else, its Auto Scaling group or Karpenter terminated the instance.',
+  TakenOver: { meaning: "Another alert's repair went on from this one." },
+  NodeGone: {
+    meaning: 'Someone else deleted the Node, or terminated its instance.',
     advice: [seeInstance],
   },
-  NodeDeleted: {
-    meaning: 'Someone else deleted the Node.',
-  },
   CancelledByRequest: {
-    meaning: 'Someone cancelled the repair. `retry` serves the same alert again.',
-  },
-  UncordonedByHand: {
     meaning:
-      'Someone lifted our cordon, which cancels the repair. `retry` serves the same alert again.',
+      'Someone cancelled the repair, or lifted its cordon. `retry` serves the same alert again.',
   },
   RequestExpired: {
     meaning: 'A `repair` or `retry` had not begun a day after it was asked for. Ask again.',
   },
-  Retried: {
-    meaning: 'Someone asked for a retry.',
-  },
+  Retried: { meaning: 'Someone asked for a retry.' },
   HoldEnded: {
     meaning: 'A repair failed, but its problem has cleared and `limits.failedHold` has passed.',
+  },
+} satisfies Record<string, Entry>;
+
+const goFurther = say("Mend it by hand, or add a stronger step to the rule's remediation");
+
+/** A step did not work. */
+export const FAILURES = {
+  NotCured: {
+    meaning: "The problem outlasted the rule's last step.",
+    advice: [seeNode, goFurther],
+    mayStillWork: true,
+  },
+  ProblemReturned: {
+    meaning:
+      'The problem came back within `limits.escalationWindow`, and the rule has no stronger step.',
+    advice: [seeNode, goFurther],
+  },
+  NodeCapReached: {
+    meaning:
+      'The node has had `limits.maxPerNodePerDay` cordons in 24 hours, and gets no more. The pool is not halted.',
+    advice: [
+      say('Look for a fault that keeps coming back, or a rule that our cordon silences'),
+      changeSetting('limits.maxPerNodePerDay', 'Or raise'),
+    ],
+    endsLadder: true,
+  },
+  InheritedFault: {
+    meaning:
+      '`limits.maxInheritedFaults` successors in a row have raised the same problem, so another would too.',
+    advice: [say("Look at the pool's image, launch template and workload")],
+  },
+  DrainTimeout: {
+    meaning: 'The drain did not finish within `drain.timeout`. The message names the pods.',
+    advice: [seePods, changeSetting('drain.timeout')],
+  },
+  RebootTimeout: {
+    meaning:
+      'The node was not back within `reboot.timeout`. `status.evidence` has the kernel lines of its console from before.',
+    advice: [seeConsole],
+  },
+  StepUnavailable: {
+    meaning:
+      'The step cannot run on this node: SSM cannot reach its systemd, or it is an Auto Mode node, which can only be replaced. The step is skipped, which holds and halts nothing.',
+    advice: [seeCommands, say("Or add a stronger step to the rule's remediation")],
+    skips: true,
+  },
+  CommandFailed: { meaning: "The restart's script failed.", advice: [seeCommands] },
+  CommandTimeout: {
+    meaning: 'SSM did not run the restart within `verify.restartTimeout`.',
+    advice: [seeCommands],
+    mayStillWork: true,
+  },
+  NoSuccessor: {
+    meaning:
+      'No new node was Ready within `replace.timeout`. The old instance is detached, and may still run.',
+    advice: [say('Find out why no new node joined'), seeActivities],
+  },
+  CloudRefused: {
+    meaning: 'AWS refused a call for good. The message has its words.',
+    advice: [seeInstance],
   },
 } satisfies Record<string, Entry>;

@@ -4,12 +4,11 @@ import {
   runCommand,
   runDoctor,
   say,
-  seeActivities,
   seeConsole,
   seeNode,
   seeStatus,
 } from './advice.js';
-import type { Entry } from './entry.js';
+import type { Entry } from './index.js';
 
 /** A repair is due, and a limit or an outage holds it back. */
 export const LIMITS = {
@@ -51,24 +50,10 @@ export const LIMITS = {
     advice: [say('Find out why it does not become Ready'), seeNode, seeConsole],
   },
   ConcurrencyLimit: {
-    meaning: "The cluster's slots are taken. Unreachable nodes have slots of their own.",
-    waitsFor: 'another repair to end',
-    advice: [seeStatus, changeSetting('limits.maxConcurrent (or maxConcurrentUnreachable)')],
-    queued: true,
-    overridable: true,
-  },
-  PoolConcurrencyLimit: {
-    meaning: "The pool's slots are taken.",
-    waitsFor: 'another repair in its pool to end',
-    advice: [seeStatus, changeSetting('limits.maxConcurrentPerPool')],
-    queued: true,
-    overridable: true,
-  },
-  MinInterval: {
-    meaning: 'Another repair ended less than `limits.minInterval` ago.',
-    waitsFor: 'the gap between repairs to pass',
-    advice: [changeSetting('limits.minInterval', 'Lower')],
-    queued: true,
+    meaning:
+      "The cluster's or the pool's slots are taken, or another repair ended less than `limits.minInterval` ago. Unreachable nodes have slots of their own.",
+    waitsFor: 'its turn after other repairs',
+    advice: [seeStatus, say('Or change the limit that the message names')],
     overridable: true,
   },
   DailyCapReached: {
@@ -98,12 +83,6 @@ export const LIMITS = {
     waitsFor: 'the problem of a failed node in its pool to clear',
     advice: [liftHalt],
     overridable: true,
-  },
-  NodeSilent: {
-    meaning:
-      'The node has been unreachable for under three minutes (or `reboot.timeout`, if shorter), and neither a `NotReady` alert nor EC2 says that it is down.',
-    waitsFor: 'the node to come back, or to stay away long enough to count as dead',
-    advice: [seeNode],
   },
   RestartFirst: {
     meaning:
@@ -145,16 +124,11 @@ export const LIMITS = {
     notifies: true,
   },
   AlertmanagerUnreachable: {
-    meaning: 'Alertmanager does not answer, so silences cannot be checked.',
-    waitsFor: 'Alertmanager to answer at config.alertmanager.url',
+    meaning:
+      'Alertmanager does not answer, or has just started and lacks the alert. So neither the alert nor its silences can be checked.',
+    waitsFor: 'Alertmanager to confirm the alert at config.alertmanager.url',
     advice: [runDoctor],
     stalls: true,
-  },
-  AlertUnconfirmed: {
-    meaning:
-      'Alertmanager does not have the alert. It started less than two minutes ago, so it may not have been told yet.',
-    waitsFor: 'Prometheus to send the alert to Alertmanager again',
-    advice: [runDoctor],
   },
   AccessDenied: {
     meaning:
@@ -176,11 +150,6 @@ export const LIMITS = {
     waitsFor: 'that error to pass',
     advice: [say("Read the receiver's log"), runDoctor],
     stalls: true,
-  },
-  InstanceRefresh: {
-    meaning: "An instance refresh is replacing the members of the node's group.",
-    waitsFor: "the group's instance refresh to end",
-    advice: [seeActivities],
   },
   LaunchSuspended: {
     meaning:

@@ -1,5 +1,5 @@
-import { runCommand, say, seeInstance, seePods } from './advice.js';
-import type { Entry } from './entry.js';
+import { runCommand, say, seeActivities, seeInstance, seeNode, seePods } from './advice.js';
+import type { Entry } from './index.js';
 
 const approve = runCommand('Or give it up', ({ target }) => `node-remediator approve ${target}`);
 
@@ -29,9 +29,9 @@ export const MACHINES = {
   },
   AwaitingReturn: {
     meaning:
-      'Someone else has cordoned the node and may be rebooting it. It gets `reboot.timeout` to be Ready, and bare metal 20 minutes more.',
-    waitsFor: 'the node to be Ready again',
-    advice: [say('If nobody is working on it, uncordon it')],
+      'The node is not Ready, and may come back. One that has just fallen silent gets three minutes. One that someone else has cordoned gets `reboot.timeout`, and bare metal 20 minutes more.',
+    waitsFor: 'the node to come back, or to stay away long enough to count as dead',
+    advice: [seeNode, say('If it is cordoned and nobody is working on it, uncordon it')],
   },
   ZoneShifted: {
     meaning: "A zonal shift has taken the node's zone out of service.",
@@ -53,13 +53,74 @@ export const MACHINES = {
     notifies: true,
   },
   NodeGroupUpdate: {
-    meaning: "EKS is updating the node's managed node group, which may replace the node.",
-    waitsFor: 'the node group update to end',
+    meaning: "An instance refresh, or EKS's update of a managed node group, may replace the node.",
+    waitsFor: "the update of the node's group to end",
+    advice: [seeActivities],
+  },
+} satisfies Record<string, Entry>;
+
+const seeClaims = runCommand('See the claims', () => 'kubectl get nodeclaims -o wide');
+const seePools = runCommand('See the limits and budgets', () => 'kubectl describe nodepools');
+const checkKarpenter = say('Check that Karpenter runs, and read its log');
+
+/** These concern the nodes of Karpenter and Auto Mode alone. */
+export const KARPENTER = {
+  NodeProtected: {
+    meaning:
+      'Someone has annotated the Node `karpenter.sh/do-not-disrupt` or `karpenter.sh/do-not-repair`.',
+    waitsFor: 'a protecting annotation to go',
     advice: [
       runCommand(
-        'See how far it is',
-        () => 'aws eks list-updates --name CLUSTER --nodegroup-name NODEGROUP',
+        'Remove it',
+        ({ node }) =>
+          `kubectl annotate node ${node} karpenter.sh/do-not-disrupt- karpenter.sh/do-not-repair-`,
       ),
+    ],
+    notifies: true,
+    overridable: true,
+  },
+  NodePoolBudget: {
+    meaning: 'Its NodePool has an active disruption budget of 0, for every reason or `Unhealthy`.',
+    waitsFor: "the NodePool's budget to allow a disruption",
+    advice: [seePools, say("List that budget's reasons, so that it leaves repairs out")],
+    notifies: true,
+  },
+  StaticPoolFull: {
+    meaning:
+      'A static NodePool has no room for the pods. Its NodeClaim would have to be deleted first, and Karpenter would drain the node.',
+    waitsFor: "room for its pods, or a person's approval",
+    advice: [
+      say("Raise the NodePool's replicas"),
+      runCommand('Or let Karpenter drain it', ({ target }) => `node-remediator approve ${target}`),
+    ],
+    asksApproval: true,
+  },
+  AwaitingRoom: {
+    meaning: 'A placeholder pod has asked for a new node, which is not initialised yet.',
+    waitsFor: 'Karpenter to launch a node',
+    advice: [seeClaims],
+  },
+  NoRoom: {
+    meaning:
+      'No node came for the placeholder within `replace.timeout`. The node stays cordoned and holds no slot.',
+    waitsFor: 'Karpenter to launch a node',
+    advice: [seePools, checkKarpenter],
+    overridable: true,
+  },
+  AwaitingPods: {
+    meaning: 'The old machine is gone, and its pods or its successor are still on their way.',
+    waitsFor: 'its pods to be placed',
+  },
+  PodsNotPlaced: {
+    meaning:
+      'Pods are still pending `replace.timeout` after the old machine went. `cancel` ends the wait.',
+    waitsFor: 'its pods to be placed',
+    advice: [
+      runCommand(
+        'See them',
+        () => 'kubectl get pods --all-namespaces --field-selector status.phase=Pending',
+      ),
+      seePools,
     ],
   },
 } satisfies Record<string, Entry>;

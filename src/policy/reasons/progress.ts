@@ -1,5 +1,4 @@
 import {
-  runCommand,
   say,
   seeActivities,
   seeCommands,
@@ -9,39 +8,21 @@ import {
   seeNode,
   seePods,
 } from './advice.js';
-import type { Entry } from './entry.js';
-
-const mendIt = say("Mend the node: the rule's step cures nothing");
+import type { Entry } from './index.js';
 
 /** A repair is under way. */
 export const PROGRESS = {
-  Starting: {
-    meaning: 'A step has passed the guards.',
-    waitsFor: 'the step to begin',
-  },
+  Starting: { meaning: 'A step has passed the guards.', waitsFor: 'the step to begin' },
   Draining: {
-    meaning: 'Its pods have been evicted, and are stopping.',
-    waitsFor: 'its pods to stop',
+    meaning:
+      'Its pods are stopping, their volumes are detaching, or load balancers are letting go of it. The message says which.',
+    waitsFor: 'its pods, volumes and traffic to leave',
     advice: [seePods],
-  },
-  AwaitingLoadBalancers: {
-    meaning: 'Load balancers may still be sending it traffic. The message names one that holds it.',
-    waitsFor: 'load balancers to let go of the node',
-  },
-  AwaitingVolumes: {
-    meaning: "The drained pods' volumes are still attached.",
-    waitsFor: "the drained pods' volumes to detach",
-    advice: [runCommand('See them', () => 'kubectl get volumeattachments')],
   },
   Rebooting: {
     meaning: 'The reboot has been sent.',
     waitsFor: 'a new boot ID and Ready',
     advice: [seeConsole],
-  },
-  SendingCommand: {
-    meaning: 'The restart is being sent through SSM.',
-    waitsFor: 'SSM to run the command',
-    advice: [seeCommands],
   },
   AwaitingCommand: {
     meaning: 'SSM has not finished the restart yet.',
@@ -53,31 +34,22 @@ export const PROGRESS = {
     waitsFor: 'the instance to leave its group',
     advice: [seeMembership],
   },
-  ConfirmingDetach: {
-    meaning: 'It is not known yet whether the detach reached AWS.',
-    waitsFor: 'the instance to leave its group',
-    advice: [seeMembership],
-  },
   AwaitingSuccessor: {
     meaning: 'The successor is not Ready yet.',
     waitsFor: 'a new member of its group to be Ready',
     advice: [seeActivities],
   },
   Terminating: {
-    meaning: 'The termination has been sent.',
-    waitsFor: 'EC2 to confirm that the machine is off',
+    meaning:
+      'The termination has been sent, or the NodeClaim deleted. Pods are released once the machine is off.',
+    waitsFor: 'the machine to be off, and its pods to be released',
     advice: [seeInstance],
   },
   SlowTermination: {
     meaning:
-      'The termination has outlasted `replace.timeout`. Pods stay bound to the Node until EC2 says that the machine is off.',
-    waitsFor: 'EC2 to confirm that the machine is off',
-    advice: [seeInstance],
-  },
-  ReleasingPods: {
-    meaning: 'The machine is off, and its pods and volumes are being released.',
-    waitsFor: "Kubernetes to release the dead machine's pods",
-    advice: [seePods],
+      'The termination has outlasted `replace.timeout`. Pods stay bound to the Node until the machine is off.',
+    waitsFor: 'the machine to be off',
+    advice: [seeInstance, say('If it has a NodeClaim, check that Karpenter runs')],
   },
   Verifying: {
     meaning:
@@ -93,15 +65,9 @@ export const PROGRESS = {
     intended: true,
   },
   Cordoned: {
-    meaning: 'The rule asks for a cordon, which stays until the problem clears.',
+    meaning: 'The rule asks for a cordon or a drain, which stays until the problem clears.',
     waitsFor: 'the problem to clear',
-    advice: [mendIt, seeNode],
-    intended: true,
-  },
-  Drained: {
-    meaning: 'The rule asks for a drain. The node stays empty until the problem clears.',
-    waitsFor: 'the problem to clear',
-    advice: [mendIt, seeNode],
+    advice: [say("Mend the node: the rule's step cures nothing"), seeNode],
     intended: true,
   },
   Notified: {

@@ -9,9 +9,7 @@ import {
   seeNode,
   undoOptOut,
 } from './advice.js';
-import type { Entry } from './entry.js';
-
-const putInService = say('Put the instance InService in a group, or mend it by hand');
+import type { Entry } from './index.js';
 
 /** The alert is not one that this receiver repairs. */
 export const SCOPE = {
@@ -61,36 +59,23 @@ export const SCOPE = {
   },
   UnsupportedNode: {
     meaning:
-      'It is a Fargate, hybrid or HyperPod node, or one of Karpenter or Auto Mode while `karpenter.enabled` is off.',
+      'No Auto Scaling group or NodeClaim owns its EC2 instance, it has no such instance, or `karpenter.enabled` is off. Fargate, hybrid and HyperPod nodes are never repaired.',
     advice: [
       say('For Karpenter and Auto Mode, set config.karpenter.enabled'),
       say('Leave any other node to what manages it'),
     ],
     notifies: true,
   },
-  NoInstanceID: {
-    meaning: 'Its provider ID names no EC2 instance, or another one than the report does.',
-    advice: [say('Leave it to what manages it')],
-    notifies: true,
-  },
-  NotInAutoScalingGroup: {
-    meaning: 'The instance is in no Auto Scaling group.',
-    advice: [putInService, seeMembership],
-    notifies: true,
-  },
   NotInService: {
-    meaning: 'The instance is in a group, but is not `InService` there.',
-    advice: [putInService, seeMembership],
+    meaning:
+      'The instance is not running, or is not `InService` in its group. A stopped one can still be replaced.',
+    advice: [seeInstance, seeMembership],
   },
   InstanceNotFound: {
     meaning:
       'EC2 does not know the instance. It is gone, or the receiver uses the wrong account or region.',
     advice: [seeInstance, runDoctor],
     notifies: true,
-  },
-  InstanceNotRunning: {
-    meaning: 'The instance is not running. A stopped one can still be replaced.',
-    advice: [seeInstance],
   },
   BeingRemoved: {
     meaning:

@@ -129,12 +129,7 @@ export const STEPS: Record<Step, StepEntry> = {
 };
 
 /** A stored report may name a step that this release lacks. It can run nowhere. */
-const UNKNOWN: StepEntry = {
-  rank: 0,
-  reach: 'touches',
-  node: 'returns',
-  stages: ['CheckingPermission'],
-};
+const UNKNOWN: StepEntry = { ...RESTART, rank: 0, stages: ['CheckingPermission'] };
 
 export function isKnownStep(word: string): boolean {
   return Object.hasOwn(STEPS, word);

@@ -1,9 +1,9 @@
 import type { Node } from '../../cluster/model.js';
 import { alertOf, markAlert } from '../../policy/facts.js';
 import { countStep } from '../../policy/guards/caps.js';
-import { slotFor } from '../../policy/guards/slots.js';
+import { slotFor } from '../../policy/guards/limits.js';
 import { askGuards, type Occasion } from '../../policy/guards/table.js';
-import { ignore, type Objection, type Question } from '../../policy/guards/types.js';
+import { NODE_DELETED, type Objection, type Question } from '../../policy/guards/types.js';
 import { whyCannotRun, type Plan } from '../../policy/ladder.js';
 import type { Cause } from '../../policy/reasons/index.js';
 import { runningStep } from '../../policy/state.js';
@@ -45,7 +45,7 @@ async function decide(
   const node = pass.liveNode;
   if (!node) {
     pass.wakeBy(pass.now);
-    return ignore('NodeDeleted', 'The Node has been deleted.');
+    return NODE_DELETED;
   }
   const answers = await gatherAnswers(pass, node, plan, occasion);
   const mayYield = !pass.status.repair && !askGuards(occasion, pass.question(node, plan, answers));
@@ -106,13 +106,8 @@ function rehearse(pass: Pass, { plan, node }: Question, givingUp?: Cause): void 
   markAlert(pass, cause.key, { rehearsed: alertOf(pass, cause.key)?.startsAt });
   if (!hopeless) countStep(pass, plan, node);
   const headline = `Dry run: would ${action}`;
-  tell(pass, {
-    headline,
-    detail: message,
-    repairID: repairId,
-    outcome: 'DryRun',
-    needsAttention: false,
-  });
+  const news = { headline, detail: message, repairID: repairId };
+  tell(pass, { ...news, outcome: 'DryRun', needsAttention: false });
   conclude(pass, repair, 'DryRun', { reason: 'DryRun', message });
   moveToHistory(pass);
   pass.show({ reason: 'DryRun', message });

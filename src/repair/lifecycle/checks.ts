@@ -2,7 +2,7 @@
 import type { Node } from '../../cluster/model.js';
 import { alertOf } from '../../policy/facts.js';
 import { askGuards } from '../../policy/guards/table.js';
-import { ignore, type Objection } from '../../policy/guards/types.js';
+import { NODE_DELETED, type Objection } from '../../policy/guards/types.js';
 import { claimants, deathAmong, planOf, rivalPlans } from '../../policy/ladder.js';
 import { isUnreachable } from '../../policy/liveness.js';
 import { episodeOf, noteProblem } from '../../policy/problems.js';
@@ -17,11 +17,6 @@ import { admit } from './admit.js';
 import { gatherAnswers } from './answers.js';
 import { conclude, endStep, setSlot } from './transitions.js';
 
-export const NODE_DELETED: Objection = {
-  ...ignore('NodeDeleted', 'Someone else deleted the Node.'),
-  effect: 'cancel',
-};
-
 /** Reads everything live, the Node last, and says why the repair may not go on, if it may not. */
 export async function findInterruption(pass: Pass, repair: Repair): Promise<Objection | undefined> {
   const { status, node: seen } = pass;
@@ -35,41 +30,8 @@ export async function findInterruption(pass: Pass, repair: Repair): Promise<Obje
     ? (repair.alertmanagerDownSince ?? pass.timestamp())
     : undefined;
   pass.interests.add('fleet');
-  return askGuards(
-    occasion,
-    pass.question(node, plan, answers ?? (await gatherAnswers(pass, node, plan, occasion))),
-  );
-}
-
-/** Stops, suspends or delays the repair. True if it has ended. */
-export async function interrupt(
-  pass: Pass,
-  repair: Repair,
-  objection: Objection,
-): Promise<boolean> {
-  const { effect, reason, message } = objection;
-  const { problem, key } = repair.cause;
-  if (effect === 'limit' && mustFinish(pass.status)) {
-    if (repair.slot && !objection.summary) {
-      const headline = `Replacement of ${pass.spec.nodeName} suspended: ${reason}`;
-      const detail = `${message} The instance is detached, so it stays cordoned and the repair resumes by itself.`;
-      tell(pass, { headline, detail, repairID: repair.id });
-    }
-    endStep(pass, 'Stopped', objection);
-    setSlot(pass, undefined);
-  } else if (effect !== 'delay') {
-    const episodes = episodeOf(alertOf(pass, key));
-    if (effect === 'veto') noteProblem(pass, problem, { type: 'Vetoed', episodes });
-    if (effect === 'drop') noteProblem(pass, problem, { type: 'Dropped', episodes });
-    conclude(pass, repair, 'Cancelled', objection);
-  }
-  if (!repair.ending) {
-    if (pass.status.reason !== reason) noteRefusal(pass, repair.cause, objection);
-    pass.show(objection);
-    pass.wakeBy(objection.until ?? Infinity);
-  }
-  await announce(pass, objection);
-  return repair.ending !== undefined;
+  const known = answers ?? (await gatherAnswers(pass, node, plan, occasion));
+  return askGuards(occasion, pass.question(node, plan, known));
 }
 
 /** Looks for all that could stop or replace the repair. False if it has to wait. */
@@ -103,4 +65,31 @@ async function skipDrainIfDead(pass: Pass, repair: Repair, node: Node): Promise<
   if (!death?.cause.ladder.some(endsNode) || death.cause.needsApproval) return;
   const answer = await askAlertmanager(pass, death.cause);
   if (!answer || answer.state === 'firing') run.unreachable = true;
+}
+
+/** Stops, suspends or delays the repair. True if it has ended. */
+export async function interrupt(pass: Pass, repair: Repair, why: Objection): Promise<boolean> {
+  const { effect, reason, message } = why;
+  const { problem, key } = repair.cause;
+  if (effect === 'limit' && mustFinish(pass.status)) {
+    if (repair.slot && !why.summary) {
+      const headline = `Replacement of ${pass.spec.nodeName} suspended: ${reason}`;
+      const detail = `${message} The instance is detached, so it stays cordoned and the repair resumes by itself.`;
+      tell(pass, { headline, detail, repairID: repair.id });
+    }
+    endStep(pass, 'Stopped', why);
+    setSlot(pass, undefined);
+  } else if (effect !== 'delay') {
+    const episodes = episodeOf(alertOf(pass, key));
+    if (effect === 'veto') noteProblem(pass, problem, { type: 'Vetoed', episodes });
+    if (effect === 'drop') noteProblem(pass, problem, { type: 'Dropped', episodes });
+    conclude(pass, repair, 'Cancelled', why);
+  }
+  if (!repair.ending) {
+    if (pass.status.reason !== reason) noteRefusal(pass, repair.cause, why);
+    pass.show(why);
+    pass.wakeBy(why.until ?? Infinity);
+  }
+  await announce(pass, why);
+  return repair.ending !== undefined;
 }

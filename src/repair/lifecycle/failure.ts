@@ -27,8 +27,7 @@ const RECORDON_RETRY = 30 * SECOND;
 export async function reviewFailure(pass: Pass, failure: Failure): Promise<void> {
   const { status, config } = pass;
   const holdEnds = deadline(failure.at, config.limits.failedHold);
-  const holdIsOver = pass.now >= holdEnds;
-  if (!holdIsOver) pass.wakeBy(holdEnds);
+  const holdIsOver = pass.hasReached(holdEnds);
   if (failure.clearedAt && (await isBack(pass, failure))) {
     failure.clearedAt = failure.clearSince = undefined;
     pass.show(failure);
@@ -61,7 +60,7 @@ async function awaitClearing(pass: Pass, failure: Failure, holdEnds: Millis): Pr
   failure.clearSince = isClear ? (failure.clearSince ?? pass.timestamp()) : undefined;
   if (!failure.clearSince) return;
   const settlesAt = deadline(failure.clearSince, pass.node ? settleFor(pass, failure.problem) : 0);
-  if (pass.now < settlesAt) return pass.wakeBy(settlesAt);
+  if (!pass.hasReached(settlesAt)) return;
   failure.clearedAt = pass.timestamp();
   noteProblem(pass, failure.problem, { type: 'Cleared' });
   if (pass.status.phase !== 'Failed' || pass.status.detached) return;

@@ -8,7 +8,7 @@ import { releaseMarks } from '../marks/sync.js';
 import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
 import { undoStages } from '../steps/index.js';
-import { describeDetached } from '../steps/replace/auto-scaling/review.js';
+import { describeDetached } from '../steps/replace/auto-scaling/detach.js';
 import { restoreCordon } from './failure.js';
 import { moveToHistory, pendingFailures } from './transitions.js';
 
@@ -33,12 +33,9 @@ export async function finalize(pass: Pass, repair: Repair, ending: Ending): Prom
   status.awaitingApproval = undefined;
   pass.show({ ...(status.failure ?? ending), message });
   // The breaker's one summary speaks for all that it stopped, but not for what was done before.
-  if (
-    !traitsOf(ending.reason).summarised ||
-    inherited !== undefined ||
-    repair.cause.requestedAt !== undefined ||
-    repair.steps.some(sentAtOf)
-  ) {
+  const isNews =
+    (inherited ?? repair.cause.requestedAt) !== undefined || repair.steps.some(sentAtOf);
+  if (isNews || !traitsOf(ending.reason).summarised) {
     const title = inherited
       ? `Repair failed (${inherited.reason}): ${inherited.problem}`
       : `${verdict(repair, ending)}: ${repair.cause.problem}`;

@@ -96,13 +96,10 @@ function expires(pass: Pass, at: string, what: string, about: string): boolean {
 /** The spec has only the latest of each. An approval that answers no question is none. */
 function logWords(pass: Pass): void {
   const { status } = pass;
-  const log = status.requestLog ?? [];
+  const { requestLog: log = [], awaitingApproval: asked } = status;
   const news = wordsIn(pass.spec)
     .filter((word) => !isAmong(log, word))
-    .filter(
-      ({ request, value, at }) =>
-        request !== 'approve' || (at ?? value === status.awaitingApproval),
-    )
+    .filter((word) => word.request !== 'approve' || (word.at ?? word.value === asked))
     .map((word) => ({ ...word, at: word.at ?? pass.timestamp() }));
   if (news.length > 0) status.requestLog = [...log, ...news].slice(-MAX_LOGGED);
 }
@@ -148,12 +145,8 @@ function startAfresh(pass: Pass): void {
   for (const { name } of status.problems ?? []) noteProblem(pass, name, { type: 'Retried' });
   for (const { key } of pass.spec.alerts.filter(asksForRepair))
     markAlert(pass, key, { rehearsed: undefined, told: undefined });
-  status.failure =
-    status.waiting =
-    status.cordons =
-    status.heartbeatHeardAt =
-    status.silences =
-      undefined;
+  status.failure = status.waiting = status.cordons = undefined;
+  status.heartbeatHeardAt = status.silences = undefined;
   status.lastRetryAt = pass.timestamp();
 
   // A detached instance must be replaced even if its alert has long resolved.

@@ -1,5 +1,6 @@
 // Runs the stages of the step under way.
 import { CloudError } from '../../cloud/port.js';
+import { ignore, NODE_DELETED } from '../../policy/guards/types.js';
 import { planOf } from '../../policy/ladder.js';
 import { trackReachability } from '../../policy/liveness.js';
 import { isReason, type Cause } from '../../policy/reasons/index.js';
@@ -14,19 +15,23 @@ import { refuse } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
 import { requireLeadership } from '../runtime/services.js';
 import { stageAfter, stageOf } from '../steps/index.js';
-import { cancel, type Outcome, type Send, type Wait } from '../steps/types.js';
+import { cancel, type Context, type Outcome, type Send, type Wait } from '../steps/types.js';
 import { troubleOf } from '../steps/waits.js';
 import { admit } from './admit.js';
-import { check, findInterruption, interrupt, NODE_DELETED } from './checks.js';
+import { check, findInterruption, interrupt } from './checks.js';
 import { climb, conclude, endStep, setSlot } from './transitions.js';
 
 const REFUSAL_PATIENCE = 15 * MINUTE;
+const ENDS_STEP = { escalate: 'Failed', skip: 'Skipped', suspend: 'Stopped' } as const;
+const ENDS_REPAIR = { succeed: 'Repaired', fail: 'Failed', cancel: 'Cancelled' } as const;
+
+type Running = Pick<Context, 'pass' | 'repair' | 'run'>;
 
 /** Runs one stage. False once there is nothing to do but wait. */
 export async function runStep(pass: Pass, repair: Repair, run: StepRun): Promise<boolean> {
   if (!run.committed && !pass.isChecked) return check(pass, repair);
   if (!pass.liveNode) await pass.readNode();
-  return follow(pass, repair, run, await runStage(pass, repair, run));
+  return follow({ pass, repair, run }, await runStage(pass, repair, run));
 }
 
 async function runStage(pass: Pass, repair: Repair, run: StepRun): Promise<Outcome> {
@@ -35,18 +40,13 @@ async function runStage(pass: Pass, repair: Repair, run: StepRun): Promise<Outco
   const context = { pass, services, config, repair, run, now };
   try {
     if (node && !run.committed) trackReachability(repair, run, node, config, now);
-    const outcome = stage.outlivesNode
-      ? await stage.run(context)
-      : node
-        ? await stage.run({ ...context, node })
-        : cancel(NODE_DELETED);
+    let outcome = cancel(NODE_DELETED);
+    if (stage.outlivesNode) outcome = await stage.run(context);
+    else if (node) outcome = await stage.run({ ...context, node });
     run.refusedSince = undefined;
     // A step cannot be judged on a node that is being taken away under it.
     if (outcome.kind !== 'escalate' || !node?.deleting) return outcome;
-    return cancel({
-      reason: 'BeingRemoved',
-      message: 'The node is being removed by a pending deletion.',
-    });
+    return cancel(ignore('BeingRemoved', 'The node is being removed by a pending deletion.'));
   } catch (error) {
     return afterError(pass, run, error);
   }
@@ -69,12 +69,7 @@ function afterError(pass: Pass, run: StepRun, error: unknown): Outcome {
   return { kind: 'wait', ...trouble, until: pass.now + pause };
 }
 
-async function follow(
-  pass: Pass,
-  repair: Repair,
-  run: StepRun,
-  outcome: Outcome,
-): Promise<boolean> {
+async function follow({ pass, repair, run }: Running, outcome: Outcome): Promise<boolean> {
   switch (outcome.kind) {
     case 'advance': {
       if (run.committed) pass.isChecked = false;
@@ -95,27 +90,18 @@ async function follow(
       return !objection;
     }
     case 'send':
-      return confirmAndSend(pass, repair, run, outcome);
+      return confirmAndSend({ pass, repair, run }, outcome);
     case 'escalate':
     case 'skip':
     case 'suspend':
-      endStep(
-        pass,
-        ({ escalate: 'Failed', skip: 'Skipped', suspend: 'Stopped' } as const)[outcome.kind],
-        outcome,
-      );
+      endStep(pass, ENDS_STEP[outcome.kind], outcome);
       if (outcome.kind !== 'suspend') climb(pass, repair, outcome);
       await pass.save();
       return true;
     case 'succeed':
     case 'fail':
     case 'cancel':
-      conclude(
-        pass,
-        repair,
-        ({ succeed: 'Repaired', fail: 'Failed', cancel: 'Cancelled' } as const)[outcome.kind],
-        outcome,
-      );
+      conclude(pass, repair, ENDS_REPAIR[outcome.kind], outcome);
       return true;
   }
 }
@@ -137,12 +123,8 @@ async function wait(pass: Pass, repair: Repair, outcome: Wait): Promise<void> {
   pass.wakeBy(outcome.until);
   if (outcome.on) pass.interests.add(outcome.on);
   if (aside && repair.slot) {
-    if (aside.headline)
-      tell(pass, {
-        headline: aside.headline,
-        detail: aside.detail ?? outcome.message,
-        repairID: repair.id,
-      });
+    const { headline, detail = outcome.message } = aside;
+    if (headline) tell(pass, { headline, detail, repairID: repair.id });
     setSlot(pass, undefined);
     pass.wakeBy(pass.now);
   }
@@ -157,12 +139,7 @@ async function wait(pass: Pass, repair: Repair, outcome: Wait): Promise<void> {
  * After a last look, writes the intent and calls once. The intent already names the stage that
  * watches for the effect, so whoever finds it after a crash observes and does not send.
  */
-async function confirmAndSend(
-  pass: Pass,
-  repair: Repair,
-  run: StepRun,
-  request: Send,
-): Promise<boolean> {
+async function confirmAndSend({ pass, repair, run }: Running, request: Send): Promise<boolean> {
   const judged = pass.liveNode;
   const interruption = await findInterruption(pass, repair);
   if (interruption) return interrupt(pass, repair, interruption);
@@ -172,11 +149,8 @@ async function confirmAndSend(
 
   const { name, subject, reason, description } = request;
   const [withdrawn, before] = [structuredClone(pass.status), { ...run }];
-  const call: Call = {
-    sentAt: pass.timestamp(),
-    sends: (run.calls[name]?.sends ?? 0) + 1,
-    subject,
-  };
+  const sends = (run.calls[name]?.sends ?? 0) + 1;
+  const call: Call = { sentAt: pass.timestamp(), sends, subject };
   run.calls = { ...run.calls, [name]: call };
   enterStage(pass, run, stageAfter(pass, run) ?? 'Verifying');
   pass.show({ reason, message: description });
@@ -195,7 +169,7 @@ async function confirmAndSend(
     else {
       Object.assign(run, before, { committed: undefined });
       const refusal = error.isRefusal ? request.onRefusal?.(error.message) : undefined;
-      goesOn = await follow(pass, repair, run, refusal ?? afterError(pass, run, error));
+      goesOn = await follow({ pass, repair, run }, refusal ?? afterError(pass, run, error));
     }
   }
   // Stored before anything else can go wrong, or a refused call would count as possibly made.

@@ -12,7 +12,7 @@ import { alertsAbout } from '../../policy/verdict.js';
 import { MAX_HISTORY } from '../../reports/history.js';
 import type { Failure } from '../../reports/problem.js';
 import type { Ending, Repair, Status } from '../../reports/status.js';
-import { sentAtOf, type StepRun } from '../../reports/step-run.js';
+import { sentAtOf, type StepOutcome, type StepRun } from '../../reports/step-run.js';
 import { toMillis } from '../../support/clock.js';
 import { oneLine } from '../../support/text.js';
 import { repairEnded, repairStarted } from '../reporting/events.js';
@@ -95,22 +95,14 @@ export function beginStep(pass: Pass, repair: Repair, plan: Plan, node: Node): v
 }
 
 /** The repair then waits for its next step, unless it is concluded. */
-export function endStep(
-  pass: Pass,
-  outcome: NonNullable<StepRun['outcome']>,
-  { reason, message }: Cause,
-): void {
+export function endStep(pass: Pass, outcome: StepOutcome, { reason, message }: Cause): void {
   const { status } = pass;
   const run = runningStep(status);
   if (!run || !status.repair) return;
   const { step, calls, stageSince: judgedFrom } = run;
   const [endedAt, sentAt] = [pass.timestamp(), sentAtOf(run)];
-  Object.assign(run, {
-    endedAt,
-    outcome,
-    reason,
-    message: oneLine(message, MAX_MESSAGE_LENGTH / 2),
-  });
+  const words = oneLine(message, MAX_MESSAGE_LENGTH / 2);
+  Object.assign(run, { endedAt, outcome, reason, message: words });
   if (run.progress.drain) run.progress.drain.evictedWorkloads = undefined;
   status.waiting = { for: 'Guards', since: endedAt };
   pass.isChecked = false;
@@ -121,11 +113,9 @@ export function endStep(
     outcome !== 'Stopped' &&
     (outcome !== 'Failed' || run.committed === true || run.stage === 'Holding');
   if (endsNode(step) ? outcome !== 'Succeeded' : !isJudged && !sentAt) return;
-  const attempt = { step, repair: status.repair.id, sentAt, judgedFrom, endedAt };
-  noteProblem(pass, status.repair.cause.problem, {
-    type: 'Tried',
-    attempt: isJudged ? attempt : { ...attempt, unjudged: calls },
-  });
+  const unjudged = isJudged ? undefined : calls;
+  const attempt = { step, repair: status.repair.id, sentAt, judgedFrom, endedAt, unjudged };
+  noteProblem(pass, status.repair.cause.problem, { type: 'Tried', attempt });
 }
 
 const STEP_OUTCOMES = {
@@ -145,11 +135,8 @@ export function conclude(pass: Pass, repair: Repair, outcome: Ending['outcome'],
   const isCalledOff = outcome === 'Cancelled' || (outcome === 'Superseded' && !status.waiting);
   endStep(pass, STEP_OUTCOMES[outcome], why);
   status.waiting = undefined;
-  repair.ending = {
-    outcome,
-    reason: why.reason,
-    message: oneLine(why.message, MAX_MESSAGE_LENGTH),
-  };
+  const message = oneLine(why.message, MAX_MESSAGE_LENGTH);
+  repair.ending = { outcome, reason: why.reason, message };
   if (isCalledOff && hasCordoned(repair))
     noteProblem(pass, problem, { type: 'Cordon', cordon: undefined });
 

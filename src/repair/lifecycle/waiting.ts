@@ -57,14 +57,8 @@ function showRest(pass: Pass, node: Node | undefined): void {
   if (status.failure) {
     if (status.phase !== 'Failed') pass.show(status.failure);
   } else if (status.phase === 'Waiting') {
-    pass.show(
-      node
-        ? {
-            reason: 'AlertResolved',
-            message: 'The alert resolved or expired while it was waiting.',
-          }
-        : { reason: 'NodeDeleted', message: 'The Node was deleted while its alert was waiting.' },
-    );
+    const message = `The ${node ? 'alert resolved or expired' : 'Node was deleted'} while it was waiting.`;
+    pass.show({ reason: node ? 'AlertResolved' : 'NodeGone', message });
   }
 }
 
@@ -80,11 +74,9 @@ export async function beginNextStep(pass: Pass, repair: Repair): Promise<boolean
   if (!pass.isChecked || !node) return check(pass, repair);
 
   const plan = planOf(repair);
+  const message = `The alert resolved while ${plan.step} was waiting.`;
   if (await isNoLongerNeeded(pass, repair, node))
-    return end('Cancelled', {
-      reason: 'AlertResolved',
-      message: `The alert resolved while ${plan.step} was waiting.`,
-    });
+    return end('Cancelled', { reason: 'AlertResolved', message });
   const objection = await admit(pass, node, plan);
   if (!objection) return true;
   const { endsLadder, asksApproval } = traitsOf(objection.reason);

@@ -22,13 +22,8 @@ const OUT_OF_SERVICE = {
 /** A mark that is not named stays as it is. `shield` names the annotations to set, or is false. */
 export type MarkChange = Partial<Omit<Marks, 'shield'> & { shield: string[] | false }>;
 
-export const NO_MARKS: MarkChange = {
-  cordon: false,
-  exclusion: false,
-  shield: false,
-  finalizer: false,
-  taint: false,
-};
+export const MARKS = ['cordon', 'exclusion', 'shield', 'finalizer', 'taint'] as const;
+export const NO_MARKS: MarkChange = Object.fromEntries(MARKS.map((name) => [name, false]));
 
 type Values = Record<string, string | null>;
 

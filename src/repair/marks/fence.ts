@@ -62,20 +62,15 @@ export async function releaseWorkloads(pass: Pass, pods: Pod[]): Promise<string[
     // The taint empties the node, and Karpenter would then terminate it past every guard of ours.
     const isAtRisk = status.owner !== undefined && pass.liveNode?.deleting === false;
     await placeMarks(pass, 'finalizer', 'taint', ...(isAtRisk ? (['shield'] as const) : []));
-    if (hasOurTaint(pass.liveNode))
-      pass.emit(
-        actionTaken('The machine is off: marked out of service to release pods and volumes.'),
-      );
+    const news = 'The machine is off: marked out of service to release pods and volumes.';
+    if (hasOurTaint(pass.liveNode)) pass.emit(actionTaken(news));
   }
   // Kubernetes would finish these deletions too, but looks only every 20 seconds.
   const { failed } = await evictionRound(pass, pods, async (pod) => {
     await services.cluster.evict(pod, { immediately: true });
   });
-  if (failed)
-    services.log.warn(
-      { node: spec.nodeName, error: describeError(failed.reason) },
-      'could not release a pod',
-    );
+  const error = failed && describeError(failed.reason);
+  if (error) services.log.warn({ node: spec.nodeName, error }, 'could not release a pod');
   const left = [
     ...(await boundPods(pass)).map(podName),
     ...(await lingeringVolumes(services, spec.nodeName)),
@@ -122,12 +117,12 @@ async function moveFence(pass: Pass): Promise<boolean> {
   const node = await pass.readNode();
   if (!node) return true;
   const isOpen = status.fence !== undefined && status.fence.stage !== 'Guarding';
-  const plans = isOpen ? [] : deathPlans(pass, node);
+
   // This waits for no answer of AWS's, or an outage there would keep the Node from being deleted.
-  if (node.ready === 'True' || (!isOpen && plans.length === 0)) return false;
+  if (node.ready === 'True' || (!isOpen && deathPlans(pass, node).length === 0)) return false;
   const instance = await describeInstance(pass);
   if (isOn(instance?.state)) return false;
-  if (!isOpen && (!instance || !(await mayFence(pass, node, plans, instance)))) return false;
+  if (!isOpen && (!instance || !(await mayFence(pass, node, instance)))) return false;
   if (instance?.state === 'shutting-down' && !isOpen) await guardNode(pass);
   if (status.fence?.stage === 'Released') return true;
 
@@ -157,14 +152,9 @@ function deathPlans(facts: Facts, node: Node): Plan[] {
   });
 }
 
-async function mayFence(
-  pass: Pass,
-  node: Node,
-  plans: Plan[],
-  instance: Instance,
-): Promise<boolean> {
+async function mayFence(pass: Pass, node: Node, instance: Instance): Promise<boolean> {
   pass.interests.add('fleet');
-  for (const plan of instance.managed ? [] : plans) {
+  for (const plan of instance.managed ? [] : deathPlans(pass, node)) {
     const objection =
       askGuards('fence', pass.question(node, plan, {})) ??
       askGuards('fence', pass.question(node, plan, await gatherAnswers(pass, node, plan, 'fence')));

@@ -1,7 +1,5 @@
 // Makes Nodes match what the status calls for. Nothing else writes to a Node.
-import { CloudError } from '../../cloud/port.js';
 import type { LiveNode, Node } from '../../cluster/model.js';
-import { isForbidden } from '../../cluster/port.js';
 import {
   AUTOSCALER_SHIELD,
   KARPENTER_SHIELD,
@@ -13,16 +11,15 @@ import { claimOwnerOf } from '../../policy/ownership.js';
 import { runningStep } from '../../policy/state.js';
 import { drainsNode } from '../../policy/steps/registry.js';
 import { MINUTE } from '../../support/duration.js';
+import { awaitsItsPods } from '../observe/local-data.js';
 import type { Pass } from '../runtime/pass.js';
 import { requireLeadership, type Services } from '../runtime/services.js';
 import { ownerOf } from '../steps/index.js';
-import { awaitsItsPods } from '../steps/replace/karpenter/homecoming.js';
 import { removePlaceholder } from '../steps/replace/karpenter/placeholder.js';
-import { changeOf, NO_MARKS, type MarkChange } from './changes.js';
+import { unlessTrouble } from '../steps/waits.js';
+import { changeOf, MARKS, NO_MARKS, type MarkChange } from './changes.js';
 
 const OWNER_POLL = MINUTE;
-
-const MARKS = ['cordon', 'exclusion', 'shield', 'finalizer', 'taint'] as const;
 
 /** For a node that the report is not about: its successor, or any after the report was deleted. */
 export async function markNode(
@@ -37,11 +34,7 @@ export async function markNode(
   return services.cluster.changeNode(node, change);
 }
 
-export async function unmarkByName(
-  services: Services,
-  name: string,
-  report: string,
-): Promise<void> {
+export async function unmark(services: Services, name: string, report: string): Promise<void> {
   await markNode(services, await services.cluster.readNode(name), report, NO_MARKS);
 }
 
@@ -97,12 +90,7 @@ async function write(pass: Pass, wanted: MarkChange): Promise<void> {
 
 /** Ours stays for as long as the owner may have one under it, and is lifted if the node outlasts that. */
 async function isKeptForOwner(pass: Pass): Promise<boolean> {
-  try {
-    if (!(await ownerOf(pass).needsCordon(pass))) return false;
-  } catch (error) {
-    if (error instanceof CloudError || isForbidden(error)) return false;
-    throw error;
-  }
+  if (!(await ownerOf(pass).needsCordon(pass).catch(unlessTrouble))) return false;
   pass.wakeBy(pass.now + OWNER_POLL);
   return true;
 }
@@ -115,5 +103,5 @@ export async function releaseOrphans(
 ): Promise<void> {
   const marked = [...services.cluster.nodes()].filter((node) => markOwners(node).includes(report));
   if (marked.some(claimOwnerOf)) await removePlaceholder(services, report);
-  for (const { name } of marked) if (name !== except) await unmarkByName(services, name, report);
+  for (const { name } of marked) if (name !== except) await unmark(services, name, report);
 }

@@ -18,7 +18,7 @@ import { groupBy } from '../../support/collections.js';
 import { describeError } from '../../support/errors.js';
 import type { Labels } from '../../support/selector.js';
 import type { Pass } from '../runtime/pass.js';
-import { withLostSilences } from './silences.js';
+import { withLostSilences } from './held.js';
 
 /** What the listed alert asks for, if it is about this report's node. */
 function demandIn(pass: Pass, listed: ListedAlert): Demand | undefined {
@@ -36,11 +36,9 @@ async function lookUp(
   const askedAt = pass.timestamp();
   try {
     const answer = await pass.services.alertmanager?.lookUp(query);
-    if (answer && 'trusted' in answer && answer.trusted) {
-      for (const alert of about) {
-        if (isReported(pass, alert)) markAlert(pass, alert.key, { goneAt: askedAt });
-      }
-    }
+    const gone = answer && 'trusted' in answer && answer.trusted ? about : [];
+    for (const alert of gone)
+      if (isReported(pass, alert)) markAlert(pass, alert.key, { goneAt: askedAt });
     return answer;
   } catch (error) {
     return unreachable(error);

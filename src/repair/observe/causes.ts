@@ -1,22 +1,20 @@
 import type { Node } from '../../cluster/model.js';
 import { latestFaultAt } from '../../history/faults.js';
 import type { Victim } from '../../reports/causes.js';
+import type { DetectorMessage } from '../../reports/status.js';
 import { toTimestamp } from '../../support/clock.js';
-import { fairShare } from '../../support/collections.js';
+import { fairShare, groupBy } from '../../support/collections.js';
+import { hideCredentials } from '../../support/secrets.js';
 import { oneLine } from '../../support/text.js';
 import type { Pass } from '../runtime/pass.js';
 import { victimUidOf } from '../watches/victim-watch.js';
 
+// What `history` will need once the Node, its pods and its Events are gone.
+
 const MAX_VICTIMS = 12;
 
-/** Notes what `history` will need once the Node, its pods and its Events are gone. */
-export function recordCauses(pass: Pass, node: Node): void {
-  recordMachine(pass, node);
-  recordVictims(pass, node);
-}
-
 /** Only a new fault renews it, so the kernel that a reboot brings is not blamed for the last one. */
-function recordMachine(pass: Pass, node: Node): void {
+export function recordMachine(pass: Pass, node: Node): void {
   const { status, services } = pass;
   const faultAt = latestFaultAt(pass);
   if (!faultAt) return;
@@ -37,7 +35,7 @@ function recordMachine(pass: Pass, node: Node): void {
 }
 
 /** From the Events themselves: the report's copy of a message may end before the pod's UID. */
-function recordVictims(pass: Pass, node: Node): void {
+export function recordVictims(pass: Pass, node: Node): void {
   const { status, services } = pass;
   const keyOf = ({ reason, podUID }: Victim): string => `${reason} ${podUID}`;
   const victims = new Map(status.victims?.map((victim) => [keyOf(victim), victim]));
@@ -62,9 +60,40 @@ function recordVictims(pass: Pass, node: Node): void {
   }
   if (victims.size === 0) return;
   const newestFirst = [...victims.values()].sort((a, b) => b.lastSeen.localeCompare(a.lastSeen));
-  status.victims = fairShare(
-    newestFirst,
-    (each) => `${each.reason} ${each.workload ?? ''}`,
-    MAX_VICTIMS,
-  );
+  const kindOf = ({ reason, workload = '' }: Victim): string => `${reason} ${workload}`;
+  status.victims = fairShare(newestFirst, kindOf, MAX_VICTIMS);
+}
+
+/** Two of these at full length would push the victim's name off the end of an oom-kill line. */
+const CONTAINER_ID = /\b([\da-f]{12})[\da-f]{52}\b/g;
+const MAX_MESSAGES = 24;
+const MAX_MESSAGES_PER_REASON = 6;
+
+/** Events live for an hour, so the detector's words are copied to the report. */
+export function copyDetectorMessages({ status, services }: Pass, node: Node): void {
+  const events = services.cluster.detectorEvents(node.name);
+  const fresh = events
+    .filter((event) => event.lastSeen >= node.createdAt)
+    .map((event) => ({
+      reason: oneLine(event.reason, 100),
+      message: oneLine(hideCredentials(event.message).replace(CONTAINER_ID, '$1'), 400),
+      count: event.count,
+      firstSeen: toTimestamp(event.firstSeen),
+      lastSeen: toTimestamp(event.lastSeen),
+    }));
+  if (fresh.length === 0) return;
+
+  const unique = new Map<string, DetectorMessage>();
+  for (const each of [...(status.detectorMessages ?? []), ...fresh]) {
+    unique.set(`${each.firstSeen} ${each.reason} ${each.message}`, each);
+  }
+  const newestFirst = [...unique]
+    .sort(
+      ([one, a], [other, b]) => b.lastSeen.localeCompare(a.lastSeen) || one.localeCompare(other),
+    )
+    .map(([, message]) => message);
+  const byReason = [...groupBy(newestFirst, ({ reason }) => reason).values()];
+  const kept = new Set(byReason.flatMap((messages) => messages.slice(0, MAX_MESSAGES_PER_REASON)));
+  const candidates = newestFirst.filter((message) => kept.has(message));
+  status.detectorMessages = fairShare(candidates, ({ reason }) => reason, MAX_MESSAGES);
 }

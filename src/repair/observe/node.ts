@@ -28,8 +28,7 @@ function noteRemovalMark(pass: Pass, node: Node): void {
   if (taints !== (status.removalMark?.taints ?? '')) {
     status.removalMark = taints ? { taints, seenAt: pass.timestamp() } : undefined;
   }
-  const staleAt = markStaleAt(node, status);
-  if (pass.now < staleAt) pass.wakeBy(staleAt);
+  pass.hasReached(markStaleAt(node, status));
 }
 
 /** Remembered until the node is Ready: a machine that was just started again looks like a dead one. */

@@ -1,3 +1,7 @@
+import type { Node } from '../../cluster/model.js';
+import { isMarked, markAlert } from '../../policy/facts.js';
+import { traitsOf } from '../../policy/reasons/index.js';
+import { appliesTo, asksForRepair } from '../../reports/alerts.js';
 import { shortHash } from '../../reports/schema.js';
 import type { Ending, Notice } from '../../reports/status.js';
 import { oneLine } from '../../support/text.js';
@@ -19,33 +23,13 @@ export function tell(pass: Pass, wording: Wording): void {
   const { headline, detail, repairID, summary, inDigest, about } = wording;
   const { outcome = 'Notified', needsAttention = true } = wording;
   const at = pass.timestamp();
-  const waiting = pass.status.notices ?? [];
-  const id = shortHash([pass.name, pass.status.revision, waiting.length, at, headline].join());
-  const notices = [
-    ...waiting,
-    {
-      id,
-      at,
-      headline: oneLine(headline, 400),
-      detail: oneLine(detail, 2000),
-      outcome,
-      needsAttention,
-      inDigest,
-      repairID,
-      summary,
-    },
-  ];
-  if (notices.length > MAX_NOTICES) {
-    // Every notice carries the problem history, so those about no repair matter least.
-    notices.splice(
-      Math.max(
-        0,
-        notices.findIndex((notice) => !notice.repairID && !notice.summary),
-      ),
-      1,
-    );
-  }
-  pass.status.notices = notices;
+  const notices = (pass.status.notices ??= []);
+  const id = shortHash([pass.name, pass.status.revision, notices.length, at, headline].join());
+  const words = { headline: oneLine(headline, 400), detail: oneLine(detail, 2000) };
+  notices.push({ id, at, ...words, outcome, needsAttention, inDigest, repairID, summary });
+  // Every notice carries the problem history, so those about no repair matter least.
+  const least = notices.findIndex((notice) => !notice.repairID && !notice.summary);
+  if (notices.length > MAX_NOTICES) notices.splice(Math.max(0, least), 1);
   if (about !== undefined) noteTold(pass, about);
 }
 
@@ -59,4 +43,18 @@ function noteTold(pass: Pass, problem: string): void {
 export function dropDelivered({ status, services, name }: Pass): void {
   const waiting = status.notices?.filter((notice) => !services.hasDelivered(name, notice.id));
   status.notices = waiting?.length ? waiting : undefined;
+}
+
+/** Alerts that ask only for `notify` get one notice for each episode, on any node. */
+export function passOnNotifications(pass: Pass, node: Node): void {
+  for (const alert of pass.spec.alerts) {
+    if (asksForRepair(alert) || !alert.ladder.includes('notify')) continue;
+    if (isMarked(pass, alert, 'told') || !appliesTo(alert, node.labels)) continue;
+    markAlert(pass, alert.key, { told: alert.startsAt });
+    const detail = `${alert.summary} The rule ${alert.alertname} asks only for this notice.`;
+    tell(pass, { headline: `${alert.problem} on ${node.name}`, detail });
+    if (traitsOf(pass.status.reason).uneventful && !pass.status.repair) {
+      pass.show({ reason: 'Notified', message: `${alert.problem}: ${detail}` });
+    }
+  }
 }

@@ -7,7 +7,7 @@ import { traitsOf } from '../../policy/reasons/index.js';
 import { stateOf } from '../../policy/state.js';
 import { NOT_READY } from '../../reports/alerts.js';
 import type { Need } from '../../reports/status.js';
-import { toMillis, toTimestamp, type Millis } from '../../support/clock.js';
+import { deadline, toMillis, toTimestamp, type Millis } from '../../support/clock.js';
 import { showTime } from '../../support/text.js';
 import type { Pass } from '../runtime/pass.js';
 import { tell } from './outbox.js';
@@ -30,15 +30,13 @@ export async function reviewNeeds(pass: Pass): Promise<void> {
     const { problem, reason, urgent } = shortfall;
     const known = status.needs?.find((each) => each.problem === problem);
     const since = known?.since ?? toTimestamp(await beganAt(pass, shortfall));
-    const dueAt = toMillis(since) + config.notices.overdueAfter;
-    if (now < dueAt) pass.wakeBy(dueAt);
+    const isLate = pass.hasReached(deadline(since, config.notices.overdueAfter));
     // It may yet turn out to be a spare.
-    const isOverdue = now >= dueAt && (known?.due === true || !node || !isUnasked(node, machines));
+    const isOverdue = isLate && (known?.due === true || !node || !isUnasked(node, machines));
     const due = urgent === true || isOverdue || undefined;
     if (isOverdue && !known?.told) tellOverdue(pass, shortfall, since);
     const { told } = isOverdue ? { told: true } : (known ?? {});
-    const isQueueing = known && traitsOf(known.reason).queued && traitsOf(reason).queued;
-    needs.push({ problem, reason: isQueueing ? known.reason : reason, since, due, told });
+    needs.push({ problem, reason, since, due, told });
   }
   status.needs = needs.length > 0 ? needs : undefined;
   showSilence(pass);

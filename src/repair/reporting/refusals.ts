@@ -1,8 +1,11 @@
+import { zoneOf } from '../../cluster/machine.js';
+import { describeShared } from '../../history/sentences.js';
 import { alertOf, isMarked, markAlert } from '../../policy/facts.js';
 import { parseBreakerKey } from '../../policy/fleet/breakers.js';
+import { poolName } from '../../policy/fleet/census.js';
 import type { Survey } from '../../policy/fleet/survey.js';
-import { breakerClosed } from '../../policy/guards/breaker.js';
 import { reachedCaps } from '../../policy/guards/caps.js';
+import { breakerClosed } from '../../policy/guards/limits.js';
 import { shiftKey } from '../../policy/guards/liveness.js';
 import { approves } from '../../policy/guards/people.js';
 import type { Objection } from '../../policy/guards/types.js';
@@ -13,7 +16,6 @@ import type { Demand } from '../../reports/spec.js';
 import type { Pass } from '../runtime/pass.js';
 import { alertRefused } from './events.js';
 import { tell } from './outbox.js';
-import { whatTheSickShare } from './shared-traits.js';
 
 /** With more reports waiting than this, a mere change of wording is not worth a write to each. */
 const CROWD = 50;
@@ -32,8 +34,7 @@ export async function refuse(pass: Pass, plan: Plan, objection: Objection): Prom
   const staysFailed =
     stateOf(status) === 'Failed' && (reason === 'FailedHold' || verdict === 'ignore');
   const isNew = staysFailed ? markTold(pass, plan) : status.reason !== reason;
-  const isQueueing = traits.queued && traitsOf(status.reason).queued;
-  if ((isNew && !isQueueing) || pass.fleet.recent().waiting <= CROWD) {
+  if (isNew || pass.fleet.recent().waiting <= CROWD) {
     if (!staysFailed) pass.show(objection);
     if (status.waiting) status.waiting.breaker = objection.breaker;
     if (isNew) noteRefusal(pass, plan.cause, objection);
@@ -58,14 +59,9 @@ function askForApproval(pass: Pass, plan: Plan, objection: Objection): void {
   const { status, spec } = pass;
   const { reason, message, approval = plan.repairId } = objection;
   if (traitsOf(reason).asksApproval && status.awaitingApproval !== approval) {
-    const headline = `Approval needed: ${plan.step} ${spec.nodeName} for ${plan.cause.problem}`;
-    tell(pass, {
-      headline,
-      detail: message,
-      repairID: plan.repairId,
-      outcome: 'Waiting',
-      about: plan.cause.problem,
-    });
+    const { problem: about } = plan.cause;
+    const headline = `Approval needed: ${plan.step} ${spec.nodeName} for ${about}`;
+    tell(pass, { headline, detail: message, repairID: plan.repairId, outcome: 'Waiting', about });
     status.awaitingApproval = approval;
   }
   const asked = status.awaitingApproval;
@@ -132,4 +128,21 @@ export function turnDownRequest(pass: Pass, { cause }: Plan, objection: Objectio
     detail: `${objection.message} The request was for ${cause.ladder.join(',')}: ${cause.summary}`,
     outcome: 'Ignored',
   });
+}
+
+/** What the nodes that opened this breaker have in common. Empty for the key of another limit. */
+export function whatTheSickShare({ fleet, config, services }: Pass, key: string): string {
+  const breaker = parseBreakerKey(key);
+  if (!breaker) return '';
+  const { signal, scope, name } = breaker;
+  const sick = [...(fleet.recent().census.unhealthy.get(signal) ?? [])].filter(
+    (node) =>
+      scope === 'cluster' || name === (scope === 'pool' ? poolName(node, config) : zoneOf(node)),
+  );
+  if (sick.length < 2) return '';
+  const { inventory } = services;
+  return describeShared(
+    sick.map((node) => inventory.traitsOf(node)),
+    inventory.mix,
+  );
 }

@@ -4,6 +4,7 @@ import { isInService } from '../../policy/ownership.js';
 import { askingSince } from '../../reports/alerts.js';
 import { reportOn } from '../../reports/recorder.js';
 import type { Report } from '../../reports/schema.js';
+import { Alarm } from '../../support/clock.js';
 import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import { releaseOrphans } from '../marks/sync.js';
@@ -30,7 +31,7 @@ const SURVEY_DELAY = 50;
 export class Controller {
   readonly fleet: Fleet;
   private readonly machineWatch: MachineWatch;
-  private readonly unreported: UnreportedNodes;
+
   private readonly pruner: Pruner;
   private readonly writer: StatusWriter;
   private readonly queue: WorkQueue;
@@ -40,18 +41,20 @@ export class Controller {
   private readonly judged = new Map<string, string | undefined>();
   private readonly running = new Set<string>();
   private readonly failures = new Map<string, number>();
-  private nextSurvey: { at: number; cancel: () => void } | undefined;
-  private stopped = false;
+  private readonly surveys: Alarm;
 
   constructor(private readonly services: Services) {
-    const { clock, cluster, reports } = services;
+    const { clock, cluster, reports, log } = services;
+    const unreported = new UnreportedNodes(services);
     this.writer = new StatusWriter(services, () => this.fleetChanged());
     const unsaved = this.writer.unsavedStatus.bind(this.writer);
-    this.machineWatch = new MachineWatch(services, (nodes) => {
-      this.fleet.invalidate();
-      for (const { name } of nodes) this.clusterChanged({ kind: 'node', name });
+    this.machineWatch = new MachineWatch(services, (news) => {
+      for (const { name } of news) this.clusterChanged({ kind: 'node', name });
+      unreported.look(this.machineWatch.machines).catch((error: unknown) => {
+        log.warn({ error: describeError(error) }, 'could not look at a NotReady node');
+      });
     });
-    this.unreported = new UnreportedNodes(services, () => this.machineWatch.machines);
+    this.surveys = new Alarm(clock, () => this.survey());
     this.fleet = new Fleet(
       services,
       unsaved,
@@ -69,9 +72,8 @@ export class Controller {
   start(): void {
     const { reports, cluster, boots } = this.services;
     this.fleet.recallBreakers();
-    this.machineWatch.start();
-    this.unreported.start();
-    this.pruner.start();
+    this.machineWatch.planNext();
+    this.pruner.alarm.within(0);
     const queue = [...reports.all()]
       .map((report) => ({ name: report.metadata.name, since: askingSince(report) ?? '~' }))
       .sort((a, b) => (a.since < b.since ? -1 : Number(a.since > b.since)));
@@ -81,11 +83,7 @@ export class Controller {
   }
 
   async stop(): Promise<void> {
-    this.stopped = true;
-    this.nextSurvey?.cancel();
-    this.machineWatch.stop();
-    this.unreported.stop();
-    this.pruner.stop();
+    for (const alarm of [this.surveys, this.machineWatch.alarm, this.pruner.alarm]) alarm.stop();
     await this.queue.stop();
     this.subscriptions.clear();
   }
@@ -102,11 +100,8 @@ export class Controller {
     const report = this.services.reports.cached(name);
     this.fleetChanged();
     if (report) {
-      const { nodeName } = report.spec;
-      this.reportsByNode.set(
-        nodeName,
-        (this.reportsByNode.get(nodeName) ?? new Set<string>()).add(name),
-      );
+      const names = this.reportsByNode.get(report.spec.nodeName) ?? new Set<string>();
+      this.reportsByNode.set(report.spec.nodeName, names.add(name));
     }
     const isJudged = report && this.judged.get(name) === report.metadata.resourceVersion;
     if (!isJudged && !this.running.has(name)) this.queue.add(name);
@@ -119,10 +114,7 @@ export class Controller {
     this.fleet.headcount.nodeChanged(change.name);
     this.fleetChanged();
     const node = this.services.cluster.node(change.name);
-    if (node) {
-      this.machineWatch.nodeChanged(node);
-      this.unreported.nodeChanged(node);
-    }
+    if (node) this.machineWatch.nodeChanged(node);
     if (node && isInService(node)) this.wakeInterested('newNodes');
     for (const owner of node ? markOwners(node) : []) {
       if (!this.services.reports.cached(owner)) this.queue.add(owner);
@@ -136,22 +128,15 @@ export class Controller {
 
   private fleetChanged(): void {
     this.fleet.invalidate();
-    this.surveyWithin(SURVEY_DELAY + this.reportsByNode.size / 10);
+    this.surveys.within(SURVEY_DELAY + this.reportsByNode.size / 10);
   }
 
-  private surveyWithin(delay: number): void {
-    const { clock } = this.services;
-    const at = clock.now() + delay;
-    if (this.stopped || (this.nextSurvey && this.nextSurvey.at <= at)) return;
-    this.nextSurvey?.cancel();
-    const cancel = clock.after(delay, () => {
-      this.nextSurvey = undefined;
-      const { breakers } = this.fleet.current();
-      if (breakers.length === 0 && this.subscriptions.to('fleet').size === 0) return;
-      const waits = breakers.map(({ closesAt = Infinity }) => Math.max(1, closesAt - clock.now()));
-      this.surveyWithin(Math.min(SURVEY_INTERVAL, ...waits));
-    });
-    this.nextSurvey = { at, cancel };
+  private survey(): void {
+    const { breakers } = this.fleet.current();
+    if (breakers.length === 0 && this.subscriptions.to('fleet').size === 0) return;
+    const now = this.services.clock.now();
+    const waits = breakers.map(({ closesAt = Infinity }) => Math.max(1, closesAt - now));
+    this.surveys.within(Math.min(SURVEY_INTERVAL, ...waits));
   }
 
   private async work(name: string): Promise<void> {
@@ -178,7 +163,7 @@ export class Controller {
     const { resourceVersion } = pass.report.metadata;
     this.judged.set(name, resourceVersion);
     this.subscriptions.set(name, pass.spec.nodeName, pass.interests);
-    if (pass.interests.has('fleet')) this.surveyWithin(SURVEY_INTERVAL);
+    if (pass.interests.has('fleet')) this.surveys.within(SURVEY_INTERVAL);
     this.queue.addAt(name, pass.wakeAt);
     const isOvertaken = reports.cached(name)?.metadata.resourceVersion !== resourceVersion;
     if (pass.missedSpec || isOvertaken) this.queue.add(name);
@@ -200,10 +185,7 @@ export class Controller {
     this.queue.addAt(name, Infinity);
     const hasMarks = [...cluster.nodes()].some((node) => markOwners(node).includes(name));
     if (hasMarks && !(await reports.read(name))) await releaseOrphans(this.services, name);
-    if (reports.cached(name)) {
-      this.queue.add(name);
-      return;
-    }
+    if (reports.cached(name)) return this.queue.add(name);
     for (const [nodeName, names] of this.reportsByNode) {
       if (names.delete(name) && names.size === 0) this.reportsByNode.delete(nodeName);
     }
@@ -229,10 +211,7 @@ export class Controller {
     if (error instanceof Conflict && failures <= QUICK_RETRIES) return this.queue.add(name);
     if (!(error instanceof NotLeading)) {
       observer.reconcileFailed();
-      log.error(
-        { report: name, error: describeError(error) },
-        'could not reconcile; will try again',
-      );
+      log.error({ report: name, error: describeError(error) }, 'could not reconcile; will retry');
     }
     this.queue.addAt(name, clock.now() + Math.min((SECOND / 4) * 2 ** failures, LONGEST_BACKOFF));
   }

@@ -94,6 +94,12 @@ export class Pass implements Facts {
     this.wakeAt = Math.min(this.wakeAt, time);
   }
 
+  /** If the time is yet to come, there is another pass then. */
+  hasReached(time: Millis): boolean {
+    if (this.now < time) this.wakeBy(time);
+    return this.now >= time;
+  }
+
   /** Nothing announces that an alert has expired. */
   wakeAtExpiry(alerts = this.spec.alerts.filter(asksForRepair)): void {
     for (const alert of alerts) if (isOpen(this, alert)) this.wakeBy(expiryOf(this, alert));
@@ -129,11 +135,8 @@ export class Pass implements Facts {
 
   /** Stores what has happened, whatever alerts arrived meanwhile. */
   async save(): Promise<void> {
-    if (isSame(this.report.status, this.status)) {
-      for (const effect of this.effects.splice(0)) effect();
-      return;
-    }
-    await this.write('write');
+    if (!isSame(this.report.status, this.status)) return this.write('write');
+    for (const effect of this.effects.splice(0)) effect();
   }
 
   /**

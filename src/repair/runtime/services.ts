@@ -6,7 +6,7 @@ import type { Reason } from '../../policy/reasons/index.js';
 import type { Step } from '../../policy/steps/registry.js';
 import type { ReportStore } from '../../reports/port.js';
 import type { Ending } from '../../reports/status.js';
-import type { StepRun } from '../../reports/step-run.js';
+import type { StepOutcome } from '../../reports/step-run.js';
 import type { Clock, Millis } from '../../support/clock.js';
 import type { Log } from '../../support/log.js';
 import type { AlertList } from '../watches/alert-list.js';
@@ -16,7 +16,7 @@ import type { VictimWatch } from '../watches/victim-watch.js';
 
 export interface RepairObserver {
   refused(reason: Reason): void;
-  stepEnded(step: Step, outcome: NonNullable<StepRun['outcome']>): void;
+  stepEnded(step: Step, outcome: StepOutcome): void;
   repairEnded(outcome: Ending['outcome'], seconds: number): void;
   reconcileFailed(): void;
 }

@@ -25,10 +25,8 @@ export class Subscriptions {
       this.watches.get(name)?.();
       this.watches.delete(name);
     } else if (!this.watches.has(name)) {
-      this.watches.set(
-        name,
-        this.cluster.watchWorkloads(nodeName, () => this.wake(name)),
-      );
+      const stop = this.cluster.watchWorkloads(nodeName, () => this.wake(name));
+      this.watches.set(name, stop);
     }
   }
 

@@ -37,10 +37,8 @@ export class WorkQueue {
     if (this.stopped || time === Infinity) return;
     const delay = time - this.clock.now();
     if (delay <= 0) return this.add(name);
-    this.timers.set(
-      name,
-      this.clock.after(delay, () => this.add(name)),
-    );
+    const cancel = this.clock.after(delay, () => this.add(name));
+    this.timers.set(name, cancel);
   }
 
   /** While alerts are being stored, the API server's time goes to them. */

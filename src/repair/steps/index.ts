@@ -11,7 +11,6 @@ import { drainUnless } from './drain/drain.js';
 import { awaitJobs } from './drain/jobs.js';
 import { awaitLoadBalancers } from './drain/load-balancers.js';
 import { awaitVolumes } from './drain/volumes.js';
-import { holdUntilClear, notify } from './hold.js';
 import { checkPermission, cordon, keepEvidence } from './prepare.js';
 import { awaitBoot, sendReboot } from './reboot.js';
 import { autoScalingGroup } from './replace/auto-scaling/index.js';
@@ -19,7 +18,7 @@ import { karpenter } from './replace/karpenter/index.js';
 import { deleteNode, releasePods } from './replace/termination.js';
 import { awaitCommand, sendCommand } from './restart.js';
 import type { Owner, Stage } from './types.js';
-import { verify } from './verify.js';
+import { holdUntilClear, notify, verify } from './verify.js';
 
 /** The code of the stages that the registry names. An owner adds those that remove its machines. */
 const STAGES: Partial<Record<StageName, Stage>> = {

@@ -7,7 +7,7 @@ import { endsNode, entryOf } from '../../policy/steps/registry.js';
 import { hideCredentials } from '../../support/secrets.js';
 import { oneLine, showTime, tailOf } from '../../support/text.js';
 import { placeMarks } from '../marks/sync.js';
-import { readConsole } from '../observe/console.js';
+import { readConsole } from '../observe/boots.js';
 import { instanceId } from '../observe/node.js';
 import { actionTaken } from '../reporting/events.js';
 import { ADVANCE, type NodeContext, type Outcome, type Stage } from './types.js';
@@ -52,18 +52,12 @@ const MAX_CONDITIONS = 30;
 export const keepEvidence: Stage = {
   async run({ pass, node }) {
     const output = await readConsole(pass.services.cloud, instanceId(pass));
-    pass.status.evidence = {
-      at: pass.timestamp(),
-      console: tailOf(output, CONSOLE_TAIL),
-      conditions: node.conditions
-        .slice(0, MAX_CONDITIONS)
-        .map(({ type, status, reason, message, since }) =>
-          oneLine(
-            `${type}=${status} since ${showTime(since)} (${reason}) ${hideCredentials(message)}`,
-            300,
-          ),
-        ),
-    };
+    const conditions = node.conditions.slice(0, MAX_CONDITIONS).map((each) => {
+      const state = `${each.type}=${each.status} since ${showTime(each.since)} (${each.reason})`;
+      return oneLine(`${state} ${hideCredentials(each.message)}`, 300);
+    });
+    const console = tailOf(output, CONSOLE_TAIL);
+    pass.status.evidence = { at: pass.timestamp(), console, conditions };
     return ADVANCE;
   },
 };

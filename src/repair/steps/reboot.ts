@@ -57,7 +57,8 @@ export const awaitBoot: Stage = {
     const { sentAt = run.stageSince, sends, accepted } = run.calls.RebootInstances ?? {};
     const ends = deadline(sentAt, timeout);
     const awaited = booted ? 'the rebooted node to be Ready' : 'a new boot ID';
-    if (now < ends) return waitUntil(context, ends, 'Rebooting', awaited, INSTANCE_POLL);
+    if (now < ends)
+      return waitUntil(context, awaited, { reason: 'Rebooting', ends, poll: INSTANCE_POLL });
     if (!booted && !accepted && sends === 1) return { kind: 'advance', to: 'Rebooting' };
     const finding = booted ? 'The node rebooted but was not Ready' : 'The boot ID did not change';
     const message = `${finding} within ${formatDuration(timeout)}.`;

@@ -25,7 +25,7 @@ const OWN_WORDS =
   /^(could not (restart [\w-]+|list sandboxes)|[\w-]+ is not (running after its restart|installed)|no time service is enabled|sandboxes that could not be removed: \d+|(Delivery|Execution) ?Timed ?Out|Undeliverable|Terminated|Cancelled)$/m;
 
 function unavailable(message: string): Outcome {
-  return { kind: 'skip', reason: 'SsmUnavailable', message };
+  return { kind: 'skip', reason: 'StepUnavailable', message };
 }
 
 /** SendCommand has no idempotency token, so a lost answer is looked up by this comment. */
@@ -51,7 +51,7 @@ export const sendCommand: Stage = {
     return {
       kind: 'send',
       name: 'SendCommand',
-      reason: 'SendingCommand',
+      reason: 'AwaitingCommand',
       description: `Sending ${action} to ${id} through SSM.`,
       call: () => services.cloud.sendCommand(request),
       onRefusal: unavailable,

@@ -55,10 +55,11 @@ export const ADVANCE: Outcome = { kind: 'advance' };
 
 export const cancel = (why: Cause): Outcome => ({ ...why, kind: 'cancel' });
 
+export const suspend = (why: Cause): Outcome => ({ ...why, kind: 'suspend' });
+
 export const INSTANCE_GONE = cancel({
-  reason: 'InstanceGone',
-  message:
-    'The instance was terminated by someone else, or by its Auto Scaling group or Karpenter.',
+  reason: 'NodeGone',
+  message: 'The instance was terminated by someone else, or by its group or Karpenter.',
 });
 
 export interface Context {

@@ -1,12 +1,14 @@
 import { lostAt } from '../../policy/liveness.js';
 import { isBeingCancelled } from '../../policy/problems.js';
 import type { Reason } from '../../policy/reasons/index.js';
+import { cordonsNode, drainsNode, touchesNode } from '../../policy/steps/registry.js';
 import { settleFor, verifyTimeout } from '../../policy/verdict.js';
 import { deadline, type Millis } from '../../support/clock.js';
 import { formatDuration, MINUTE } from '../../support/duration.js';
 import { showTime } from '../../support/text.js';
 import { judgeProblem } from '../observe/alerts.js';
-import type { NodeContext, Outcome, Stage } from './types.js';
+import { tell } from '../reporting/outbox.js';
+import { ADVANCE, type NodeContext, type Outcome, type Stage } from './types.js';
 
 const MONITORING_PATIENCE = 10 * MINUTE;
 
@@ -19,14 +21,8 @@ export interface Symptom {
 }
 
 /** What is still wrong. An alert also resolves when its detector dies, so the Node must agree. */
-export async function findSymptom({
-  pass,
-  config,
-  node,
-  repair,
-  run,
-  now,
-}: NodeContext): Promise<Symptom | undefined> {
+export async function findSymptom(context: NodeContext): Promise<Symptom | undefined> {
+  const { pass, config, node, repair, run, now } = context;
   const { problem } = repair.cause;
   // The detector runs, and cannot make its check.
   const isBlind = node.conditions.some(
@@ -69,14 +65,8 @@ export const verify: Stage = {
     if (!wrong) {
       // The deadline passed while monitoring could not say, so a blip now must not be the last straw.
       if (now >= until && !run.progress.verdict) run.stageSince = pass.timestamp();
-      return settle(
-        context,
-        run.calls.RebootInstances
-          ? 'Rebooted'
-          : run.calls.SendCommand
-            ? 'Restarted'
-            : 'ProblemCleared',
-      );
+      if (run.calls.RebootInstances) return settle(context, 'Rebooted');
+      return settle(context, run.calls.SendCommand ? 'Restarted' : 'ProblemCleared');
     }
     if (!wrong.certain) return awaitMonitoring(context, `After ${run.step}, ${wrong.text}.`, until);
     if (now < until) {
@@ -95,9 +85,50 @@ function awaitMonitoring({ pass, now }: NodeContext, message: string, until: Mil
   if (now < patientUntil)
     return { kind: 'wait', reason: 'Verifying', message, until: patientUntil };
   const detail = `${message} It stays as it is until monitoring is back, or \`node-remediator cancel ${pass.spec.nodeName}\`.`;
-  const aside = {
-    for: 'Outcome',
-    headline: `Repair of ${pass.spec.nodeName} cannot be verified`,
-  } as const;
+  const headline = `Repair of ${pass.spec.nodeName} cannot be verified`;
+  const aside = { for: 'Outcome', headline } as const;
   return { kind: 'wait', reason: 'Verifying', message: detail, until: Infinity, aside };
 }
+
+export const notify: Stage = {
+  run({ pass, repair }) {
+    tell(pass, {
+      headline: `${repair.cause.problem} on ${pass.spec.nodeName} needs a look`,
+      detail: `The rule's remediation is ${repair.cause.ladder.join(',')}, and has reached notify.`,
+      repairID: repair.id,
+    });
+    return ADVANCE;
+  },
+};
+
+/** A person's request has no alert that could clear. */
+const ASKED_FOR: Symptom = { text: 'nobody has cancelled the request', certain: true };
+
+/** Ends `notify`, `cordon` and `drain`. They cure nothing, so a last one waits as long as it takes. */
+export const holdUntilClear: Stage = {
+  async run(context) {
+    const { pass, config, repair, run, now } = context;
+    const wrong = repair.cause.requestedAt ? ASKED_FOR : await findSymptom(context);
+    if (!wrong) {
+      const outcome = settle(context, 'ProblemCleared');
+      return outcome.kind === 'wait' ? { ...outcome, aside: { for: 'Outcome' } } : outcome;
+    }
+
+    // A dry run that is switched on leaves the node as it is.
+    const next = config.dryRun ? undefined : repair.cause.ladder[repair.rung + 1];
+    const until =
+      next && wrong.certain ? deadline(run.stageSince, config.verify.timeout) : Infinity;
+    if (now >= until) {
+      const message = `${formatDuration(config.verify.timeout)} after ${run.step}, ${wrong.text}.`;
+      return { kind: 'escalate', reason: 'NotCured', message };
+    }
+    const reason = cordonsNode(run.step) ? 'Cordoned' : 'Notified';
+    const done = drainsNode(run.step) ? 'Drained' : reason;
+    const then =
+      next && wrong.certain ? `${next} follows at ${showTime(until)}` : 'the node stays as it is';
+    const message = `${done}, and ${wrong.text}; ${then}.`;
+    const news = `${done} ${pass.spec.nodeName} for ${repair.cause.problem}`;
+    const headline = touchesNode(run.step) ? news : undefined;
+    return { kind: 'wait', reason, message, until, aside: { for: 'Outcome', headline } };
+  },
+};

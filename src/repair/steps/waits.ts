@@ -1,25 +1,19 @@
 import { CloudError } from '../../cloud/port.js';
 import { isForbidden } from '../../cluster/port.js';
 import { waitFor, type Objection } from '../../policy/guards/types.js';
-import type { Cause, Reason } from '../../policy/reasons/index.js';
+import type { Cause } from '../../policy/reasons/index.js';
 import type { Millis } from '../../support/clock.js';
 import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import { showTime } from '../../support/text.js';
-import type { Interest } from '../runtime/pass.js';
 import type { Context, Outcome, Wait } from './types.js';
 
+type Awaited = Pick<Wait, 'reason' | 'on'> & { ends: Millis; poll: number };
+
 /** Looks again after `poll`, or at `ends` if that is sooner. */
-export function waitUntil(
-  { now }: Context,
-  ends: Millis,
-  reason: Reason,
-  awaited: string,
-  poll: number,
-  on?: Interest,
-): Wait {
-  const message = `Waiting until ${showTime(ends)} for ${awaited}.`;
-  return { kind: 'wait', reason, message, until: Math.min(ends, now + poll), on };
+export function waitUntil({ now }: Context, what: string, { ends, poll, ...why }: Awaited): Wait {
+  const message = `Waiting until ${showTime(ends)} for ${what}.`;
+  return { kind: 'wait', ...why, message, until: Math.min(ends, now + poll) };
 }
 
 /** Keeps the node cordoned and lets other repairs have the slot, until `unpark` asks for one. */

@@ -1,18 +1,16 @@
-import type { Alertmanager, ListedAlert } from '../../alertmanager/port.js';
-import type { Cluster, Leadership } from '../../cluster/port.js';
-import type { Config } from '../../config/schema.js';
+import type { Alertmanager, ListedAlert, Silence } from '../../alertmanager/port.js';
+import type { Cluster } from '../../cluster/port.js';
 import { asksForRepair, openUntil } from '../../reports/alerts.js';
 import type { Delivery } from '../../reports/episodes.js';
-import type { ReportStore } from '../../reports/port.js';
 import { readDelivery } from '../../reports/reading.js';
 import { reportOn } from '../../reports/recorder.js';
 import { reportName, type Report } from '../../reports/schema.js';
-import { toMillis, type Clock, type Millis } from '../../support/clock.js';
+import { unended } from '../../reports/silences.js';
+import { Alarm, toMillis, toTimestamp, type Clock, type Millis } from '../../support/clock.js';
 import { groupBy } from '../../support/collections.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
-import type { Log } from '../../support/log.js';
-import { SilenceWatch } from './silence-watch.js';
+import type { Services } from '../runtime/services.js';
 
 /** An alert that asks for a repair, read exactly as a webhook's would be. */
 export interface Listed extends Delivery, Pick<ListedAlert, 'receivers' | 'suppressor'> {
@@ -26,13 +24,11 @@ export interface Listing {
   alerts: Listed[];
 }
 
-interface ListServices {
-  config: Config;
-  clock: Clock;
-  log: Log;
+interface ListServices extends Pick<
+  Services,
+  'config' | 'clock' | 'log' | 'reports' | 'leadership'
+> {
   cluster: Pick<Cluster, 'node'>;
-  reports: ReportStore;
-  leadership: Pick<Leadership, 'held'>;
   alertmanager: Alertmanager;
   wake: (report: string) => void;
   /** With `alertmanager.pull`, it is given each list that was read whole. */
@@ -51,24 +47,16 @@ export class AlertList {
   readonly silences: SilenceWatch;
   private latest: { askedAt: Millis; byNode: Map<string, Listed[]> } | undefined;
   private firstListed = new Map<string, Millis>();
-  private cancelTimer: (() => void) | undefined;
-  private stopped = false;
+  readonly alarm: Alarm;
 
   constructor(private readonly services: ListServices) {
     this.silences = new SilenceWatch(services.alertmanager, services.clock);
+    this.alarm = new Alarm(services.clock, () => this.refresh().then(() => this.start()));
   }
 
   start(): void {
-    if (this.stopped) return;
-    const read = (): void => void this.refresh().then(() => this.start());
     const { pull, pullInterval } = this.services.config.alertmanager;
-    const interval = pull ? Math.max(SECOND, pullInterval) : INTERVAL;
-    this.cancelTimer = this.services.clock.after(interval, read);
-  }
-
-  stop(): void {
-    this.stopped = true;
-    this.cancelTimer?.();
+    this.alarm.within(pull ? Math.max(SECOND, pullInterval) : INTERVAL);
   }
 
   /** Undefined until this leader has read the list. */
@@ -92,7 +80,7 @@ export class AlertList {
       const alerts = await alertmanager.list();
       const listed = this.read(alerts, askedAt);
       this.latest = { askedAt, byNode: groupBy(listed, ({ nodeName }) => nodeName) };
-      if (!this.stopped) await puller?.take(alerts, askedAt);
+      if (!this.alarm.stopped) await puller?.take(alerts, askedAt);
       for (const report of reports.all()) if (this.differs(report)) wake(report.metadata.name);
       await this.createReports(listed);
     } catch (error) {
@@ -141,10 +129,39 @@ export class AlertList {
     const { cluster, config, leadership, reports } = this.services;
     for (const { nodeName, suppressor, isDue } of listed) {
       const node = cluster.node(nodeName);
-      if (this.stopped || !leadership.held()) return;
+      if (this.alarm.stopped || !leadership.held()) return;
       if (node && (suppressor ?? isDue) && !reports.cached(reportName(node))) {
         await reports.create(reportOn(node, config));
       }
     }
+  }
+}
+
+export interface SeenSilence extends Silence {
+  seenAt: string;
+}
+
+/** Remembers every silence that has not ended, since its node may have no alert and no report yet. */
+export class SilenceWatch {
+  /** What Alertmanager last listed, and those that it has lost. */
+  remembered: SeenSilence[] = [];
+
+  constructor(
+    private readonly alertmanager: Pick<Alertmanager, 'silences'>,
+    private readonly clock: Clock,
+  ) {}
+
+  /** What Alertmanager knows now. */
+  async read(): Promise<Silence[]> {
+    const askedAt = this.clock.now();
+    const known = await this.alertmanager.silences();
+    const ids = new Set(known.map(({ id }) => id));
+    const lost = this.remembered.filter(({ id }) => !ids.has(id));
+    const seenAt = toTimestamp(askedAt);
+    this.remembered = [
+      ...unended(lost, [], askedAt),
+      ...known.map((each) => ({ ...each, seenAt })),
+    ];
+    return known;
   }
 }

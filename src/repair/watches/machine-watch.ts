@@ -8,7 +8,7 @@ import {
   type MachineFacts,
   type Machines,
 } from '../../policy/fleet/machines.js';
-import type { Millis } from '../../support/clock.js';
+import { Alarm, type Millis } from '../../support/clock.js';
 import { distinct } from '../../support/collections.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
@@ -30,23 +30,15 @@ function pollOf(machine: MachineFacts | undefined): number {
 export class MachineWatch {
   machines: Machines = new Map();
   private askedAt: Millis = -Infinity;
-  private next: { at: Millis; cancel: () => void } | undefined;
   private asking = false;
-  private stopped = false;
+  readonly alarm: Alarm;
 
   constructor(
     private readonly services: Pick<Services, 'clock' | 'cloud' | 'cluster' | 'log'>,
-    /** Called with the nodes of which something new is known. */
-    private readonly onNews: (nodes: Node[]) => void,
-  ) {}
-
-  start(): void {
-    this.planNext();
-  }
-
-  stop(): void {
-    this.stopped = true;
-    this.next?.cancel();
+    /** Called after each poll, with the nodes of which something new is known. */
+    private readonly onPoll: (news: Node[]) => void,
+  ) {
+    this.alarm = new Alarm(services.clock, () => this.poll());
   }
 
   nodeChanged(node: Node): void {
@@ -61,7 +53,7 @@ export class MachineWatch {
     return [...this.services.cluster.nodes()].filter(doubtfulInstance);
   }
 
-  private planNext(): void {
+  planNext(): void {
     const nodes = this.doubtfulNodes();
     const isBehind = nodes.some((node) => isUnasked(node, this.machines));
     const polls = nodes.map((node) => pollOf(machineOf(node, this.machines)));
@@ -69,19 +61,15 @@ export class MachineWatch {
   }
 
   private askAt(at: Millis): void {
-    if (this.stopped || this.asking || (this.next && this.next.at <= at)) return;
-    const { clock } = this.services;
-    this.next?.cancel();
-    this.next = { at, cancel: clock.after(Math.max(0, at - clock.now()), () => void this.poll()) };
+    if (!this.asking) this.alarm.within(at - this.services.clock.now());
   }
 
   private async poll(): Promise<void> {
-    this.next = undefined;
     this.asking = true;
     const answers = await this.ask(distinct(this.doubtfulNodes().map(doubtfulInstance)));
     this.asking = false;
     this.askedAt = this.services.clock.now();
-    if (this.stopped) return;
+    if (this.alarm.stopped) return;
 
     const before = this.machines;
     const nodes = this.doubtfulNodes();
@@ -90,7 +78,7 @@ export class MachineWatch {
     const news = nodes.filter(
       (node) => !isSame(machineOf(node, before), machineOf(node, this.machines)),
     );
-    if (news.length > 0) this.onNews(news);
+    this.onPoll(news);
     this.planNext();
   }
 
@@ -101,16 +89,12 @@ export class MachineWatch {
       this.orNothing(cloud.listMemberships(ids)),
       this.orNothing(cloud.listStates(ids)),
     ]);
-    return new Map(
-      ids.map((id) => [
-        id,
-        {
-          ...this.machines.get(id),
-          ...(memberships && { membership: memberships.get(id) }),
-          ...(states && { state: states.get(id) }),
-        },
-      ]),
-    );
+    const factsOf = (id: string): MachineFacts => ({
+      ...this.machines.get(id),
+      ...(memberships && { membership: memberships.get(id) }),
+      ...(states && { state: states.get(id) }),
+    });
+    return new Map(ids.map((id) => [id, factsOf(id)]));
   }
 
   private orNothing<T>(call: Promise<T>): Promise<T | undefined> {

@@ -1,6 +1,6 @@
-import { heirsOf } from '../../policy/fleet/lineage.js';
+import { heirsOf } from '../../policy/fleet/activity.js';
 import type { Archived } from '../../reports/archive.js';
-import { toMillis } from '../../support/clock.js';
+import { Alarm, toMillis } from '../../support/clock.js';
 import { MINUTE } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import type { Fleet } from '../runtime/fleet.js';
@@ -14,33 +14,23 @@ const MOST_FAILURES = 10;
 export class Pruner {
   /** Someone's finalizer may keep a report, which is no reason to ask again. */
   private readonly asked = new WeakSet<Archived>();
-  private cancel: (() => void) | undefined;
-  private stopped = false;
+  readonly alarm: Alarm;
 
   constructor(
     private readonly services: Services,
     private readonly fleet: Pick<Fleet, 'current'>,
-  ) {}
-
-  start(delay = 0): void {
-    if (this.stopped) return;
-    this.cancel = this.services.clock.after(delay, () => {
-      void this.prune()
-        .catch((error: unknown) => this.warn(error))
-        .then(() => this.start(INTERVAL));
+  ) {
+    this.alarm = new Alarm(services.clock, async () => {
+      await this.prune().catch((error: unknown) => this.warn(error));
+      this.alarm.within(INTERVAL);
     });
-  }
-
-  stop(): void {
-    this.stopped = true;
-    this.cancel?.();
   }
 
   private async prune(): Promise<void> {
     const { reports, leadership } = this.services;
     let failures = 0;
     for (const report of this.due()) {
-      if (this.stopped || !leadership.held() || failures === MOST_FAILURES) break;
+      if (this.alarm.stopped || !leadership.held() || failures === MOST_FAILURES) break;
       try {
         await reports.remove(report.name);
         this.asked.add(report);

@@ -69,11 +69,8 @@ export class VictimWatch {
     try {
       const uids = this.victimsOn(nodeName);
       const pods = await cluster.listPods(nodeName, ANY_VERSION);
-      const owners = uids.map((uid): [string, Owner] => [
-        uid,
-        this.ownerOf(nodeName, uid) ?? ownerAmong(pods, uid),
-      ]);
-      this.owners.set(nodeName, new Map(owners));
+      const ownerOf = (uid: string): Owner => this.ownerOf(nodeName, uid) ?? ownerAmong(pods, uid);
+      this.owners.set(nodeName, new Map(uids.map((uid) => [uid, ownerOf(uid)])));
       this.nodeChanged(nodeName);
     } catch (error) {
       log.warn({ node: nodeName, error: describeError(error) }, "could not find an OOM's victim");
@@ -90,8 +87,6 @@ function ownerAmong(pods: Pod[], uid: string): Owner {
   const workload = label(workloadOf(victim));
   const candidates = pods.filter((pod) => !pod.finished || pod === victim);
   const own = candidates.filter((pod) => label(workloadOf(pod)) === workload);
-  return {
-    workload: oneLine(workload, LONGEST_NAME),
-    share: roundShare(own.length / candidates.length),
-  };
+  const share = roundShare(own.length / candidates.length);
+  return { workload: oneLine(workload, LONGEST_NAME), share };
 }

@@ -1,5 +1,5 @@
 import { parseBreakerKey } from '../../policy/fleet/breakers.js';
-import { haltFor } from '../../policy/guards/failures.js';
+import { haltFor } from '../../policy/guards/limits.js';
 import type { Objection, Question } from '../../policy/guards/types.js';
 import { otherOwner } from '../../policy/ownership.js';
 import { traitsOf, type Reason } from '../../policy/reasons/index.js';
@@ -10,7 +10,7 @@ export type Verdict =
   | { outcome: 'Notify' | 'Failed' | 'Held' | 'Skipped'; reason: string };
 
 /** A few words for a table's cell. Any other reason is shown by its name. */
-const PHRASES: Partial<Record<Reason, (question: Question) => string>> = {
+const PHRASES: Partial<Record<Reason, (question: Question, message: string) => string>> = {
   SelectorMismatch: () => 'outside node_selector',
   OptedOut: () => 'opted out',
   NotOptedIn: () => 'not opted in',
@@ -18,21 +18,22 @@ const PHRASES: Partial<Record<Reason, (question: Question) => string>> = {
   StepForbidden: ({ plan }) => `${plan.step} is forbidden`,
   NewNode: () => 'limits.newNodeGrace',
   FailedHold: () => 'limits.failedHold',
-  ConcurrencyLimit: () => 'limits.maxConcurrent',
-  PoolConcurrencyLimit: () => 'limits.maxConcurrentPerPool',
-  MinInterval: () => 'limits.minInterval',
+  ConcurrencyLimit: (_, message) => /limits\.\w+/.exec(message)?.[0] ?? message,
   DailyCapReached: () => 'limits.maxPerDay',
   PoolHalted: (question) =>
     `the pool is halted by the failure on ${haltFor(question)?.nodeName ?? ''}`,
 };
 
-export function refusal({ verdict, reason, breaker }: Objection, question: Question): Verdict {
+export function refusal(objection: Objection, question: Question): Verdict {
+  const { verdict, reason, message, breaker } = objection;
   const { plan, now } = question;
   if (traitsOf(reason).asksApproval) return { outcome: 'NeedsApproval', step: plan.step, at: now };
   const signal = breaker && parseBreakerKey(breaker)?.signal;
   return {
     outcome: verdict === 'wait' ? 'Held' : 'Skipped',
-    reason: signal ? `the ${signal} breaker is open` : (PHRASES[reason]?.(question) ?? reason),
+    reason: signal
+      ? `the ${signal} breaker is open`
+      : (PHRASES[reason]?.(question, message) ?? reason),
   };
 }
 

@@ -28,11 +28,11 @@ test.each([
   [{ doNotDisrupt: '1h30m1s' }, {}, 'DoNotDisrupt'],
   [{ doNotDisrupt: '1.6h' }, {}, 'DoNotDisrupt'],
   [{ doNotDisrupt: '99999999999999h' }, {}, 'DoNotDisrupt'],
-  [{ controller: undefined }, {}, 'UnmanagedPod'],
+  [{ controller: undefined }, {}, 'UnsafeEviction'],
   [{ controller: undefined }, { unmanagedPods: 'evict' }, undefined],
   [{ controller: undefined, mirror: true }, {}, undefined],
   [{ usesEmptyDir: true }, {}, undefined],
-  [{ usesEmptyDir: true }, { emptyDirPods: 'wait' }, 'LocalData'],
+  [{ usesEmptyDir: true }, { emptyDirPods: 'wait' }, 'UnsafeEviction'],
   [{ usesEmptyDir: true, ...daemon }, { emptyDirPods: 'wait' }, undefined],
 ])('a 90-minute-old pod with %j under %j: %s', (fields, policy, reason) => {
   const obstacle = protection(pod('p', 'a', fields), { ...POLICY, ...policy }, 90 * MINUTE);

@@ -4,11 +4,11 @@ import type { Witness } from './witness.js';
 
 /** Reasons to wait that outlast the faults, since only a person or the machines can end them. */
 const LASTING =
-  /^(AwaitingApproval|LocalVolumeAtRisk|ProtectedPodAtRisk|TerminationProtected|BreakerOpen|PoolHalted|DailyCapReached|Cordoned|Drained|Notified|LastDnsPods|AwaitingJobs|DoNotDisrupt|UnmanagedPod|LocalData|NowhereToGo|AwaitedSuccessor|NodeProtected|NodePoolBudget|StaticPoolFull|NoRoom|SlowNodeClaim|PodsNotPlaced|ConditionNotTrue|FailedHold)$/;
+  /^(AwaitingApproval|LocalVolumeAtRisk|ProtectedPodAtRisk|TerminationProtected|BreakerOpen|PoolHalted|DailyCapReached|Cordoned|Drained|Notified|LastDnsPods|AwaitingJobs|DoNotDisrupt|UnsafeEviction|LocalData|NowhereToGo|AwaitedSuccessor|NodeProtected|NodePoolBudget|StaticPoolFull|NoRoom|SlowTermination|PodsNotPlaced|ConditionNotTrue|FailedHold)$/;
 
 /** What a report may say while an alert for a node within the scope still fires. */
 const EXCUSES =
-  /^(SelectorMismatch|SsmUnavailable|NotOnAutoMode|NotInService|DryRun|StepForbidden|InstanceNotRunning|BeingRemoved|OldInstanceKept|LeftDetached|CancelledByRequest|UncordonedByHand|OptedOut|NotOptedIn)$/;
+  /^(SelectorMismatch|StepUnavailable|StepUnavailable|NotInService|DryRun|StepForbidden|NotInService|BeingRemoved|OldInstanceKept|LeftDetached|CancelledByRequest|CancelledByRequest|OptedOut|NotOptedIn)$/;
 
 /** With the network calm but the machines still sick, no repair runs on and none is forgotten. */
 export function checkRepairsEnded(witness: Witness) {

@@ -1,4 +1,5 @@
-import type { Failure, Status } from '../../../src/reports/status.js';
+import type { Failure } from '../../../src/reports/problem.js';
+import type { Status } from '../../../src/reports/status.js';
 import type { Machine } from '../world/machine.js';
 import { watchBreakers } from './breakers.js';
 import { isOff, type Witness } from './witness.js';

@@ -11,10 +11,16 @@ import { listSome, showTime } from '../../../support/text.js';
 import { placeMarks } from '../../marks/sync.js';
 import { ADVANCE, type Context, type NodeContext, type Outcome, type Stage } from '../types.js';
 import { isParked, park, unpark } from '../waits.js';
-import { evictAll, findGuarded, lastRefusal } from './evictions.js';
+import { evictAll, findGuarded } from './evictions.js';
 import { leaveLoadBalancers, rejoinLoadBalancers } from './load-balancers.js';
-import { drainOf, findRemaining, isEmpty, STUCK_AFTER, type Remaining } from './remaining.js';
-import { hasJustComeBack } from './returning.js';
+import {
+  drainOf,
+  findRemaining,
+  hasJustComeBack,
+  isEmpty,
+  STUCK_AFTER,
+  type Remaining,
+} from './remaining.js';
 
 const EVICTION_RETRY = 5 * SECOND;
 const SLOW_POLL = 30 * SECOND;
@@ -140,7 +146,7 @@ function obstacleIn(
   { needed, budgets }: Remaining,
   guarded: Map<Pod, string>,
 ): Cause | undefined {
-  const refusal = lastRefusal(run);
+  const { refusal } = drainOf(run);
   const texts = [
     ...(refusal ? [refusal.message] : []),
     ...guarded.values(),
@@ -150,7 +156,8 @@ function obstacleIn(
     ),
   ];
   if (texts.length === 0) return undefined;
-  return { reason: refusal?.reason ?? 'EvictionBlocked', message: listSome(texts) };
+  const isFailing = refusal !== undefined && refusal.reason !== 'EvictionBlocked';
+  return { reason: isFailing ? 'EvictionFailed' : 'EvictionBlocked', message: listSome(texts) };
 }
 
 function waitForPods(

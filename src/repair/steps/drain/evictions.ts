@@ -5,8 +5,6 @@ import { blameBudget } from '../../../policy/preview/budgets.js';
 import { isDnsPod, lastDnsPods } from '../../../policy/preview/dns.js';
 import { podName, protection } from '../../../policy/preview/pods.js';
 import { podPolicyOf } from '../../../policy/preview/policy.js';
-import type { Cause, Reason } from '../../../policy/reasons/index.js';
-import type { StepRun } from '../../../reports/step-run.js';
 import { SECOND } from '../../../support/duration.js';
 import { describeError } from '../../../support/errors.js';
 import { listSome, oneLine } from '../../../support/text.js';
@@ -16,8 +14,7 @@ import type { Pass } from '../../runtime/pass.js';
 import { requireLeadership } from '../../runtime/services.js';
 import type { NodeContext } from '../types.js';
 import { rejoinLoadBalancers } from './load-balancers.js';
-import { drainOf, shortUid } from './remaining.js';
-import { noteEviction } from './returning.js';
+import { drainOf, noteEviction, shortUid } from './remaining.js';
 
 const CONCURRENT_EVICTIONS = 20;
 /** No eviction starts later in a round: behind a slow webhook, a cancel must still be heard. */
@@ -25,19 +22,7 @@ const ROUND = 10 * SECOND;
 const LONGEST_REFUSAL = 700;
 
 /** The first that applies names a round's refusal: what a person is least likely to guess. */
-const REFUSALS: [Refuser, Reason][] = [
-  ['webhook', 'EvictionDenied'],
-  ['throttling', 'EvictionThrottled'],
-  ['budget', 'EvictionBlocked'],
-  ['namespace', 'EvictionFailed'],
-];
-
-/** Why the last evictions were refused, if they were. */
-export function lastRefusal(run: StepRun): Cause | undefined {
-  const { refusal } = drainOf(run);
-  const known = REFUSALS.find(([, reason]) => reason === refusal?.reason);
-  return refusal && { reason: known?.[1] ?? 'EvictionFailed', message: refusal.message };
-}
+const REFUSERS: Refuser[] = ['webhook', 'throttling', 'budget', 'namespace'];
 
 /** The pods that may not be evicted now, budgets aside, each with the reason in words. */
 export async function findGuarded(context: NodeContext, pods: Pod[]): Promise<Map<Pod, string>> {
@@ -96,18 +81,13 @@ export async function evictAll(
       noteEviction(context, pod);
     }
   });
-  const note = (reason: Reason, message: string): void => {
-    drainOf(run).refusal = { reason, message: oneLine(message, LONGEST_REFUSAL) };
-  };
-  const texts = REFUSALS.flatMap(([by]) =>
-    refusals
-      .filter((each) => each.by === by)
-      .map(({ text }) => text)
-      .sort(),
+  refusals.sort(
+    (a, b) => REFUSERS.indexOf(a.by) - REFUSERS.indexOf(b.by) || a.text.localeCompare(b.text),
   );
-  const first = REFUSALS.find(([by]) => refusals.some((each) => each.by === by));
-  if (first) note(first[1], listSome(texts));
-  else if (failed) note('EvictionFailed', describeError(failed.reason));
+  const text =
+    listSome(refusals.map((each) => each.text)) || (failed && describeError(failed.reason));
+  const reason = refusals[0]?.by === 'budget' ? 'EvictionBlocked' : 'EvictionFailed';
+  if (text) drainOf(run).refusal = { reason, message: oneLine(text, LONGEST_REFUSAL) };
   else if (isWhole) drainOf(run).refusal = undefined;
 
   if (drainOf(run).refusal) await rejoinLoadBalancers(context);

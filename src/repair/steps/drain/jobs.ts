@@ -1,9 +1,8 @@
 import type { Node } from '../../../cluster/model.js';
 import { ANY_VERSION } from '../../../cluster/port.js';
 import { isProtectedJob } from '../../../policy/preview/pods.js';
-import { podPolicyOf } from '../../../policy/preview/policy.js';
+import { podPolicyOf, type Obstacle } from '../../../policy/preview/policy.js';
 import { PREVIEW_POLL, previewDrain } from '../../../policy/preview/preview.js';
-import type { Obstacle } from '../../../policy/preview/types.js';
 import { endsNode, entryOf, type Step } from '../../../policy/steps/registry.js';
 import type { Pass } from '../../runtime/pass.js';
 import { ADVANCE, type NodeContext, type Stage } from '../types.js';
@@ -37,14 +36,8 @@ export const awaitJobs: Stage = {
   },
 };
 
-async function hasProtectedJob({
-  pass,
-  services,
-  node,
-  repair,
-  now,
-}: NodeContext): Promise<boolean> {
+async function hasProtectedJob({ pass, node, repair, now }: NodeContext): Promise<boolean> {
   const policy = podPolicyOf(pass, node, repair.id);
-  const pods = await services.cluster.listPods(node.name, ANY_VERSION);
+  const pods = await pass.services.cluster.listPods(node.name, ANY_VERSION);
   return pods.some((pod) => isProtectedJob(pod, policy, now));
 }

@@ -9,8 +9,16 @@ import { placeMarks, releaseMarks } from '../../marks/sync.js';
 import { instanceId } from '../../observe/node.js';
 import { actionTaken } from '../../reporting/events.js';
 import type { Pass } from '../../runtime/pass.js';
-import { ADVANCE, type Context, type NodeContext, type Outcome, type Stage } from '../types.js';
-import { deniedRead } from '../waits.js';
+import {
+  ADVANCE,
+  cancel,
+  suspend,
+  type Context,
+  type NodeContext,
+  type Outcome,
+  type Stage,
+} from '../types.js';
+import { deniedRead, waitUntil } from '../waits.js';
 import { cannotDrain } from './drain.js';
 
 const LONGEST_POLL = 15 * SECOND;
@@ -21,10 +29,6 @@ const FIRST_ANSWER_WITHIN = MINUTE;
 const PERMISSIONS = ['TargetGroups', 'TargetHealth', 'LoadBalancers', 'InstanceHealth']
   .map((what) => `elasticloadbalancing:Describe${what}`)
   .join(', ');
-
-export function deniedLoadBalancers(error: unknown): Objection | undefined {
-  return deniedRead(error, PERMISSIONS);
-}
 
 /** Says what else is still draining the instance's connections, if anything. */
 export type StillDraining = (context: NodeContext) => Promise<string | undefined>;
@@ -50,7 +54,7 @@ export async function unreadableLoadBalancers(pass: Pass): Promise<Objection | u
     return undefined;
   } catch (error) {
     if (!(error instanceof CloudError)) throw error;
-    const objection = deniedLoadBalancers(error);
+    const objection = deniedRead(error, PERMISSIONS);
     return objection && { ...objection, until: pass.now + MINUTE };
   }
 }
@@ -67,36 +71,25 @@ export function awaitLoadBalancers(stillDraining?: StillDraining): Stage {
       const poll = Math.min(LONGEST_POLL, loadBalancerTimeout / 4);
 
       if (!isDead && loadBalancerTimeout > 0) {
+        const wait = (holder: string, poll: number): Outcome =>
+          waitUntil(context, `${holder} to let go of the instance`, {
+            reason: 'Draining',
+            ends,
+            poll,
+          });
         const nextLook = await followTargets(context, exclusion, ends, poll);
-        if (typeof nextLook === 'object') {
-          const { reason, message } = nextLook;
-          return {
-            kind: context.pass.status.detached ? 'suspend' : 'cancel',
-            reason,
-            message,
-          };
-        }
-        if (nextLook !== undefined)
-          return waitForHolder(exclusion.next ?? 'load balancers', ends, nextLook);
+        if (typeof nextLook === 'object')
+          return context.pass.status.detached ? suspend(nextLook) : cancel(nextLook);
+        if (nextLook !== undefined) return wait(exclusion.next ?? 'load balancers', nextLook - now);
         const other = now < ends ? await stillDraining?.(context) : undefined;
-        if (other) return waitForHolder(other, ends, now + poll);
+        if (other) return wait(other, poll);
       }
       const since = isDead ? (run.progress.cordon?.at ?? run.startedAt) : exclusion.at;
       const until = deadline(since, loadBalancerWait);
       if (context.pass.now >= until) return ADVANCE;
       const message = `Load balancers have until ${showTime(until)} to drop the node.`;
-      return { kind: 'wait', reason: 'AwaitingLoadBalancers', message, until };
+      return { kind: 'wait', reason: 'Draining', message, until };
     },
-  };
-}
-
-function waitForHolder(holder: string, ends: Millis, nextLook: Millis): Outcome {
-  const message = `Waiting until ${showTime(ends)} for ${holder} to let go of the instance.`;
-  return {
-    kind: 'wait',
-    reason: 'AwaitingLoadBalancers',
-    message,
-    until: Math.min(ends, nextLook),
   };
 }
 
@@ -112,10 +105,8 @@ async function followTargets(
   if (now >= ends) {
     exclusion.result = 'TimedOut';
     const span = formatDuration(config.drain.loadBalancerTimeout);
-    if (exclusion.next)
-      pass.emit(
-        actionTaken(`Going on, although ${exclusion.next} was not seen to let go in ${span}.`),
-      );
+    const news = `Going on, although ${exclusion.next ?? ''} was not seen to let go in ${span}.`;
+    if (exclusion.next) pass.emit(actionTaken(news));
     return undefined;
   }
   const due = exclusion.checkedAt ? deadline(exclusion.checkedAt, poll) : now;
@@ -126,7 +117,7 @@ async function followTargets(
     if (found === 'none') exclusion.result = 'LetGo';
   } catch (error) {
     if (!(error instanceof CloudError)) throw error;
-    const denial = deniedLoadBalancers(error);
+    const denial = deniedRead(error, PERMISSIONS);
     if (denial) return denial;
     const isOutOfReach = !exclusion.next && now >= deadline(run.stageSince, FIRST_ANSWER_WITHIN);
     if (isOutOfReach) {

@@ -30,13 +30,7 @@ export const awaitVolumes: Stage = {
     if (drainOf(run).result !== 'Finished' || now >= ends) return ADVANCE;
     const volumes = await lingeringVolumes(services, node.name);
     if (volumes.length === 0) return ADVANCE;
-    return waitUntil(
-      context,
-      ends,
-      'AwaitingVolumes',
-      `${listSome(volumes)} to detach`,
-      VOLUME_POLL,
-      'workloads',
-    );
+    const wait = { reason: 'Draining', ends, poll: VOLUME_POLL, on: 'workloads' } as const;
+    return waitUntil(context, `${listSome(volumes)} to detach`, wait);
   },
 };

@@ -1,8 +1,9 @@
+import { CloudError } from '../../../cloud/port.js';
 import type { Node } from '../../../cluster/model.js';
 import { approvalFor, approves } from '../../../policy/guards/people.js';
-import type { Objection } from '../../../policy/guards/types.js';
+import { waitFor, type Objection } from '../../../policy/guards/types.js';
 import type { Plan } from '../../../policy/ladder.js';
-import { isSound, isUnreachable } from '../../../policy/liveness.js';
+import { isGoing, isSound, isUnreachable } from '../../../policy/liveness.js';
 import { isCordonedByOthers } from '../../../policy/marks.js';
 import { podNames, protection } from '../../../policy/preview/pods.js';
 import { podPolicyOf } from '../../../policy/preview/policy.js';
@@ -12,7 +13,7 @@ import { listSome } from '../../../support/text.js';
 import { findLocalData } from '../../observe/local-data.js';
 import { describeInstance, instanceId, notePlannedStop } from '../../observe/node.js';
 import type { Pass } from '../../runtime/pass.js';
-import { protectionObjection } from './protection.js';
+import { deniedRead } from '../waits.js';
 
 const POLL = MINUTE;
 
@@ -72,4 +73,22 @@ async function protectedPods(pass: Pass, node: Node, repairId: string): Promise<
   if (guarded.length === 0 || !isSound(await describeInstance(pass))) return undefined;
   const message = `EC2 reports the instance sound, so the protected pod ${podNames(guarded)} may still be running.`;
   return { reason: 'ProtectedPodAtRisk', message };
+}
+
+export async function protectionObjection(pass: Pass): Promise<Objection | undefined> {
+  // Nobody but AWS can change such an instance, and the account may hide it.
+  if (pass.status.owner === 'AutoMode') return undefined;
+  const id = instanceId(pass);
+  try {
+    if (!(await pass.services.cloud.isProtected(id))) return undefined;
+    const message = `${id} has termination or stop protection, so EC2 would refuse to terminate it.`;
+    return waitFor('TerminationProtected', message);
+  } catch (error) {
+    // The permission goes by a tag, which an instance that is gone no longer has.
+    if (error instanceof CloudError && error.isRefusal && isGoing(await describeInstance(pass)))
+      return undefined;
+    const denial = deniedRead(error, 'ec2:DescribeInstanceAttribute');
+    if (!denial) throw error;
+    return denial;
+  }
 }

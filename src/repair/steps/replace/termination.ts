@@ -16,6 +16,7 @@ import { VOLUME_POLL } from '../drain/volumes.js';
 import {
   ADVANCE,
   CONSISTENT_AFTER,
+  suspend,
   type Context,
   type NodeContext,
   type Outcome,
@@ -40,7 +41,7 @@ export async function terminate(
 ): Promise<Outcome> {
   const { pass, services, node, repair, run } = context;
   const objection = await terminationObjection(pass, node, { repairId: repair.id, dryRun: false });
-  if (objection) return { kind: 'suspend', reason: objection.reason, message: objection.message };
+  if (objection) return suspend(objection);
 
   const isSilent = cannotDrain(context);
 
@@ -84,14 +85,8 @@ export async function watchTermination(context: Context): Promise<Outcome> {
     return waitAside(context, 'is slow to terminate', { reason: 'SlowTermination', message });
   }
   const poll = Math.min(LONGEST_POLL, SECOND / 4 + now - toMillis(run.stageSince));
-  const wait = waitUntil(
-    context,
-    ends,
-    'Terminating',
-    'EC2 to confirm that the machine is off',
-    poll,
-  );
-  return { ...wait, until: now + poll };
+  const what = 'EC2 to confirm that the machine is off';
+  return { ...waitUntil(context, what, { reason: 'Terminating', ends, poll }), until: now + poll };
 }
 
 export const releasePods: Stage = {
@@ -105,15 +100,9 @@ export const releasePods: Stage = {
     const left = isDue ? await releaseWorkloads(pass, pods) : [];
     const { fence } = status;
     if (fence && left.length > 0) {
-      const awaited = `Kubernetes to release ${listSome(left)}`;
-      return waitUntil(
-        context,
-        fenceEnd(fence, config),
-        'ReleasingPods',
-        awaited,
-        VOLUME_POLL,
-        'workloads',
-      );
+      const wait = { ends: fenceEnd(fence, config), poll: VOLUME_POLL, on: 'workloads' } as const;
+      const what = `Kubernetes to release ${listSome(left)}`;
+      return waitUntil(context, what, { reason: 'Terminating', ...wait });
     }
     // The pods count toward this repair's cost, even if they were released before it began.
     if (fence?.disrupted) repair.disrupted = [...(repair.disrupted ?? []), ...fence.disrupted];

@@ -1,5 +1,6 @@
 import { CloudError, type Cloud, type Group, type Membership } from '../../../../cloud/port.js';
 import type { Node } from '../../../../cluster/model.js';
+import { isLeavingGroup } from '../../../../policy/fleet/machines.js';
 import { ignore, waitFor, type Objection } from '../../../../policy/guards/types.js';
 import type { Plan } from '../../../../policy/ladder.js';
 import type { Cause } from '../../../../policy/reasons/index.js';
@@ -23,15 +24,11 @@ export function memberObjection(
   id: string,
   membership: Membership | undefined,
 ): Objection | undefined {
-  if (!membership) {
-    const message = `${id} is in no Auto Scaling group.`;
-    return ignore('NotInAutoScalingGroup', message);
-  }
+  if (!membership) return ignore('UnsupportedNode', `${id} is in no Auto Scaling group.`);
   const { group, lifecycle } = membership;
   if (lifecycle === 'InService') return undefined;
   const message = `${id} is ${lifecycle} in the Auto Scaling group ${group}.`;
-  const isLeaving = /^(Terminat|Detach)/.test(lifecycle);
-  return { verdict: 'ignore', reason: isLeaving ? 'BeingRemoved' : 'NotInService', message };
+  return ignore(isLeavingGroup({ membership }) ? 'BeingRemoved' : 'NotInService', message);
 }
 
 export async function groupObjection(
@@ -43,16 +40,12 @@ export async function groupObjection(
     cloud.isRefreshing(name),
     cloud.describeGroup(name),
   ]);
-  if (refreshing) {
-    const message = `An instance refresh is replacing the members of ${name}.`;
-    return waitFor('InstanceRefresh', message);
-  }
+  if (refreshing)
+    return waitFor('NodeGroupUpdate', `An instance refresh is replacing the members of ${name}.`);
   const ofUpdate = group && (await updateObjection(cloud, group));
   if (ofUpdate) return ofUpdate;
   if (!endsNode(step)) return undefined;
-  const suspended = group?.suspendedProcesses.find(
-    (each) => each === 'Launch' || each === 'Terminate',
-  );
+  const suspended = group?.suspendedProcesses.find((each) => /^(Launch|Terminate)$/.test(each));
   if (!suspended) return undefined;
   const message = `The Auto Scaling group ${name} has its ${suspended} process suspended.`;
   return waitFor('LaunchSuspended', message);

@@ -8,7 +8,7 @@ import { mustFinish } from '../../../../policy/state.js';
 import type { Repair } from '../../../../reports/status.js';
 import { deadline, toMillis } from '../../../../support/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../../../support/duration.js';
-import { unmarkByName } from '../../../marks/sync.js';
+import { unmark } from '../../../marks/sync.js';
 import type { Pass } from '../../../runtime/pass.js';
 import { drainOf } from '../../drain/remaining.js';
 import { ADVANCE, type Context, type NodeContext, type Outcome, type Stage } from '../../types.js';
@@ -23,7 +23,7 @@ const GROUP_POLL = 5 * SECOND;
 export const awaitSuccessor: Stage = {
   async undo({ status, services, name }) {
     const successor = status.repair && status.detached?.successor?.nodeName;
-    if (successor) await unmarkByName(services, successor, name);
+    if (successor) await unmark(services, successor, name);
   },
   async run(context) {
     if (await mayTerminateAtOnce(context)) {
@@ -121,14 +121,8 @@ function waitForSuccessor(context: Context): Outcome {
     const message = `No new member of ${group} was Ready within ${formatDuration(timeout)}.`;
     return { kind: 'fail', reason: 'NoSuccessor', message };
   }
-  return waitUntil(
-    context,
-    ends,
-    'AwaitingSuccessor',
-    `a new member of ${group} to be Ready`,
-    GROUP_POLL,
-    'newNodes',
-  );
+  const wait = { reason: 'AwaitingSuccessor', ends, poll: GROUP_POLL, on: 'newNodes' } as const;
+  return waitUntil(context, `a new member of ${group} to be Ready`, wait);
 }
 
 /** A breaker or a pause holds back what we do. It must not hide that the group launches nothing. */
@@ -139,10 +133,7 @@ export async function missingSuccessor(pass: Pass, repair: Repair): Promise<Caus
   const timeout = bootTimeout(repair.steps.at(-1) ?? {}, config.replace.timeout);
   // A retry waits anew.
   const ends = Math.max(vacancy.since, toMillis(repair.startedAt)) + timeout;
-  if (pass.now < ends) {
-    pass.wakeBy(ends);
-    return undefined;
-  }
+  if (!pass.hasReached(ends)) return undefined;
   try {
     if (await claimSuccessor({ pass, services, repair })) return undefined;
   } catch (error) {

@@ -21,13 +21,8 @@ export async function claimOf({ node, services }: Pass): Promise<NodeClaim | und
 }
 
 /** The permissions go with `karpenter.enabled`, and what cannot be called off must still end well. */
-export async function unlessDenied<T>(read: Promise<T>): Promise<T | undefined> {
-  try {
-    return await read;
-  } catch (error) {
-    if (isForbidden(error)) return undefined;
-    throw error;
-  }
+export function unlessDenied(error: unknown): undefined {
+  if (!isForbidden(error)) throw error;
 }
 
 export async function nodePoolOf({ services }: Pass, node: Node): Promise<NodePool | undefined> {
@@ -45,12 +40,8 @@ export async function claimObjection(pass: Pass, step: Step): Promise<Objection 
 }
 
 export function whyNotOurs(claim: NodeClaim | undefined): Objection {
-  if (!claim) {
-    const message = 'No NodeClaim owns the Node and names its instance.';
-    return ignore('NoNodeClaim', message);
-  }
-  const message = `Its NodeClaim ${claim.name} is being deleted.`;
-  return ignore('BeingRemoved', message);
+  if (claim) return ignore('BeingRemoved', `Its NodeClaim ${claim.name} is being deleted.`);
+  return ignore('UnsupportedNode', 'No NodeClaim owns the Node and names its instance.');
 }
 
 /** A budget for other reasons, such as drift, says nothing about a repair. */

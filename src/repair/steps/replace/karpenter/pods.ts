@@ -111,6 +111,8 @@ function successorOf({ pass, services, repair }: Context): Node | undefined {
 
 async function isStatic({ pass, services }: Context): Promise<boolean> {
   const { nodePool } = pass.status;
-  const pool = nodePool ? await unlessDenied(services.karpenter.readPool(nodePool)) : undefined;
+  const pool = nodePool
+    ? await services.karpenter.readPool(nodePool).catch(unlessDenied)
+    : undefined;
   return pool?.isStatic === true;
 }

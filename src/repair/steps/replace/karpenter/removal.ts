@@ -14,7 +14,15 @@ import { recordDisruption } from '../../../reporting/disruptions.js';
 import { cannotDrain, isStillDrained } from '../../drain/drain.js';
 import { drainOf } from '../../drain/remaining.js';
 import { askForPermission } from '../../prepare.js';
-import { ADVANCE, type Context, type NodeContext, type Outcome, type Stage } from '../../types.js';
+import {
+  ADVANCE,
+  cancel,
+  suspend,
+  type Context,
+  type NodeContext,
+  type Outcome,
+  type Stage,
+} from '../../types.js';
 import { waitAside } from '../../waits.js';
 import { terminationObjection } from '../losses.js';
 import { hasPodsLeft, terminate, watchTermination } from '../termination.js';
@@ -49,17 +57,14 @@ export const sendRemoval: Stage = {
     const isOurs = claim !== undefined && !claim.deleting;
     if (!isOurs && run.calls.DeleteNodeClaim) return ADVANCE;
     const closed = budgetObjection(await nodePoolOf(pass, node), now);
-    if (!isOurs || closed) {
-      const { reason, message } = closed ?? whyNotOurs(claim);
-      return { kind: 'cancel', reason, message };
-    }
+    if (!isOurs || closed) return cancel(closed ?? whyNotOurs(claim));
     if (!placementOf(run).deletesFirst && !(await isStillDrained(context)))
       return { kind: 'advance', to: 'AwaitingRoom' };
     delete run.calls.DeleteNodeClaim;
     if (terminatesItself(context)) return terminate(context, instance);
 
     const loss = await terminationObjection(pass, node, { repairId: repair.id, dryRun: false });
-    if (loss) return { kind: 'suspend', reason: loss.reason, message: loss.message };
+    if (loss) return suspend(loss);
     // Karpenter leaves such pods behind too. Only EC2's word that the machine is off releases them.
     if (instance && drainOf(run).result === 'Finished' && (await hasPodsLeft(context)))
       await guardNode(pass);
@@ -75,7 +80,7 @@ async function deleteClaim(context: NodeContext, { name, uid }: NodeClaim): Prom
     kind: 'send',
     name: 'DeleteNodeClaim',
     subject: `${name}/${uid}`,
-    reason: 'DeletingNodeClaim',
+    reason: 'Terminating',
     description: `Deleting NodeClaim ${name}, so that ${instanceId(pass)} is terminated.`,
     async call() {
       try {
@@ -104,7 +109,7 @@ async function watchClaim(context: Context, { subject = '', accepted }: Call): P
   const isKnownDeleted = accepted === true || pass.liveNode?.deleting !== false;
   const reading = services.karpenter.readClaim(name);
   const [found, instance] = await Promise.all([
-    isKnownDeleted ? unlessDenied(reading) : reading,
+    isKnownDeleted ? reading.catch(unlessDenied) : reading,
     services.cloud.describeInstance(instanceId(pass)),
   ]);
   const claim = found?.uid === uid ? found : undefined;
@@ -125,8 +130,8 @@ async function watchClaim(context: Context, { subject = '', accepted }: Call): P
     const message =
       `NodeClaim ${name} is deleted, but ${instanceId(pass)} is not terminated after ${formatDuration(timeout)}. ` +
       'Karpenter may be down, or held up by a pod. Other repairs go on.';
-    return waitAside(context, 'is slow to terminate', { reason: 'SlowNodeClaim', message });
+    return waitAside(context, 'is slow to terminate', { reason: 'SlowTermination', message });
   }
   const message = `Waiting until ${showTime(ends)} for Karpenter to terminate the machine of NodeClaim ${name}.`;
-  return { kind: 'wait', reason: 'DeletingNodeClaim', message, until: now + CLAIM_POLL };
+  return { kind: 'wait', reason: 'Terminating', message, until: now + CLAIM_POLL };
 }

@@ -8,7 +8,7 @@ import { PREVIEW_POLL } from '../../../../policy/preview/preview.js';
 import { deadline, toMillis } from '../../../../support/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../../../support/duration.js';
 import { showTime } from '../../../../support/text.js';
-import { unmarkByName } from '../../../marks/sync.js';
+import { unmark } from '../../../marks/sync.js';
 import type { Pass } from '../../../runtime/pass.js';
 import { requireLeadership } from '../../../runtime/services.js';
 import { cannotDrain } from '../../drain/drain.js';
@@ -137,7 +137,7 @@ async function holdsRoom(context: NodeContext): Promise<boolean> {
   if (!room?.node) return false;
   const { nodeName, instanceID } = room.node;
   const seen = services.cluster.node(nodeName);
-  if (seen?.unschedulable) await unmarkByName(services, nodeName, pass.name);
+  if (seen?.unschedulable) await unmark(services, nodeName, pass.name);
   else if (await shieldWhileServing(context, room.node)) return true;
   // It is remembered for as long as its Node would pass for room.
   if (!seen || !isInService(seen) || instanceIdOf(seen) !== instanceID) room.node = undefined;
@@ -178,7 +178,7 @@ export async function lookAtRoom(context: NodeContext): Promise<Outcome | undefi
 async function giveUpRoom(pass: Pass): Promise<void> {
   const { status, services } = pass;
   if (!status.room) return;
-  if (status.room.node) await unmarkByName(services, status.room.node.nodeName, pass.name);
+  if (status.room.node) await unmark(services, status.room.node.nodeName, pass.name);
   status.room.node = undefined;
   if (await removePlaceholder(services, pass.name)) status.room = undefined;
   else pass.wakeBy(pass.now + DENIED_RETRY);
