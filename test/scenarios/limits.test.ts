@@ -30,7 +30,7 @@ describe('concurrency', () => {
 
     await expectRefusal(world, other, 'ConcurrencyLimit', /web-1/);
     world.leader.kill();
-    await expectRefusal(world, other, 'ConcurrencyLimit');
+    await world.until(() => /limits.minInterval/.test(other.status.message));
     world.leader.kill();
     await expectRepaired(world, other);
     expect(other.timeOf('cordon') - node.timeOf('uncordon')).toBeCloseTo(millis('5m'), -4);

@@ -204,7 +204,7 @@ describe('a repair that a person asks for', () => {
     await world.until(() => node.reason === 'Cordoned');
     node.fault('NTPProblem', 'restart-ntp');
     await world.run('1h');
-    expect([node.reason, ...node.story]).toEqual(['Drained', 'cordon', 'evict', 'restart-ntp']);
+    expect([node.reason, ...node.story]).toEqual(['Cordoned', 'cordon', 'evict', 'restart-ntp']);
     node.request('cancel');
     await ending(world, node);
     expectNoMarks(node);
@@ -214,7 +214,7 @@ describe('a repair that a person asks for', () => {
     const { world, node } = await story();
     askForRepair(world, node, ['drain']);
     await world.run('3h');
-    expect([node.reason, node.cordoned]).toEqual(['Drained', true]);
+    expect([node.reason, node.cordoned]).toEqual(['Cordoned', true]);
     node.request('cancel');
     await ending(world, node);
     expectNoMarks(node);

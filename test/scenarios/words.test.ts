@@ -196,7 +196,7 @@ describe('a request that has not begun in a day', () => {
     node.fault('NTPProblem', 'restart-ntp');
 
     await world.run('1h');
-    expect([node.reason, node.cordoned]).toEqual(['Drained', true]);
+    expect([node.reason, node.cordoned]).toEqual(['Cordoned', true]);
   });
 });
 
