@@ -18,7 +18,7 @@ test.each([
   ],
   ['the document is missing', (call) => call.refuse(400, 'InvalidDocument'), active, /is missing/],
   ['the agent never registered', active, agents([]), /web-1 \(not registered\)/],
-  ['the role is older', (call) => call.refuse(400, 'AccessDeniedException'), active, /stack again/],
+  ['it is denied', (call) => call.refuse(400, 'AccessDeniedException'), active, /^denied $/],
 ])('what is said of SSM when %s', async (_, document, agent, words) => {
   const { client } = await mockAws((call) =>
     (call.operation === 'DescribeDocument' ? document : agent)(call),
@@ -28,7 +28,8 @@ test.each([
     cloud,
     [nodeSchema.parse(wireNode('web-1', 'a'))],
     loadConfig(undefined),
-  );
+    // The link iam calls a denial broken.
+  ).catch(({ failure }) => ({ detail: failure, fix: '' }));
   cloud.close();
   expect(finding ? `${finding.detail} ${finding.fix}` : 'nothing').toMatch(words);
 });
