@@ -5,6 +5,22 @@ import { blockDrain, expectRefusal, expectRepaired, oom, oops, story, told } fro
 const FIFTEEN = { pools: { web: 15 }, zones: ['a', 'b', 'c'] };
 
 describe('a zonal shift', () => {
+  it('keeps its unreachable nodes, with one notice, until it ends', async () => {
+    const { world, node } = await story(FIFTEEN);
+    const end = shiftZone(world, 'a');
+    const dark = world.machines.filter(({ zone }) => zone === 'a').slice(0, 3);
+
+    const faults = dark.map((machine) => machine.cutOff());
+    await world.run('3h');
+
+    expect(world.touched).toEqual([]);
+    expect(dark.map(({ reason }) => reason)).toEqual(Array(3).fill('ZoneShifted'));
+    expect(told(world, /./)).toEqual([expect.stringMatching(/Zone a is shifted/)]);
+    for (const fault of faults.slice(1)) fault.clear();
+    end();
+    await expectRepaired(world, node);
+  });
+
   it('is news again the next time', async () => {
     const { world, node } = await story(FIFTEEN);
 

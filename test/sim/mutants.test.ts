@@ -1,28 +1,22 @@
 import { expect, it } from 'vitest';
 import { CHECKS, invariantOf, INVARIANTS } from './invariants/index.js';
-import { hunt, mutate } from './mutants/hunt.js';
+import { hunt } from './mutants/hunt.js';
 import { MUTANTS } from './mutants/mutants.js';
 
-it.each(Object.entries(INVARIANTS))(
-  'sees a broken receiver break "%s"',
-  async (invariant, words) => {
-    const mutant = MUTANTS.find(
-      ({ breaks, quickFrom }) => quickFrom && invariantOf(breaks) === invariant,
-    );
+it('catches a broken receiver for each invariant, by the check that the mutant names', async () => {
+  const chosen = Object.keys(INVARIANTS).map((invariant) =>
+    MUTANTS.find(({ breaks }) => invariantOf(breaks) === invariant),
+  );
+  expect.assertions(2 * chosen.length);
 
-    const outcome = await hunt(mutant, { from: mutant.quickFrom, count: 300 });
-
-    expect(outcome?.failure).toContain(
-      `Seed ${outcome?.seed}: Broken: ${words} (${mutant.breaks})`,
+  await hunt(chosen, { count: 300 }, ({ name, breaks }, outcome) => {
+    expect(outcome?.failure, name).toContain(
+      `Seed ${outcome?.seed}: Broken: ${INVARIANTS[invariantOf(breaks)]} (${breaks})`,
     );
     expect(outcome.failure).toMatch(/^\d+:\d\d:\d\d\.\d+ +report +\S+ /m);
-  },
-);
+  });
+}, 600_000);
 
 it('has no mutant that names no check', () => {
   expect(CHECKS).toEqual(expect.arrayContaining(MUTANTS.map(({ breaks }) => breaks)));
-});
-
-it('has no mutant that the source has left behind', () => {
-  for (const mutant of MUTANTS) expect(() => mutate(mutant)).not.toThrow();
 });

@@ -49,12 +49,11 @@ async function runSeeds(from: number, count: number, jobs: number, digestFile?: 
 async function huntMutants(words: string, jobs: number) {
   const chosen = MUTANTS.filter(({ name, breaks }) => `${breaks} ${name}`.includes(words));
   let caught = 0;
-  for (const mutant of chosen) {
-    const outcome = await hunt(mutant, { count: 3000, jobs });
+  await hunt(chosen, { count: 3000, jobs }, (mutant, outcome) => {
     if (outcome) caught++;
     console.log(`${mutant.breaks}: a receiver that ${mutant.name}`);
     console.log(`  ${outcome ? outcome.failure.split('\n')[0] : 'SURVIVED 3000 seeds'}`);
-  }
+  });
   console.log(`${caught} of ${chosen.length} mutants were caught.`);
   return chosen.length > 0 && caught === chosen.length;
 }

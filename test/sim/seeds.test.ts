@@ -1,10 +1,11 @@
 import { expect, it } from 'vitest';
-import { STEPS } from '../../src/policy/steps/registry.js';
+import { stepsThat } from '../../src/policy/steps/registry.js';
 import { BREAKDOWNS, MEDDLINGS, SICKNESSES } from './seeds/incidents.js';
 import { KARPENTER_INCIDENTS } from './seeds/karpenter.js';
+import { COMMANDS, DOWNTIMES, OPERATIONS } from './seeds/people.js';
 import { runPool } from './seeds/pool.js';
 import { runSeed } from './seeds/run-seed.js';
-import { addTally, emptyTally } from './seeds/tally.js';
+import { addTally, emptyTally, idleChecks } from './seeds/tally.js';
 
 it('keeps every invariant through 200 seeds, which try every incident, step and check', async () => {
   const total = emptyTally();
@@ -25,10 +26,14 @@ it('keeps every invariant through 200 seeds, which try every incident, step and 
     ...MEDDLINGS,
     ...BREAKDOWNS,
     ...KARPENTER_INCIDENTS,
+    ...COMMANDS,
+    ...DOWNTIMES,
+    ...OPERATIONS,
   });
-  const mishaps = ['crash-before', 'crash-after', 'lost-answer', 'busy', 'late-webhook'];
+  const mishaps = ['crash-before', 'crash-after', 'lost-answer', 'busy', 'late-webhook', 'approve'];
   expect(Object.keys(total.injected)).toEqual(expect.arrayContaining([...incidents, ...mishaps]));
-  expect(Object.keys(total.steps).sort()).toEqual(STEPS.filter((step) => step !== 'record').sort());
+  expect(Object.keys(total.steps).sort()).toEqual(stepsThat((step) => step !== 'record').sort());
+  expect(idleChecks(total)).toEqual([]);
   for (const kind of ['dynamic', 'static', 'auto'])
     expect(total.fleets[`with-${kind}-NodePool`]).toBeGreaterThan(5);
   expect(total.karpenter.receiver).toBeGreaterThan(10);

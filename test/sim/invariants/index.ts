@@ -1,9 +1,10 @@
 import type { World } from '../world.js';
 import { watchCaps } from './caps.js';
+import { watchDowntime } from './downtime.js';
 import { checkNoShields, watchConsolidation, watchKarpenterScope, watchRoom } from './karpenter.js';
 import { checkNothingLeft, checkRepairsEnded } from './leftovers.js';
 import { watchLimits } from './limits.js';
-import { checkNoFinalizers, watchLocalVolumes } from './machines.js';
+import { checkNoFinalizers, watchLocalData } from './machines.js';
 import { watchMoves } from './moves.js';
 import { watchOnce, watchRepairRate } from './once.js';
 import { watchOwnership } from './ownership.js';
@@ -32,7 +33,8 @@ export function watchInvariants(world: World) {
   watchRelease(witness);
   watchTraffic(witness);
   watchVerdicts(witness);
-  watchLocalVolumes(witness);
+  watchLocalData(witness);
+  watchDowntime(witness);
   watchTruth(witness);
   watchCaps(witness);
   watchRepairRate(witness);

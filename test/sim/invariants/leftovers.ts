@@ -4,15 +4,15 @@ import type { Witness } from './witness.js';
 
 /** Reasons to wait that outlast the faults, since only a person or the machines can end them. */
 const LASTING =
-  /^(AwaitingApproval|LocalVolumeAtRisk|ProtectedPodAtRisk|TerminationProtected|BreakerOpen|PoolHalted|DailyCapReached|Cordoned|Drained|Notified|LastDnsPods|AwaitingJobs|DoNotDisrupt|UnsafeEviction|LocalData|NowhereToGo|AwaitedSuccessor|NodeProtected|NodePoolBudget|StaticPoolFull|NoRoom|SlowTermination|PodsNotPlaced|ConditionNotTrue|FailedHold)$/;
+  /^(AwaitingApproval|LocalVolumeAtRisk|DownOnPurpose|ProtectedPodAtRisk|TerminationProtected|BreakerOpen|PoolHalted|DailyCapReached|Cordoned|Drained|Notified|LastDnsPods|AwaitingJobs|DoNotDisrupt|UnsafeEviction|LocalData|NowhereToGo|AwaitedSuccessor|NodeProtected|NodePoolBudget|StaticPoolFull|NoRoom|SlowTermination|PodsNotPlaced|ConditionNotTrue|FailedHold)$/;
 
 /** What a report may say while an alert for a node within the scope still fires. */
 const EXCUSES =
-  /^(SelectorMismatch|StepUnavailable|StepUnavailable|NotInService|DryRun|StepForbidden|NotInService|BeingRemoved|OldInstanceKept|LeftDetached|CancelledByRequest|CancelledByRequest|OptedOut|NotOptedIn)$/;
+  /^(SelectorMismatch|StepUnavailable|NotInService|StepForbidden|BeingRemoved|OldInstanceKept|LeftDetached)$/;
 
 /** With the network calm but the machines still sick, no repair runs on and none is forgotten. */
 export function checkRepairsEnded(witness: Witness) {
-  const canAsk = witness.world.config.alertmanager.url !== '';
+  const { config } = witness.world;
   for (const machine of witness.world.machines) {
     const { repair, phase, reason } = machine.status ?? {};
     const require = (holds, check, why: string) =>
@@ -20,17 +20,16 @@ export function checkRepairsEnded(witness: Witness) {
     if (phase) require(!repair?.slot, 'leftovers/slot', 'still holds a slot');
     if (phase === 'Waiting')
       require(LASTING.test(reason), 'leftovers/wait', 'waits for what has long passed');
-    const open = witness.demands(machine).filter((alert) => canAsk || !witness.lapsed(alert));
-    if (open.length === 0 || !witness.inScope(machine)) continue;
-    const vetoed =
-      machine.report?.spec.requests?.cancel ||
-      machine.status?.history?.some(({ ending }) => EXCUSES.test(ending.reason));
-    const accounted = phase === 'Waiting' || phase === 'Failed' || EXCUSES.test(reason) || vetoed;
-    // An episode that failed is not served twice. With no hold, or past it, it is left to a person.
-    const isNamed =
-      /^(HoldEnded|NodeCapReached)$/.test(reason) &&
-      machine.status.needs?.some(({ problem }) => problem === open[0].labels.problem);
-    require(accounted || isNamed, 'leftovers/forgotten', `${open[0].labels.problem} is forgotten`);
+    if (!witness.inScope(machine) || config.dryRun) continue;
+    for (const alert of witness.demands(machine)) {
+      const { problem } = alert.labels;
+      if (!config.alertmanager.url && witness.lapsed(alert)) continue;
+      if (witness.words.isVetoed(machine, problem)) continue;
+      const last = machine.status?.history?.findLast(({ cause }) => cause.problem === problem);
+      const isExplained = EXCUSES.test(reason) || EXCUSES.test(last?.ending.reason);
+      const accounted = phase === 'Waiting' || phase === 'Failed' || isExplained;
+      require(accounted, 'leftovers/forgotten', `${problem} is forgotten`);
+    }
   }
 }
 

@@ -90,7 +90,8 @@ export function watchLimits(witness: Witness) {
     if (status.failure && status.failure.at !== before?.failure?.at) {
       // Where a step is forbidden, the pool's restarts must go on.
       const halts = !['StepForbidden', 'NodeCapReached'].includes(status.failure.reason);
-      const began = Date.parse((before?.repair ?? status.history.at(-1)).startedAt);
+      const ended = before?.repair ?? status.repair ?? status.history.at(-1);
+      const began = Date.parse(ended.startedAt);
       failures.set(machine, { ...status.failure, halts, began });
     }
     if (status.phase === 'Repaired') failures.delete(machine);

@@ -1,16 +1,26 @@
+import type { Check } from './checks.js';
 import type { Witness } from './witness.js';
 
-/** Only a person can give up the data on a machine's own disks. */
-export function watchLocalVolumes(witness: Witness) {
-  witness.world.timeline.onAction.push(({ kind, machine }) => {
-    if ((kind !== 'terminate' && kind !== 'deleteClaim') || machine.localVolumes.size === 0) return;
+/** Only a person can give up the data on a machine's own disks. It stays when we evict its pod. */
+export function watchLocalData(witness: Witness) {
+  const { timeline, workloads } = witness.world;
+  timeline.onAction.push(({ kind, machine }) => {
+    if (kind !== 'terminate' && kind !== 'deleteClaim') return;
+    const evicted = machine.actions.flatMap(({ pod }) => pod ?? []);
+    const pods = [...machine.pods, ...evicted].filter(({ started }) => started);
+    const isPinned = ({ nodeTerms }) =>
+      nodeTerms?.flat().some(({ values }) => values.includes(machine.name));
+    const data = {
+      'volumes/local': [...machine.localVolumes],
+      'volumes/claimed': pods
+        .flatMap(({ claims }) => claims)
+        .filter((claim) => workloads.hostPaths.has(claim) && workloads.volumes.has(claim)),
+      'volumes/pinned': pods.filter(isPinned).flatMap(({ hostPaths = [] }) => hostPaths),
+    };
     const asked = witness.words.approves(machine, 'loss', 'drain');
-    witness.require(
-      asked,
-      'volumes/local',
-      machine,
-      `terminated with ${[...machine.localVolumes]}`,
-    );
+    for (const [check, names] of Object.entries(data))
+      if (names.length > 0)
+        witness.require(asked, check as Check, machine, `${kind} with ${names}`);
   });
 }
 

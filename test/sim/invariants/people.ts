@@ -1,4 +1,5 @@
 import { millis } from '../world/clock.js';
+import { SHIFTED } from '../world/downtime.js';
 import type { Machine } from '../world/machine.js';
 import type { Witness } from './witness.js';
 
@@ -16,20 +17,22 @@ export function watchProgress(witness: Witness) {
     if (service === 'kubernetes' || service === 'sns') troubledAt = world.now;
   });
 
-  const isSick = (machine: Machine) =>
-    machine.node.ready !== 'True' ||
-    witness
+  const problemsOf = (machine: Machine) => [
+    ...(machine.node.ready === 'True' ? [] : ['NotReady']),
+    ...witness
       .demands(machine)
-      .some(
-        ({ labels }) => labels.problem !== 'NotReady' && witness.knowsOf(machine, labels.problem),
-      );
-  const isLeftOnPurpose = ({ name, lifecycle, status, report }: Machine) =>
+      .map(({ labels }) => labels.problem)
+      .filter((problem) => problem !== 'NotReady' && witness.knowsOf(machine, problem)),
+  ];
+  const isSick = (machine: Machine) =>
+    problemsOf(machine).some((problem) => !witness.words.isVetoed(machine, problem));
+  const isLeftOnPurpose = ({ name, lifecycle, status, node }: Machine) =>
+    config.dryRun ||
+    node.taints.some(({ key }) => key === SHIFTED) ||
     world.nodes.pause ||
     world.alertmanager.silences.meantFor({ node: name }).length > 0 ||
     /^(Warmed|Standby)/.test(lifecycle) ||
-    report?.spec.requests?.cancel ||
-    status?.detached?.kept ||
-    status?.history?.some(({ ending }) => /ByHand|Opted/.test(ending.reason));
+    status?.detached?.kept;
   const isInHand = ({ status }: Machine) =>
     status?.repair?.slot || status?.repair?.steps.at(-1)?.stage === 'Holding';
   const wasNamed = (machine: Machine) =>
@@ -73,7 +76,7 @@ export function watchProgress(witness: Witness) {
     const machine = world.machines.find(({ node }) => node?.uid === spec.nodeUID);
     if (machine && !isSick(machine)) waitingSince.delete(machine);
   });
-  if (!config.dryRun) check();
+  check();
 }
 
 /** One process sends at most ten notices and a digest in a minute, apart from the heartbeat's. */

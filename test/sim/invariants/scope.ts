@@ -3,6 +3,7 @@ import { EPOCH, millis } from '../world/clock.js';
 import type { Machine } from '../world/machine.js';
 import type { Action } from '../world/timeline.js';
 import {
+  CHECKED_LIVE,
   isOff,
   asksForRepair,
   ladderOf,
@@ -23,7 +24,6 @@ const STEPS_FOR = {
   deleteClaim: ['replace'],
   reserve: ['replace'],
 };
-const CHECKED_LIVE = ['cordon', 'command', 'reboot', 'detach', 'terminate', 'deleteClaim'];
 const DISRUPTIVE = ['evict', 'reboot', 'detach', 'terminate', 'deleteClaim'];
 const FORBIDDABLE = {
   reboot: 'reboot',
@@ -95,7 +95,9 @@ export function watchScope(witness: Witness) {
     const { kind, machine } = action;
     const require = (holds, check, why: string) =>
       witness.require(holds, check, machine, `${kind} ${why}`);
-    require(isReal(machine), 'scope/dry-run', 'in a dry run');
+    // A dry run that comes after our termination must not keep the machine's pods and volumes on it.
+    const isEnded = machine.timeOf('terminate') ?? machine.timeOf('deleteClaim');
+    if (!(isEnded && machine.off)) require(isReal(machine), 'scope/dry-run', 'in a dry run');
     // A successor is shielded from scale-down without any alert of its own.
     if (kind === 'annotate' && machine.launchedAt > EPOCH) return;
     checkCause(action, require);

@@ -1,9 +1,7 @@
 import { millis } from '../world/clock.js';
 import type { Machine } from '../world/machine.js';
 import { isSilence, type Made } from '../world/silences.js';
-import type { Witness } from './witness.js';
-
-const CHECKED_LIVE = ['cordon', 'command', 'reboot', 'detach', 'terminate', 'deleteClaim'];
+import { CHECKED_LIVE, type Witness } from './witness.js';
 
 /**
  * A lost silence of a whole node holds until its end or a retry. It binds once Alertmanager has told
@@ -36,9 +34,11 @@ export function watchLostSilences(witness: Witness) {
     const binds = (made: Made) =>
       acknowledged.get(machine)?.has(made) ||
       made.heardBy.get(world.leader) > (retriedAt.get(machine) ?? 0) + millis('1m');
+    if (!silences.made.some(({ lostAt, matchers }) => lostAt && matchers.node === machine.name))
+      return;
     const lost = meantFor(machine).find(
       (made) => made.lostAt && witness.longAgo(made.startsAt) && binds(made),
     );
-    witness.require(!lost, 'silences', machine, `${kind} under the lost silence ${lost?.id}`);
+    witness.require(!lost, 'silences/lost', machine, `${kind} under the lost silence ${lost?.id}`);
   });
 }

@@ -21,7 +21,8 @@ export const INVARIANTS = {
   traffic: 'no Service loses its last target by our label',
   release: 'no pod is released while its machine may run',
   silences: 'a silence that Alertmanager has lost still holds',
-  volumes: 'no local volume is destroyed unasked',
+  volumes: 'no data on a machine is destroyed unasked',
+  downtime: 'no machine that is down on purpose is destroyed unasked',
   finalizers: 'no finalizer of ours is left',
   ownership: "nobody else's cordon or label is removed",
   truth: 'a node is called Repaired only on evidence, and a mistake is corrected',
@@ -47,6 +48,9 @@ export class Violation extends Error {
 
 const FOREIGN_LABELS = ['karpenter.sh/nodepool', 'eks.amazonaws.com/compute-type'];
 export const REMOVAL_TAINTS = ['ToBeDeletedByClusterAutoscaler', 'karpenter.sh/disrupted'];
+
+/** The actions before which the receiver reads everything live. */
+export const CHECKED_LIVE = ['cordon', 'command', 'reboot', 'detach', 'terminate', 'deleteClaim'];
 
 export const undoes = ({ kind }: Action) => kind.startsWith('un');
 export const ladderOf = ({ labels }: WebhookAlert) => labels.remediation?.split(',') ?? [];
@@ -190,7 +194,7 @@ export class Witness {
 
   /** Each call is counted, so make it only where the check applies and nothing excuses it. */
   require(holds: unknown, check: Check, machine: Machine | undefined, detail: string) {
-    if (check.includes('/') && !CHECKS.includes(check)) this.world.fail(`${check} is no check`);
+    if (!CHECKS.includes(check)) this.world.fail(`${check} is no check`);
     this.judged[check] = (this.judged[check] ?? 0) + 1;
     if (holds || !this.heeds(check)) return;
     this.world.fail(new Violation(check, `${machine?.name ?? 'The cluster'}: ${detail}`, machine));

@@ -1,351 +1,350 @@
+import { leaveLoadBalancers } from '../../../src/repair/steps/drain/load-balancers.js';
+import { placementOf } from '../../../src/repair/steps/replace/karpenter/placeholder.js';
 import type { Check } from '../invariants/index.js';
-
-/** A file under src/, a pattern that must match once in it, and its replacement. */
-type Edit = [file: string, pattern: RegExp, replacement: string];
+import { millis } from '../world/clock.js';
 
 export interface Mutant {
   /** What the broken receiver does. */
   name: string;
   /** The check that must catch it. No other counts. */
   breaks: Check;
-  edit: Edit;
-  /** A seed that has caught it. `npm test` hunts from there, and goes on if the seeds have changed. */
-  quickFrom?: number;
+  /** A seed that has caught it. The hunt begins there, and goes on if the seeds have changed. */
+  quickFrom: number;
+  /** A file under src/, and a function or private method in it. */
+  target: `${string}#${string}`;
+  /** Runs in its place, and gets the real one before the arguments. */
+  instead(real, ...args): unknown;
 }
 
-/** Makes a function, or a constant that holds one, return the value and do nothing else. */
-const stub = (file: string, name: string, value = 'undefined'): Edit => [
-  file,
-  new RegExp(`((?:export )?(?:async )?)(function|const) ${name}\\b`),
-  `$1function ${name}() { return ${value}; }\n$1$2 ${name}Replaced`,
-];
+const mutant = (
+  name: string,
+  [breaks, quickFrom]: [Check, number],
+  target: Mutant['target'],
+  instead: Mutant['instead'] = () => undefined,
+): Mutant => ({ name, breaks, quickFrom, target, instead });
 
-const guard = (file: string, name: string) => stub(`repair/policy/guards/${file}.ts`, name);
+export const MUTANTS = [
+  mutant(
+    'ignores the opt-in and opt-out labels',
+    ['scope/opted-in', 1],
+    'policy/guards/scope#optIn',
+  ),
+  mutant(
+    'does not look again before a cloud call',
+    ['scope/opted-in', 1],
+    'repair/lifecycle/checks#findInterruption',
+    async (_, pass) => void (await pass.readNode()),
+  ),
+  mutant("ignores a rule's node_selector", ['scope/cause', 1], 'policy/guards/scope#ruleSelector'),
+  mutant('acts in a dry run', ['scope/dry-run', 1], 'policy/ladder#isDryRun'),
+  mutant('takes forbidden steps', ['scope/forbid', 1], 'policy/guards/scope#notForbidden'),
+  mutant(
+    'believes a forged series',
+    ['scope/condition', 1],
+    'policy/guards/node-state#conditionHolds',
+  ),
+  mutant('waits for no approval', ['scope/approval', 1], 'policy/guards/people#approved'),
+  mutant('ignores a silence', ['scope/silence', 1], 'policy/guards/answers#notSilenced'),
+  mutant('ignores a pause', ['scope/pause', 1], 'policy/guards/people#notPaused'),
+  mutant('ignores a cancel', ['scope/cancel', 1], 'policy/guards/people#notCancelled'),
+  mutant(
+    'repairs a node that another is removing',
+    ['scope/removal', 1],
+    'policy/guards/node-state#notBeingRemoved',
+  ),
+  mutant(
+    "ignores a NodePool's budget",
+    ['scope/pool-budget', 1],
+    'repair/steps/replace/karpenter/objections#budgetObjection',
+  ),
+  mutant(
+    "ignores a person's do-not-disrupt",
+    ['scope/protected', 1],
+    'policy/guards/people#protectionOf',
+  ),
 
-const KARPENTER = 'repair/steps/replace/karpenter';
+  mutant('counts no slots', ['limits/slots', 1], 'policy/guards/slots#noRoomFor'),
+  mutant('leaves no gap between repairs', ['limits/gap', 1], 'policy/guards/slots#gapPassed'),
+  mutant('has no breaker', ['limits/breaker', 1], 'policy/guards/breaker#breakerClosed'),
+  mutant('has no daily cap', ['limits/daily-cap', 1], 'policy/guards/caps#underDailyCap'),
+  mutant(
+    'rounds a percentage up',
+    ['limits/daily-share', 1],
+    'config/shares#nodesIn',
+    (_, { count, percent }, size, least) =>
+      count ?? Math.max(least, Math.ceil((percent * size) / 100)),
+  ),
+  mutant(
+    'gives new nodes no grace',
+    ['limits/new-node', 1],
+    'policy/guards/node-state#newNodeGrace',
+  ),
+  mutant(
+    'halts no pool after a failure',
+    ['limits/halt', 1],
+    'policy/guards/failures#poolNotHalted',
+  ),
+  mutant('holds no node after a failure', ['limits/hold', 1], 'policy/guards/failures#failedHold'),
 
-export const MUTANTS: Mutant[] = [
-  {
-    name: 'ignores the opt-in and opt-out labels',
-    breaks: 'scope/opted-in',
-    edit: guard('scope', 'optIn'),
-    quickFrom: 3,
-  },
-  {
-    name: "ignores a rule's node_selector",
-    breaks: 'scope/cause',
-    edit: guard('scope', 'ruleSelector'),
-  },
-  {
-    name: 'acts in a dry run',
-    breaks: 'scope/dry-run',
-    edit: stub('repair/policy/ladder.ts', 'isDryRun', 'false'),
-  },
-  {
-    name: 'takes forbidden steps',
-    breaks: 'scope/forbid',
-    edit: guard('forbidden', 'notForbidden'),
-  },
-  {
-    name: 'believes a forged series',
-    breaks: 'scope/condition',
-    edit: guard('condition', 'conditionHolds'),
-  },
-  { name: 'waits for no approval', breaks: 'scope/approval', edit: guard('approval', 'approved') },
-  {
-    name: 'never asks Alertmanager again',
-    breaks: 'scope/silence',
-    edit: stub('repair/observe/alerts.ts', 'askAlertmanager'),
-  },
-  { name: 'ignores a pause', breaks: 'scope/pause', edit: guard('pause', 'pauseObjection') },
-  {
-    name: 'does not look again before a cloud call',
-    breaks: 'scope/opted-in',
-    edit: stub(
-      'repair/lifecycle/interrupt.ts',
-      'findInterruption',
-      'arguments[0].readNode().then(() => undefined)',
-    ),
-  },
+  mutant(
+    'takes a lost answer for a call that was not made',
+    ['once/step', 1],
+    'repair/lifecycle/run#confirmAndSend',
+    (real, pass, repair, run, request) => {
+      const call = () =>
+        request.call().catch((error) => {
+          if (error.failure === 'unknown') error.failure = 'busy';
+          throw error;
+        });
+      return real(pass, repair, run, { ...request, call });
+    },
+  ),
+  mutant(
+    'calls AWS before it has written the intent',
+    ['once/step', 1],
+    'repair/lifecycle/run#confirmAndSend',
+    (real, pass, ...rest) => {
+      pass.commit = () => undefined;
+      return real(pass, ...rest).finally(() => delete pass.commit);
+    },
+  ),
+  mutant('remembers nothing of a problem', ['once/episode', 1], 'policy/problems#noteProblem'),
 
-  {
-    name: 'counts no slots',
-    breaks: 'limits/slots',
-    edit: guard('concurrency', 'slotFree'),
-    quickFrom: 5,
-  },
-  {
-    name: 'leaves no gap between repairs',
-    breaks: 'limits/gap',
-    edit: guard('concurrency', 'gapPassed'),
-  },
-  { name: 'has no breaker', breaks: 'limits/breaker', edit: guard('breaker', 'breakerClosed') },
-  {
-    name: 'has no daily cap',
-    breaks: 'limits/daily-cap',
-    edit: guard('daily-cap', 'underDailyCap'),
-  },
-  {
-    name: 'gives new nodes no grace',
-    breaks: 'limits/new-node',
-    edit: guard('node-state', 'newNodeGrace'),
-  },
-  {
-    name: 'halts no pool after a failure',
-    breaks: 'limits/halt',
-    edit: guard('failures', 'poolNotHalted'),
-  },
-  {
-    name: 'holds no node after a failure',
-    breaks: 'limits/hold',
-    edit: guard('failures', 'failedHold'),
-  },
+  mutant(
+    'takes every drain for finished',
+    ['budgets/drained', 1],
+    'repair/steps/drain/remaining#remainingPods',
+    () => [],
+  ),
+  mutant(
+    'proceeds whenever a drain times out',
+    ['budgets/drained', 1],
+    'repair/steps/drain/drain#proceedsOnTimeout',
+    () => true,
+  ),
+  mutant(
+    'terminates without a successor',
+    ['budgets/successor', 1],
+    'policy/liveness#isDown',
+    () => true,
+  ),
+  mutant(
+    'does not count the budgets of pods that came back',
+    ['latecomers/budget', 1],
+    'repair/steps/drain/remaining#findRemaining',
+    async (real, context) => ({ ...(await real(context)), needed: [] }),
+  ),
+  mutant(
+    'excludes a node from load balancers while its drain is blocked',
+    ['traffic/last-target', 1],
+    'repair/steps/drain/load-balancers#rejoinLoadBalancers',
+    (_, context) => leaveLoadBalancers(context),
+  ),
 
-  {
-    name: 'takes a lost answer for a call that was not made',
-    breaks: 'once/step',
-    edit: [
-      'repair/lifecycle/send.ts',
-      /error\.failure !== 'unknown'/,
-      "error.failure !== 'unknown' || Object.assign(error, { failure: 'busy' })",
-    ],
-    quickFrom: 50,
-  },
-  {
-    name: 'calls AWS before it has written the intent',
-    breaks: 'once/step',
-    edit: ['repair/lifecycle/send.ts', /await pass\.commit\([^;]*\);/, ''],
-  },
-  {
-    name: 'serves an alert again when it is repeated',
-    breaks: 'once/episode',
-    edit: stub('repair/lifecycle/transitions.ts', 'markServed'),
-  },
+  mutant('puts no shield on', ['shields/consolidated', 1], 'repair/marks/sync#shieldOf', () => []),
+  mutant(
+    'does not shield the node that was launched for it',
+    ['shields/consolidated', 1],
+    'repair/steps/replace/successor#shieldWhileServing',
+    () => true,
+  ),
+  mutant(
+    'leaves the drain to Karpenter',
+    ['claims/drained', 1],
+    'repair/steps/replace/karpenter/room#goOn',
+    (real, context) => {
+      placementOf(context.run).deletesFirst = true;
+      return real(context, { kind: 'advance', to: 'KeepingEvidence' });
+    },
+  ),
+  mutant(
+    'drains a Karpenter node before there is room',
+    ['room/first', 1],
+    'repair/steps/index#stageAfter',
+    (real, pass, run) => {
+      const next = real(pass, run);
+      return next === 'AwaitingRoom' ? 'Draining' : next;
+    },
+  ),
+  mutant(
+    'lets a Node own the placeholder',
+    ['room/heard', 1],
+    'cluster/placeholder#placeholderPod',
+    (real, report, placeholder, image) =>
+      real(report, { ...placeholder, owner: { ...placeholder.owner, kind: 'Node' } }, image),
+  ),
+  mutant(
+    "keeps the new node's shield and the placeholder",
+    ['remains/shield', 1],
+    'repair/steps/replace/karpenter/room#giveUpRoom',
+    (_, { status }) => void (status.room = undefined),
+  ),
 
-  {
-    name: 'takes every drain for finished',
-    breaks: 'budgets/drained',
-    edit: stub('repair/steps/remaining.ts', 'remainingPods', '[]'),
-    quickFrom: 1,
-  },
-  {
-    name: 'proceeds whenever a drain times out',
-    breaks: 'budgets/drained',
-    edit: ['repair/steps/drain.ts', /config\.drain\.onTimeout === 'proceed'/, 'true'],
-  },
-  {
-    name: 'terminates without a successor',
-    breaks: 'budgets/successor',
-    edit: stub('repair/policy/liveness.ts', 'isDown', 'true'),
-  },
+  mutant(
+    'takes shutting-down for off',
+    ['release/off', 1],
+    'policy/liveness#isGone',
+    (real, instance) => real(instance) || instance.state === 'shutting-down',
+  ),
+  mutant(
+    'evicts without grace',
+    ['release/off', 1],
+    'repair/steps/drain/evictions#evictionRound',
+    (real, pass, pods) =>
+      real(pass, pods, (pod) => pass.services.cluster.evict(pod, { immediately: true })),
+  ),
+  mutant(
+    'forgets a silence that Alertmanager has lost',
+    ['silences/lost', 1],
+    'repair/observe/silences#withLostSilences',
+    (_, pass, answer) => answer,
+  ),
+  mutant(
+    'looks for no data on the machine',
+    ['volumes/local', 1],
+    'repair/steps/replace/losses#localData',
+  ),
+  mutant(
+    'overlooks a claimed hostPath',
+    ['volumes/claimed', 1],
+    'repair/observe/local-data#dataOf',
+    async (real, ...args) => ({ ...(await real(...args)), volumes: [] }),
+  ),
+  mutant(
+    "overlooks a pinned pod's hostPath",
+    ['volumes/pinned', 1],
+    'policy/local-data#pinnedPaths',
+    () => [],
+  ),
+  mutant(
+    'takes a machine that a person reboots for dead',
+    ['downtime/return', 1],
+    'policy/guards/liveness#hadTimeToReturn',
+  ),
+  mutant(
+    'replaces a machine that a person has stopped',
+    ['downtime/stopped', 1],
+    'repair/steps/replace/losses#plannedStop',
+  ),
+  mutant(
+    'repairs the nodes of a shifted zone',
+    ['downtime/shift', 1],
+    'policy/guards/liveness#zoneNotShifted',
+  ),
 
-  {
-    name: 'does not count the budgets of pods that came back',
-    breaks: 'latecomers/budget',
-    edit: ['repair/steps/remaining.ts', /overBudget\(latecomers, budgets\)/, '[]'],
-    quickFrom: 15,
-  },
-  {
-    name: 'excludes a node from load balancers while its drain is blocked',
-    breaks: 'traffic/last-target',
-    edit: [
-      'repair/steps/exclusion.ts',
-      /(?<=run\.exclusion = undefined;\s+await )change\(pass, unexclude\)/,
-      'change(pass, exclude); run.exclusion = { at: pass.timestamp() }',
-    ],
-    quickFrom: 62,
-  },
+  mutant(
+    'never takes its finalizer off',
+    ['finalizers/left', 1],
+    'repair/marks/changes#fenceChange',
+    (real, node, report, wanted) =>
+      real(node, report, { ...wanted, finalizer: wanted.finalizer || undefined }),
+  ),
+  mutant(
+    'takes every cordon for its own',
+    ['ownership/removed', 1],
+    'policy/marks#cordonNoteOn',
+    (real, node) => real(node) && { ...real(node), cordon: true },
+  ),
+  mutant(
+    'takes every exclusion label for its own',
+    ['ownership/removed', 1],
+    'policy/marks#cordonNoteOn',
+    (real, node) => real(node) && { ...real(node), label: true },
+  ),
+  mutant(
+    "forgets the autoscaler annotation's earlier value",
+    ['ownership/removed', 1],
+    'policy/marks#shieldOn',
+    (real, node) => {
+      const { reports, earlier } = real(node);
+      return {
+        reports,
+        earlier: Object.fromEntries(Object.keys(earlier).map((key) => [key, null])),
+      };
+    },
+  ),
 
-  {
-    name: 'puts no shield on',
-    breaks: 'shields/consolidated',
-    edit: stub('repair/steps/shield.ts', 'shield', '{}'),
-    quickFrom: 3,
-  },
-  {
-    name: 'does not shield the node that was launched for it',
-    breaks: 'shields/consolidated',
-    edit: [`${KARPENTER}/room.ts`, /await shieldWhileServing\([^)]*\)/, 'seen'],
-  },
-  {
-    name: 'leaves the drain to Karpenter',
-    breaks: 'claims/drained',
-    edit: [
-      `${KARPENTER}/room.ts`,
-      /run\.deletesFirst = undefined;/,
-      "run.deletesFirst = true; return { kind: 'advance', to: 'KeepingEvidence' };",
-    ],
-    quickFrom: 3,
-  },
-  {
-    name: 'drains a Karpenter node before there is room',
-    breaks: 'room/first',
-    edit: [
-      `${KARPENTER}/index.ts`,
-      /awaitRoom,\s+checkPlacement\(.*/,
-      "{ name: 'AwaitingRoom', run: async () => ({ kind: 'advance' }) },",
-    ],
-    quickFrom: 6,
-  },
-  {
-    name: "keeps the new node's shield and the placeholder",
-    breaks: 'remains/shield',
-    edit: stub(`${KARPENTER}/room.ts`, 'giveUpRoom', 'void (arguments[0].status.room = undefined)'),
-    quickFrom: 16,
-  },
-  {
-    name: 'lets a Node own the placeholder',
-    breaks: 'room/heard',
-    edit: ['cluster/placeholder.ts', /\[owner\]/, "[{ ...owner, kind: 'Node' }]"],
-  },
-  {
-    name: 'calls a pod placed that has not been made again',
-    breaks: 'truth/pods-made',
-    edit: stub(`${KARPENTER}/recreation.ts`, 'notYetRecreated', '[]'),
-  },
-  {
-    name: "ignores a NodePool's budget",
-    breaks: 'scope/pool-budget',
-    edit: stub(`${KARPENTER}/objections.ts`, 'budgetObjection'),
-  },
-  {
-    name: "ignores a person's do-not-disrupt",
-    breaks: 'scope/protected',
-    edit: guard('protected-node', 'protectionOf'),
-  },
+  mutant(
+    'verifies nothing',
+    ['truth/alertmanager', 1],
+    'repair/observe/alerts#judgeProblem',
+    () => 'cleared',
+  ),
+  mutant(
+    'assumes that a reboot happened',
+    ['truth/booted', 1],
+    'repair/steps/reboot#hasBooted',
+    (_, { run }) => run.calls.RebootInstances !== undefined,
+  ),
+  mutant(
+    "ignores an alert's settle",
+    ['truth/settle', 1],
+    'policy/verdict#settleFor',
+    (_, { config }) => config.verify.settle,
+  ),
+  mutant("ignores the Node's condition", ['truth/condition', 1], 'policy/verdict#reportsProblem'),
+  mutant(
+    'puts no cordon back',
+    ['truth/cordoned-again', 1],
+    'repair/lifecycle/failure#restoreCordon',
+  ),
+  mutant(
+    'calls a pod placed that has not been made again',
+    ['truth/pods-made', 1],
+    'repair/steps/replace/karpenter/recreation#notYetRecreated',
+    () => [],
+  ),
 
-  {
-    name: 'takes shutting-down for off',
-    breaks: 'release/off',
-    edit: [
-      'repair/steps/replace/termination.ts',
-      /if \(isGone\(instance\)\)/,
-      'if (isGoing(instance))',
-    ],
-    quickFrom: 6,
-  },
-  {
-    name: 'evicts without grace',
-    breaks: 'release/off',
-    edit: [
-      'repair/steps/evictions.ts',
-      /cluster\.evict\(pod\)/,
-      'cluster.evict(pod, { immediately: true })',
-    ],
-  },
+  mutant('finds nothing overdue', ['progress/told', 1], 'policy/needs#shortfallsOf', () => []),
+  mutant('has no cap for one node', ['bounds/node-cordons', 1], 'policy/guards/caps#underNodeCap'),
+  mutant(
+    'sends a crowd of notices one by one',
+    ['bounds/notices', 1],
+    'notices/courier#sendNext',
+    function (real) {
+      this.triedAt.clear();
+      return real();
+    },
+  ),
+  mutant(
+    'reopens a repair that has ended',
+    ['moves/table', 1],
+    'repair/lifecycle/finalize#finalize',
+    async (real, pass, repair, ending) => {
+      await pass.save();
+      repair.ending = undefined;
+      await pass.save();
+      repair.ending = ending;
+      return real(pass, repair, ending);
+    },
+  ),
+  mutant(
+    'drops a repair without filing it',
+    ['moves/ending', 1],
+    'repair/lifecycle/transitions#moveToHistory',
+    (_, { status }) => void (status.repair = undefined),
+  ),
 
-  {
-    name: 'looks for no local volume',
-    breaks: 'volumes/local',
-    edit: stub('repair/steps/replace/losses.ts', 'findLoss'),
-    quickFrom: 39,
-  },
-  {
-    name: 'never takes its finalizer off',
-    breaks: 'finalizers/left',
-    edit: [
-      'repair/steps/replace/fence-marks.ts',
-      /wanted\.finalizer \?\? /,
-      'wanted.finalizer || ',
-    ],
-    quickFrom: 6,
-  },
-
-  {
-    name: 'takes every cordon for its own',
-    breaks: 'ownership/removed',
-    edit: ['repair/steps/marks.ts', /const cordon = [^;]*;/, 'const cordon = true;'],
-    quickFrom: 23,
-  },
-  {
-    name: 'takes every exclusion label for its own',
-    breaks: 'ownership/removed',
-    edit: ['repair/steps/marks.ts', /label: held\?\.label === true/, 'label: true'],
-  },
-  {
-    name: "forgets the autoscaler annotation's earlier value",
-    breaks: 'ownership/removed',
-    edit: ['repair/steps/shield.ts', /= mark\.previous/, '= null'],
-  },
-
-  {
-    name: "ignores an alert's settle",
-    breaks: 'truth/settle',
-    edit: stub('repair/policy/verdict.ts', 'settleFor', 'arguments[0].config.verify.settle'),
-    quickFrom: 67,
-  },
-  {
-    name: "ignores the Node's condition",
-    breaks: 'truth/condition',
-    edit: stub('repair/policy/verdict.ts', 'reportsProblem', 'false'),
-  },
-  {
-    name: 'puts no cordon back',
-    breaks: 'truth/cordoned-again',
-    edit: stub('repair/lifecycle/recordon.ts', 'restoreCordon'),
-  },
-  {
-    name: 'has no cap for one node',
-    breaks: 'bounds/node-cordons',
-    edit: guard('node-cap', 'underNodeCap'),
-    quickFrom: 20,
-  },
-
-  {
-    name: 'gives up a repair without its clean-up',
-    breaks: 'moves/table',
-    edit: [
-      'repair/lifecycle/transitions.ts',
-      /return repair\.ending;/,
-      'pass.status.repair = undefined; $&',
-    ],
-    quickFrom: 1,
-  },
-
-  {
-    name: 'never lifts its shield',
-    breaks: 'leftovers/marks',
-    edit: stub('repair/steps/shield.ts', 'unshield', '{}'),
-    quickFrom: 1,
-  },
-  {
-    name: 'forgets a detached instance',
-    breaks: 'leftovers/detached',
-    edit: stub(
-      'repair/steps/replace/auto-scaling/review.ts',
-      'reviewDetached',
-      'void (arguments[0].status.detached = undefined)',
-    ),
-  },
-  {
-    name: 'has no deadlines',
-    breaks: 'leftovers/slot',
-    edit: ['repair/steps/verify.ts', /deadline\(run\.stageSince, timeout\)/, 'now + timeout'],
-  },
-  {
-    name: 'finds nothing overdue',
-    breaks: 'progress/told',
-    edit: stub('repair/policy/needs.ts', 'shortfallsOf', '[]'),
-    quickFrom: 1,
-  },
-  {
-    name: 'sends a crowd of notices one by one',
-    breaks: 'bounds/notices',
-    edit: ['notices/courier.ts', /const isCrowd = [^;]*;/, 'const isCrowd = false;'],
-  },
-  {
-    name: 'tells nobody',
-    breaks: 'leftovers/told',
-    edit: stub('repair/reporting/outbox.ts', 'tell'),
-  },
-  {
-    name: 'verifies nothing',
-    breaks: 'truth/alertmanager',
-    edit: stub('repair/observe/alerts.ts', 'judgeProblem', "'cleared'"),
-  },
-  {
-    name: 'assumes that a reboot happened',
-    breaks: 'truth/booted',
-    edit: stub('repair/steps/reboot.ts', 'hasBooted', 'arguments[0].run.sentAt !== undefined'),
-  },
+  mutant(
+    'lets a cancel swallow later problems',
+    ['leftovers/forgotten', 1],
+    'policy/problems#isServed',
+    (real, facts, alert) => real(facts, alert) || facts.status.seenRequests?.cancel !== undefined,
+  ),
+  mutant(
+    'never lifts its shield',
+    ['leftovers/marks', 1],
+    'repair/marks/changes#shieldChange',
+    (real, node, report, wanted) => (wanted.shield ? real(node, report, wanted) : {}),
+  ),
+  mutant(
+    'forgets a detached instance',
+    ['leftovers/detached', 1],
+    'repair/steps/replace/auto-scaling/review#reviewDetached',
+    (_, { status }) => void (status.detached = undefined),
+  ),
+  mutant('has no deadline for a cure', ['leftovers/slot', 1], 'policy/verdict#verifyTimeout', () =>
+    millis('20d'),
+  ),
+  mutant('tells nobody', ['leftovers/told', 1], 'repair/reporting/outbox#tell'),
 ];

@@ -2,9 +2,11 @@ import type { World } from '../world.js';
 import { millis, type Span } from '../world/clock.js';
 import type { Machine } from '../world/machine.js';
 import type { Call, Mishap } from '../world/replica.js';
+import type { StoredPod } from '../world/workloads.js';
 import { BREAKDOWNS, DECEPTIONS, MEDDLINGS, SICKNESSES } from './incidents.js';
 import { KARPENTER_INCIDENTS } from './karpenter.js';
-import type { Random } from './random.js';
+import { COMMANDS, DOWNTIMES, OPERATIONS } from './people.js';
+import { Random } from './random.js';
 
 const MILESTONES = [
   'cordon',
@@ -20,11 +22,20 @@ const MILESTONES = [
   'deleteClaim',
 ];
 
+const { badKernel, cutOff, stop } = SICKNESSES;
+
+const keepsData = ({ workload }: StoredPod) =>
+  workload.local || workload.hostPath || workload.pod?.hostPaths;
+
 /** Everything that goes wrong in one seed, until `calm` is called. */
 export class Chaos {
   counts: Record<string, number> = {};
   /** The longest that a cache lags. */
   lag: number;
+  /** How long the faults last beyond their usual end. */
+  overtime = 0;
+  /** For what is drawn at each call, so that one call more or less leaves the incidents as they were. */
+  private noise: Random;
   private raging = true;
   private undos = new Set<() => unknown>();
 
@@ -32,6 +43,7 @@ export class Chaos {
     readonly world: World,
     readonly random: Random,
   ) {
+    this.noise = new Random(random.between(0, 2 ** 31));
     this.lag = millis(random.pick([50, 50, '2s', '45s']));
   }
 
@@ -49,6 +61,12 @@ export class Chaos {
     scatter(SICKNESSES, 0, 3, anyone);
     scatter(MEDDLINGS, 0, 3, () => patient() ?? anyone());
     scatter(BREAKDOWNS, 0, 3, anyone);
+    scatter(COMMANDS, 0, 3, () => patient() ?? anyone());
+    scatter(DOWNTIMES, 0, 1, anyone);
+    if (random.chance(0.4)) scatter(OPERATIONS, 1, 2, anyone);
+    if (world.machines.length > 12) this.strike({ procession: SICKNESSES.procession }, anyone());
+    const keepers = world.machines.filter(({ pods }) => pods.some(keepsData));
+    if (random.chance(0.6)) this.strike({ badKernel, cutOff, stop }, random.pick(keepers));
     if (world.karpenter.pools.size > 0) {
       const claimed = (machines: Machine[]) =>
         random.pick(machines.filter(({ node }) => node?.claim));
@@ -85,6 +103,11 @@ export class Chaos {
     this.later('5s', longest, () => this.undos.delete(undo) && undo());
   }
 
+  beyondTheNight(undo: () => unknown, span: Span) {
+    this.undos.add(undo);
+    this.overtime = Math.max(this.overtime, millis(span));
+  }
+
   private count(name: string) {
     this.counts[name] = (this.counts[name] ?? 0) + 1;
   }
@@ -103,7 +126,14 @@ export class Chaos {
     world.timeline.onAction.push(({ kind, machine }) => {
       if (!this.raging || !MILESTONES.includes(kind) || !random.chance(rate)) return;
       const own = machine.nodePool ? [KARPENTER_INCIDENTS, KARPENTER_INCIDENTS] : [];
-      const incidents = random.pick([SICKNESSES, MEDDLINGS, MEDDLINGS, BREAKDOWNS, ...own]);
+      const incidents = random.pick([
+        SICKNESSES,
+        MEDDLINGS,
+        MEDDLINGS,
+        COMMANDS,
+        BREAKDOWNS,
+        ...own,
+      ]);
       this.later(0, random.pick([50, '5s', '1m']), () => this.strike(incidents, machine));
     });
   }
@@ -121,7 +151,7 @@ export class Chaos {
   }
 
   private upsetCalls() {
-    const { random, world } = this;
+    const { noise: random, world } = this;
     const rate = random.pick([0, 0.01, 0.04, 0.12]);
     world.latency = () => random.between(1, 40);
     world.watchLag = () => (this.raging ? random.between(1, this.lag) : 20);
@@ -135,14 +165,14 @@ export class Chaos {
   }
 
   private mishapFor({ name, writes }: Call): Mishap {
-    const mishaps: Mishap[] = ['lost-request', 'busy', { slow: this.random.between('1s', '12s') }];
+    const mishaps: Mishap[] = ['lost-request', 'busy', { slow: this.noise.between('1s', '12s') }];
     if (writes) mishaps.push('crash-before', 'crash-after', 'lost-answer');
     if (['changeNode', 'replaceSpec', 'replaceStatus'].includes(name)) mishaps.push('conflict');
-    return this.random.pick(mishaps);
+    return this.noise.pick(mishaps);
   }
 
   private upsetDeliveries() {
-    const { random, world } = this;
+    const { noise: random, world } = this;
     const rate = random.pick([0, 0.1, 0.4]);
     world.alertmanager.deliveries = () => {
       if (!this.raging || !random.chance(rate)) return [0];

@@ -97,6 +97,11 @@ export const SICKNESSES: Record<string, Incident> = {
     const signal = { condition: 'HardwareErrorFatal', forged: true };
     passing(chaos, machine.fault('HardwareErrorFatal', 'replace', signal));
   },
+  procession(chaos) {
+    // Each has a problem of its own, so that no breaker opens before the daily cap is reached.
+    for (const each of chaos.world.machines)
+      chaos.later(0, '3m', () => each.fault(`Worn${each.uid.slice(5)}`, 'cordon', { curedBy: [] }));
+  },
   noisyRules({ world }) {
     for (const each of world.machines)
       for (const problem of ['FDPressure', 'ThreadPressure']) each.fault(problem, 'notify');
@@ -175,10 +180,6 @@ export const MEDDLINGS: Record<string, Incident> = {
     chaos.forAWhile(chaos.world.alertmanager.silence({ node: name }, undefined, '15m'), '20m'),
   lostSilence,
   pause: (chaos) => chaos.forAWhile(chaos.world.pause('upgrade')),
-  cancel: (_, machine) => machine.report && machine.request('cancel'),
-  retry({ world }) {
-    for (const each of world.machines) if (each.phase === 'Failed') each.request('retry');
-  },
   refresh(chaos, { pool }) {
     chaos.world.aws.group(pool).refreshing = true;
     chaos.forAWhile(() => (chaos.world.aws.group(pool).refreshing = false));

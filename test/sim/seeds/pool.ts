@@ -17,40 +17,43 @@ export interface Outcome {
   check?: Check;
 }
 
-export interface PoolOptions {
+export interface Range {
   from: number;
   count: number;
-  jobs?: number;
-  /** Changes the receiver's source on its way into the bundle. */
-  plugins?: Plugin[];
-  /** No other check ends a seed. */
-  only?: Check;
-  /** Returning true ends the run. */
-  onOutcome(outcome: Outcome): boolean | void;
+  /** The name of a mutant to run in place of the receiver. Only its check ends a seed. */
+  mutant?: string;
 }
+
+/** Returning true ends the run. */
+type OnOutcome = (outcome: Outcome) => boolean | void;
 
 /** Inside node_modules, so that the bundle finds the packages. */
 const CACHE = fileURLToPath(new URL('../../../node_modules/.cache', import.meta.url));
 
-/** Runs seeds in threads, from one bundle of the simulator and the receiver. */
-export async function runPool({ from, count, jobs = 1, plugins, only, onOutcome }: PoolOptions) {
-  mkdirSync(CACHE, { recursive: true });
-  const folder = mkdtempSync(join(CACHE, 'sim-'));
-  const outfile = join(folder, 'worker.mjs');
-  const workers: Worker[] = [];
+async function play(workers: Worker[], { from, count, mutant }: Range, onOutcome: OnOutcome) {
   let next = from;
-
   async function work(worker: Worker) {
     while (next < from + count) {
       const seed = next++;
-      worker.postMessage(seed);
+      worker.postMessage({ seed, mutant });
       const [outcome] = await once(worker, 'message').catch((cause) => {
         throw new Error(`Seed ${seed} ended the process: npm run sim -- --seed ${seed}`, { cause });
       });
       if (onOutcome(outcome)) next = Infinity;
     }
   }
+  await Promise.all(workers.map(work));
+}
 
+/** Threads that run seeds from one bundle of the simulator and the receiver, which plugins may change. */
+export async function withPool(
+  { jobs = 1, plugins = [] as Plugin[] },
+  use: (play: (range: Range, onOutcome: OnOutcome) => Promise<void>) => Promise<void>,
+) {
+  mkdirSync(CACHE, { recursive: true });
+  const folder = mkdtempSync(join(CACHE, 'sim-'));
+  const outfile = join(folder, 'worker.mjs');
+  const workers: Worker[] = [];
   try {
     const entryPoints = [fileURLToPath(new URL('worker.ts', import.meta.url))];
     await build({
@@ -64,15 +67,19 @@ export async function runPool({ from, count, jobs = 1, plugins, only, onOutcome 
       logLevel: 'silent',
     });
     // The receiver makes much short-lived garbage, which a larger nursery collects less often.
-    const options = {
-      execArgv: [],
-      workerData: { only },
-      resourceLimits: { maxYoungGenerationSizeMb: 96 },
-    };
-    while (workers.length < Math.min(jobs, count)) workers.push(new Worker(outfile, options));
-    await Promise.all(workers.map(work));
+    const options = { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 96 } };
+    while (workers.length < jobs) workers.push(new Worker(outfile, options));
+    await use((range, onOutcome) => play(workers, range, onOutcome));
   } finally {
     await Promise.all(workers.map((worker) => worker.terminate()));
     rmSync(folder, { recursive: true });
   }
+}
+
+export function runPool({
+  jobs = 1,
+  onOutcome,
+  ...range
+}: Range & { jobs?: number; onOutcome: OnOutcome }) {
+  return withPool({ jobs: Math.min(jobs, range.count) }, (play) => play(range, onOutcome));
 }

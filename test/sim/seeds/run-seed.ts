@@ -41,6 +41,10 @@ function heal(world: World) {
   for (const machine of world.machines) {
     for (const fault of machine.faults) fault.clear();
     if (machine.state === 'stopped') machine.terminate();
+    // A cordon or a drain that a person asked for lasts until they end it.
+    const { repair, request } = machine.status ?? {};
+    const asked = [repair?.cause.requestedAt && repair.cause.ladder, request?.steps].flat();
+    if (asked.includes('cordon') || asked.includes('drain')) machine.request('cancel');
   }
 }
 
@@ -79,6 +83,7 @@ export async function runSeed(
   try {
     chaos.unleash('30m');
     await world.run('35m');
+    await world.run(chaos.overtime);
     world.timeline.note('world', 'the faults stop');
     chaos.calm();
     // Replicas that run as pods may have no node left to run on.

@@ -3,6 +3,7 @@ import type { World, WorldOptions } from '../world.js';
 import type { NodePoolOptions } from '../world/karpenter.js';
 import { OPT_IN, OPT_OUT, POOL } from '../world/machine.js';
 import { UNSCHEDULABLE } from '../world/nodes.js';
+import { onlyOn } from '../world/workloads.js';
 import type { Random } from './random.js';
 
 /** Each list begins with the default, or a shorter stand-in for it. */
@@ -72,8 +73,14 @@ export function randomOptions(random: Random): WorldOptions {
   if (nodePools && random.chance(0.3)) nodePools['spare'] = randomNodePool(random);
   if (nodePools) delete pools['batch'];
   const karpenter = { enabled: nodePools !== undefined && random.chance(0.95) };
+  const config = { ...randomConfig(random, lease), karpenter };
+  // Only here is a percentage more than the least that it allows. Half of 13 or 15 must be rounded.
+  if (!nodePools && random.chance(0.06)) {
+    Object.assign(pools, { web: 7, batch: random.pick([6, 8]) });
+    config.limits.maxPerDay = '50%';
+  }
   return {
-    config: { ...randomConfig(random, lease), karpenter },
+    config,
     pools,
     nodePools,
     lease,
@@ -101,6 +108,10 @@ function addWorkloads(world: World, random: Random) {
   add(0.6, { name: 'cart', on: on(3), minAvailable: random.pick([2, 2, 3]), unready });
   add(0.5, { name: 'db', kind: 'StatefulSet', on: on(2), minAvailable: 1, volumeDetachesIn });
   add(0.3, { name: 'shard', kind: 'StatefulSet', on: on(2), volumeDetachesIn, local: true });
+  add(0.12, { name: 'ledger', kind: 'StatefulSet', on: on(1), hostPath: true });
+  const [home] = on(1);
+  const pinned = { hostPaths: ['/data/pg'], nodeTerms: onlyOn(home) };
+  add(0.12, { name: 'postgres', kind: 'StatefulSet', on: [home], pod: pinned });
   add(0.3, { name: 'coredns', on: on(2), ...dns });
   add(0.3, { name: 'slow', on: on(2), stopsIn: '90s' });
   add(0.2, { name: 'proxy', kind: 'Mirror', on: on(2) });

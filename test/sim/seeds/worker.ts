@@ -1,11 +1,14 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import { shortHash } from '../../../src/reports/schema.js';
 import { Violation } from '../invariants/index.js';
+import { MUTANTS } from '../mutants/mutants.js';
 import { describeFailure, runSeed } from './run-seed.js';
 import { tallyOf } from './tally.js';
 
-parentPort.on('message', async (seed: number) => {
-  const result = await runSeed(seed, workerData);
+parentPort.on('message', async ({ seed, mutant: name }) => {
+  const mutant = MUTANTS.find((each) => each.name === name);
+  Object.assign(globalThis, { mutant });
+  const result = await runSeed(seed, { only: mutant?.breaks });
   const { error, world, injected, judged } = result;
   parentPort.postMessage({
     seed,

@@ -9,6 +9,9 @@ const NAME = 'node-remediator';
 export class Fleet {
   restartsIn: Span = '10s';
   started = 0;
+  private outages = 0;
+  /** Replicas outside the cluster that are to start once the outage is over. */
+  private owed = 0;
   private pods = new Map<Replica, StoredPod>();
   private backingOff = new Set<StoredPod>();
 
@@ -31,6 +34,28 @@ export class Fleet {
     this.world.workloads.add({ name: NAME, namespace: NAME, on: nodeNames });
   }
 
+  /** No replica runs until the returned function is called. */
+  scaleToZero() {
+    this.outages++;
+    for (const replica of this.world.replicas) replica.kill('is scaled away');
+    return () => {
+      this.outages--;
+      this.follow();
+    };
+  }
+
+  /** A replica reads its configuration once, so a change of it replaces them all. */
+  reconfigure(part: object, values: object) {
+    const { clock, timeline } = this.world;
+    const scaleUp = this.scaleToZero();
+    // The calls that are on their way arrive first.
+    clock.after('1s', () => {
+      timeline.note('person', `configures ${JSON.stringify(values)}`);
+      Object.assign(part, values);
+      scaleUp();
+    });
+  }
+
   died(replica: Replica) {
     const { world } = this;
     const pod = this.pods.get(replica);
@@ -39,7 +64,7 @@ export class Fleet {
     this.pods.delete(replica);
     if (pod) this.backingOff.add(pod);
     world.clock.after(this.restartsIn, () => {
-      if (!pod) return void this.start();
+      if (!pod) this.owed++;
       this.backingOff.delete(pod);
       this.follow();
     });
@@ -51,6 +76,8 @@ export class Fleet {
       if (!pod.machine.reachable || !this.world.workloads.pods.has(pod)) replica.kill();
       else if (pod.deleteBy) replica.terminate();
     }
+    if (this.outages > 0) return;
+    for (; this.owed > 0; this.owed--) this.start();
     for (const pod of this.world.workloads.of(NAME)) {
       const idle = ![...this.pods.values()].includes(pod) && !this.backingOff.has(pod);
       if (idle && pod.ready && !pod.deleteBy && pod.machine.reporting) this.start(pod);

@@ -91,6 +91,7 @@ export class Machine {
   /** When it began to leave its group, and to shut down. */
   leftAt?: number;
   shutDownAt?: number;
+  stoppedAt?: number;
   shutDownFrom: Instance['state'] = 'running';
   private callOffUnknown?: () => void;
 
@@ -218,6 +219,7 @@ export class Machine {
   stop() {
     this.world.timeline.note('aws', `${this.name} stops`);
     this.state = 'stopped';
+    this.stoppedAt = this.world.now;
     this.refresh();
     this.world.aws.checkHealth(this);
   }
