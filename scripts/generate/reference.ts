@@ -1,12 +1,12 @@
 import { Registry } from 'prom-client';
 import { z } from 'zod';
 import { configSchema } from '../../src/config/schema.js';
+import { addHealthGauges } from '../../src/ec2-health/gauges.js';
 import { Counters } from '../../src/metrics/counters.js';
 import { addLeaderGauges, addReplicaGauges } from '../../src/metrics/gauges.js';
 import { addInstanceMetrics } from '../../src/metrics/instances.js';
 import { specSchema } from '../../src/reports/spec.js';
 import { statusSchema } from '../../src/reports/status.js';
-import { addWarningGauges } from '../../src/warnings/gauges.js';
 import { fillTables, table } from './tables.js';
 
 function code(value: unknown): string {
@@ -34,7 +34,7 @@ function metrics(): string[][] {
   addReplicaGauges(registry, '', false, () => false);
   addLeaderGauges(registry, () => undefined);
   addInstanceMetrics(registry, () => undefined);
-  addWarningGauges(registry, () => undefined);
+  addHealthGauges(registry, () => undefined);
   const metric = z.object({ name: z.string(), help: z.string(), labelNames: z.array(z.string()) });
   return z
     .array(metric)

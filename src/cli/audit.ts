@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { AuditOptions } from '../audit/command.js';
-import { SEVERITIES } from '../audit/severity.js';
+import type { AuditOptions } from '../commands/audit/command.js';
+import { SEVERITIES } from '../commands/audit/severity.js';
 import { withKubeconfig } from './options.js';
 
 const EXAMPLES = `
@@ -31,7 +31,7 @@ export function addAudit(program: Command): void {
     .option('--config <file>', "the receiver's configuration, for its pool labels and drain policy")
     .addHelpText('after', EXAMPLES)
     .action(async (options: AuditOptions) => {
-      const { runAudit } = await import('../audit/command.js');
+      const { runAudit } = await import('../commands/audit/command.js');
       process.exitCode = await runAudit(options);
     });
 }

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { HardenOptions } from '../audit/harden/command.js';
+import type { HardenOptions } from '../commands/harden/command.js';
 import { UserError } from '../support/errors.js';
 import { withKubeconfig } from './options.js';
 
@@ -39,7 +39,7 @@ export function addHarden(program: Command): void {
     .option('--config <file>', "the receiver's configuration, for its pool labels")
     .addHelpText('after', EXAMPLES)
     .action(async (options: HardenOptions) => {
-      const { harden } = await import('../audit/harden/command.js');
+      const { harden } = await import('../commands/harden/command.js');
       const { configuration, explanation, errors } = await harden(options);
       process.stdout.write(configuration);
       console.error(explanation);

@@ -18,7 +18,7 @@ import { eachReport } from '../reports/kubernetes-store.js';
 import type { Report } from '../reports/schema.js';
 import { UserError } from '../support/errors.js';
 import { lazy } from '../support/lazy.js';
-import { aim } from '../terminal/aim.js';
+import { withClusterFlags } from '../terminal/cluster-flags.js';
 import type { Format } from '../terminal/serialize.js';
 import { findServers, type Servers } from './servers.js';
 
@@ -77,7 +77,7 @@ export async function startInspection(options: DoctorOptions): Promise<Inspectio
     return known ?? loadConfig(undefined);
   });
   const nodes = lazy(() => api.listAll(NODES, nodeSchema));
-  const command = (text: string): string => aim(text, options);
+  const command = (text: string): string => withClusterFlags(text, options);
   return {
     ...installation,
     ...findServers({ ...installation, options, inPod, config, command }),

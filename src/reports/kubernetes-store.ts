@@ -11,8 +11,8 @@ import type { Log } from '../support/log.js';
 import type { Archived } from './archive.js';
 import { migrate } from './migration.js';
 import type { ReportStore } from './port.js';
+import { ReportIndex } from './report-index.js';
 import { REPORT_RESOURCE, reportSchema, storedReport, type Report } from './schema.js';
-import { Shelf } from './shelf.js';
 
 const { group, version, kind, plural } = REPORT_RESOURCE;
 
@@ -81,7 +81,7 @@ export interface StoreOptions {
 }
 
 export class KubernetesReportStore implements ReportStore {
-  readonly archive = new Shelf();
+  readonly archive = new ReportIndex();
   private readonly api: ApiClient;
   private readonly listeners: Listeners<string>;
   private readonly cache: Cache<Stored | Archived>;

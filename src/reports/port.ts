@@ -1,5 +1,5 @@
+import type { Archive } from './report-index.js';
 import type { Report } from './schema.js';
-import type { Archive } from './shelf.js';
 
 /**
  * Where NodeIssueReports are kept. Every answer from the API server also enters the cache, which

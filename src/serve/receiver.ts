@@ -3,6 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import type { Health } from '../cloud/health.js';
 import type { Publisher } from '../cloud/port.js';
 import type { Leadership } from '../cluster/port.js';
+import { watchEc2Health } from '../ec2-health/index.js';
 import { Counters } from '../metrics/counters.js';
 import { addLeaderGauges, addReplicaGauges, type LeaderState } from '../metrics/gauges.js';
 import { addInstanceMetrics } from '../metrics/instances.js';
@@ -17,7 +18,6 @@ import { AlertList } from '../repair/watches/alert-list.js';
 import { BootWatch } from '../repair/watches/boot-watch.js';
 import { Inventory } from '../repair/watches/inventory.js';
 import { VictimWatch } from '../repair/watches/victim-watch.js';
-import { watchWarnings } from '../warnings/index.js';
 import { createIntake, type Intake } from '../webhook/intake.js';
 import { Puller } from '../webhook/pull.js';
 import { watchAccess } from './access-watch.js';
@@ -105,7 +105,8 @@ export function startReceiver(ports: Ports): Receiver {
     return fleet && { nodes: ports.cluster.nodes(), machines: fleet.current().machines, config };
   });
   const { health } = ports;
-  const stopWarnings = health && watchWarnings({ ...ports, publisher, health, observer }, registry);
+  const stopEc2Health =
+    health && watchEc2Health({ ...ports, publisher, health, observer }, registry);
   leader.start();
   const stopWatchingAccess = watchAccess(ports);
   heartbeat?.start();
@@ -115,7 +116,7 @@ export function startReceiver(ports: Ports): Receiver {
     record: entrance.take,
     registry,
     async stop() {
-      stopWarnings?.();
+      stopEc2Health?.();
       heartbeat?.stop();
       alertList?.alarm.stop();
       stopWatchingAccess();

@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { startApiServer } from '../audit/api-server.js';
-import * as manifests from '../audit/manifests.js';
+import { startApiServer } from '../commands/audit/api-server.js';
+import * as manifests from '../commands/audit/manifests.js';
 import { buildProgram, PROGRAM } from '../lab/program.js';
 
 const NODES = 5000;

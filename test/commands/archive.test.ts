@@ -16,9 +16,9 @@ const reports = [goneAt('old', new Date(0)), goneAt('recent', new Date())];
 
 test('a command keeps no old report whole that it was not asked about', async () => {
   const { api } = await cluster({ [REPORTS]: reports });
-  const shelf = await readReports(api, loadConfig(undefined), () => false);
-  expect([...shelf.whole.values()].map(({ spec }) => spec.nodeName)).toEqual(['recent']);
-  expect(shelf.size).toBe(1);
+  const index = await readReports(api, loadConfig(undefined), () => false);
+  expect([...index.whole.values()].map(({ spec }) => spec.nodeName)).toEqual(['recent']);
+  expect(index.size).toBe(1);
 });
 
 test.each([

@@ -3,14 +3,14 @@ import { explain } from '../../src/commands/explain/explanation.js';
 import { explanationText } from '../../src/commands/explain/text.js';
 import { loadConfig, parseConfig } from '../../src/config/load.js';
 import { exclusionOf } from '../../src/policy/guards/scope.js';
-import { aim } from '../../src/terminal/aim.js';
+import { withClusterFlags } from '../../src/terminal/cluster-flags.js';
 import { plain } from '../../src/terminal/colour.js';
 import { serialize } from '../../src/terminal/serialize.js';
 import { blockDrain, oom, oops, story } from '../scenarios/story.js';
-import { surroundingsOf } from './support.js';
+import { clusterStateOf } from './support.js';
 
 const explained = (world, { node, report }, changes = {}) =>
-  explain({ node, report, namesakes: [] }, { ...surroundingsOf(world), ...changes });
+  explain({ node, report, namesakes: [] }, { ...clusterStateOf(world), ...changes });
 const commandsOf = ({ next }) => next.flatMap(({ command }) => command ?? []);
 
 describe('explain', () => {
@@ -120,9 +120,13 @@ test.each([
 
 test('a suggested command goes to the cluster that was asked', () => {
   const options = { context: "ann's", namespace: 'ops' };
-  expect(aim('node-remediator resume', options)).toBe(
+  expect(withClusterFlags('node-remediator resume', options)).toBe(
     `node-remediator resume --context 'ann'\\''s' --namespace ops`,
   );
-  expect(aim('kubectl get nodes', { context: 'prod' })).toBe('kubectl --context prod get nodes');
-  expect(aim('aws sts get-caller-identity', options)).toBe('aws sts get-caller-identity');
+  expect(withClusterFlags('kubectl get nodes', { context: 'prod' })).toBe(
+    'kubectl --context prod get nodes',
+  );
+  expect(withClusterFlags('aws sts get-caller-identity', options)).toBe(
+    'aws sts get-caller-identity',
+  );
 });

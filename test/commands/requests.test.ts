@@ -3,11 +3,11 @@ import { runRequest } from '../../src/commands/requests/command.js';
 import { JUDGES } from '../../src/commands/requests/judge.js';
 import { UserError } from '../../src/support/errors.js';
 import { blockDrain, ending, oom, oops, story } from '../scenarios/story.js';
-import { captureConsole, cluster, leaseIn, REPORTS, surroundingsOf, wireNode } from './support.js';
+import { captureConsole, cluster, leaseIn, REPORTS, clusterStateOf, wireNode } from './support.js';
 
 /** Asks as the command would, and returns what it would print. */
 function ask(world, node, name) {
-  const judgement = JUDGES[name](node.report, surroundingsOf(world));
+  const judgement = JUDGES[name](node.report, clusterStateOf(world));
   if (judgement.value) node.request(name, judgement.value);
   return judgement.refusal ?? judgement.effects.join(' ');
 }

@@ -5,10 +5,10 @@ import { summarize } from '../../src/commands/status/overview.js';
 import { statusText } from '../../src/commands/status/text.js';
 import { painter, plain } from '../../src/terminal/colour.js';
 import { oom, oops, story } from '../scenarios/story.js';
-import { captureConsole, cluster, lease, leaseIn, REPORTS, surroundingsOf } from './support.js';
+import { captureConsole, cluster, lease, leaseIn, REPORTS, clusterStateOf } from './support.js';
 
 function statusOf(world, all = false) {
-  const around = surroundingsOf(world);
+  const around = clusterStateOf(world);
   return statusText({ ...around, ...summarize(around.reports, around, all) }, world.now, plain);
 }
 

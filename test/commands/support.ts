@@ -47,7 +47,7 @@ export function captureConsole() {
 }
 
 /** What the commands would read from the simulated world now. */
-export const surroundingsOf = (world) => ({
+export const clusterStateOf = (world) => ({
   now: world.now,
   config: loadConfig(undefined),
   configKnown: true,

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { recordDisruption } from '../../src/repair/reporting/disruptions.js';
 import { describeDisruptions } from '../../src/reports/history.js';
-import { pod } from './preview/builders.js';
+import { pod } from '../policy/preview/builders.js';
 
 const replica = (app, index) =>
   pod(`${app}-5d4f-${index}`, 'a', {

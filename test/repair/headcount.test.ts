@@ -4,7 +4,7 @@ import { configSchema } from '../../src/config/schema.js';
 import { surveyFleet } from '../../src/policy/fleet/survey.js';
 import { Headcount } from '../../src/repair/runtime/headcount.js';
 import { alert, NOW, report } from '../history/reports.js';
-import { node } from './preview/builders.js';
+import { node } from '../policy/preview/builders.js';
 
 const config = configSchema.parse({ limits: { maxPerDay: '90%' } });
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'];

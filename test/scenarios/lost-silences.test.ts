@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { JUDGES } from '../../src/commands/requests/judge.js';
-import { surroundingsOf } from '../commands/support.js';
+import { clusterStateOf } from '../commands/support.js';
 import { blockDrain, ending, expectRepaired, oom, oops, story, told } from './story.js';
 
 const LOST = /has lost a silence of web-1[^]*node-remediator retry web-1/;
@@ -46,7 +46,7 @@ describe('a silence that Alertmanager has lost', () => {
     await loseAll(world);
     expect(node.actions).toEqual([]);
 
-    const judgement = JUDGES.retry(node.report, surroundingsOf(world));
+    const judgement = JUDGES.retry(node.report, clusterStateOf(world));
     expect(judgement).toMatchObject({ effects: [expect.stringMatching(/lost silence 1f0c/)] });
     node.request('retry');
 

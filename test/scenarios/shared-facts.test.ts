@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { explain } from '../../src/commands/explain/explanation.js';
 import { summarize } from '../../src/commands/status/overview.js';
-import { surroundingsOf } from '../commands/support.js';
+import { clusterStateOf } from '../commands/support.js';
 import { blockDrain, expectRefusal, expectRepaired, oom, oops, story } from './story.js';
 
 it.each([
@@ -33,7 +33,7 @@ it('advises a retry of the node that halts the pool, not of one that stopped at 
   await expectRefusal(world, third, 'PoolHalted', /failed on web-2/);
 
   const subject = { node: third.node, report: third.report, namesakes: [] };
-  expect(explain(subject, surroundingsOf(world)).next[0].command).toBe(
+  expect(explain(subject, clusterStateOf(world)).next[0].command).toBe(
     `node-remediator retry ${second.report.metadata.name}`,
   );
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { timelineOf } from '../../src/commands/explain/timeline.js';
 import { JUDGES } from '../../src/commands/requests/judge.js';
-import { surroundingsOf } from '../commands/support.js';
+import { clusterStateOf } from '../commands/support.js';
 import { askForRepair, override } from '../sim/world/requests.js';
 import { ending, expectRefusal, expectRepaired, oom, oops, story, told } from './story.js';
 
@@ -22,7 +22,7 @@ async function loseLeader(world) {
 }
 
 function cancel(world, node, clockOffset = 0) {
-  const moment = { ...surroundingsOf(world), now: world.now + clockOffset };
+  const moment = { ...clusterStateOf(world), now: world.now + clockOffset };
   const judgement = JUDGES.cancel(node.report, moment);
   expect(judgement).not.toHaveProperty('refusal');
   node.request('cancel', judgement['value']);

@@ -19,9 +19,9 @@ import type { Phase, Status } from '../../reports/status.js';
 import { distinct } from '../../support/collections.js';
 import { showTime } from '../../support/text.js';
 import { quote } from '../../terminal/text.js';
+import type { ClusterState } from '../cluster-state.js';
 import { describeSent, openProblems, servedAlerts, type Moment } from '../standing.js';
 import type { Subject } from '../subject.js';
-import type { Surroundings } from '../surroundings.js';
 import { timelineOf, type Happening } from './timeline.js';
 
 export interface Explanation {
@@ -45,11 +45,11 @@ export interface Explanation {
   evidence?: Status['evidence'];
 }
 
-export function explain(subject: Subject, around: Surroundings): Explanation {
+export function explain(subject: Subject, state: ClusterState): Explanation {
   const own = subject.report
-    ? explainReport(subject.report, subject.node, around)
-    : explainAbsence(subject.node, around);
-  const { leader, pause } = around;
+    ? explainReport(subject.report, subject.node, state)
+    : explainAbsence(subject.node, state);
+  const { leader, pause } = state;
   const notes = [
     ...own.notes,
     ...(leader.state === 'none' ? [`Nothing moves, because the leader is ${leader.message}.`] : []),
@@ -72,7 +72,7 @@ function ownershipOf(node: Node): Pick<Explanation, 'owner' | 'nodePool'> {
   return { owner, nodePool: owner && node.labels[NODE_POOL_LABEL] };
 }
 
-function explainAbsence(node: Node, { config, configKnown }: Surroundings): Explanation {
+function explainAbsence(node: Node, { config, configKnown }: ClusterState): Explanation {
   const exclusion = exclusionOf(node, config) ?? protectionOf(node);
   const name = quote(node.name);
   const scene = { ...anyScene(config), node: name, target: name };
@@ -96,9 +96,9 @@ function explainAbsence(node: Node, { config, configKnown }: Surroundings): Expl
   };
 }
 
-function explainReport(report: Report, node: Node | undefined, around: Surroundings): Explanation {
+function explainReport(report: Report, node: Node | undefined, state: ClusterState): Explanation {
   const { metadata, spec, status } = report;
-  const scene = sceneOf(report, node, around);
+  const scene = sceneOf(report, node, state);
   const isWaiting = status?.phase === 'Waiting' || status?.phase === 'Repairing';
   return {
     node: spec.nodeName,
@@ -112,31 +112,31 @@ function explainReport(report: Report, node: Node | undefined, around: Surroundi
     since: status?.since,
     message: status?.message ?? 'No leader has seen this report yet.',
     waitsFor: isWaiting ? findReason(status.reason)?.waitsFor : waitOfFailure(status?.failure),
-    openProblems: openProblems(report, around),
+    openProblems: openProblems(report, state),
     notes: notesOf(report),
-    next: [...adviceFor(status?.reason, scene), ...requestsFor(report, scene, around)],
+    next: [...adviceFor(status?.reason, scene), ...requestsFor(report, scene, state)],
     timeline: timelineOf(report),
     evidence: status?.evidence,
   };
 }
 
-function sceneOf(report: Report, node: Node | undefined, around: Surroundings): Scene {
+function sceneOf(report: Report, node: Node | undefined, state: ClusterState): Scene {
   const { metadata, spec } = report;
-  const halting = node && haltOn(report, node, around);
+  const halting = node && haltOn(report, node, state);
   return {
     node: quote(spec.nodeName),
     target: quote(node ? spec.nodeName : metadata.name),
     instance: quote(spec.instanceID ?? 'INSTANCE'),
     halting: halting && quote(halting.report),
-    config: around.config,
+    config: state.config,
   };
 }
 
-function haltOn(report: Report, node: Node, around: Surroundings): Halt | undefined {
-  const facts = factsOf(report, around.config, around.now);
+function haltOn(report: Report, node: Node, state: ClusterState): Halt | undefined {
+  const facts = factsOf(report, state.config, state.now);
   const { repair } = facts.status;
   const plans = [repair && planOf(repair), ...waitingPlans(facts)];
-  const fleet = surveyFleet({ ...around, nodes: [node, ...(around.failedNodes ?? [])] });
+  const fleet = surveyFleet({ ...state, nodes: [node, ...(state.failedNodes ?? [])] });
   return distinct(plans)
     .map((plan) => haltFor({ ...facts, plan, node, fleet }))
     .find(Boolean);

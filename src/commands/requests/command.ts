@@ -4,10 +4,10 @@ import { storedReport, type Report } from '../../reports/schema.js';
 import { toTimestamp } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';
 import { safe, warn } from '../../terminal/text.js';
+import { readClusterState } from '../cluster-state.js';
 import { findInstallation, type ClusterOptions } from '../installation.js';
 import type { Moment } from '../standing.js';
 import { findSubject, type Subject } from '../subject.js';
-import { readSurroundings } from '../surroundings.js';
 import { effectsOfCancel, JUDGES, type RequestName } from './judge.js';
 import { runOverride } from './override.js';
 import { OLD_CRD, readReason, warnOfStandstill } from './write.js';
@@ -34,16 +34,16 @@ export async function runRequest(
   if (options.override) return runOverride(nodes, options);
   const reason = options.reason === undefined ? '' : readReason(options.reason);
   const api = connect(options);
-  const around = await readSurroundings(await findInstallation(api, options), nodes);
-  const { reports } = around;
+  const state = await readClusterState(await findInstallation(api, options), nodes);
+  const { reports } = state;
   const orders = new Map<string, Order>();
   for (const node of nodes) {
-    const order = toOrder(name, await findSubject(api, reports, node), around);
+    const order = toOrder(name, await findSubject(api, reports, node), state);
     orders.set(order.report.metadata.name, order);
   }
 
   for (const [reportName, { report, value, effects }] of orders) {
-    const note = { value, at: toTimestamp(around.now), reason };
+    const note = { value, at: toTimestamp(state.now), reason };
     const patch = { spec: { requests: { [name]: value, notes: { [name]: note } } } };
     const stored = await api.mergePatch({ ...REPORTS, name: reportName }, patch, storedReport);
     console.log(safe(`${report.spec.nodeName}: ${DONE[name]}`));
@@ -53,7 +53,7 @@ export async function runRequest(
     }
     if (reason && !stored.spec.requests?.notes) warn(`the cluster dropped --reason, ${OLD_CRD}`);
   }
-  warnOfStandstill(name === 'cancel' ? { ...around, pause: { message: '' } } : around);
+  warnOfStandstill(name === 'cancel' ? { ...state, pause: { message: '' } } : state);
 }
 
 function toOrder(name: RequestName, subject: Subject, moment: Moment): Order {

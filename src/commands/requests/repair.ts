@@ -15,11 +15,11 @@ import { reportOn } from '../../reports/recorder.js';
 import type { Report } from '../../reports/schema.js';
 import { distinct } from '../../support/collections.js';
 import { UserError } from '../../support/errors.js';
-import { aim } from '../../terminal/aim.js';
+import { withClusterFlags } from '../../terminal/cluster-flags.js';
 import { quote, safe, warn } from '../../terminal/text.js';
+import { readClusterState, type ClusterState } from '../cluster-state.js';
 import { findInstallation, type ClusterOptions } from '../installation.js';
 import { findSubject } from '../subject.js';
-import { readSurroundings, type Surroundings } from '../surroundings.js';
 import { timeOfRequest } from './judge.js';
 import { readReason, warnOfStandstill, writeRequests } from './write.js';
 
@@ -32,24 +32,24 @@ export async function runRepair(word: string, options: RepairOptions): Promise<v
   const steps = readSteps(options.steps);
   const reason = readReason(options.reason);
   const api = connect(options);
-  const around = await readSurroundings(await findInstallation(api, options), [word]);
-  const { node, report } = await findSubject(api, around.reports, word);
+  const state = await readClusterState(await findInstallation(api, options), [word]);
+  const { node, report } = await findSubject(api, state.reports, word);
   if (!node) throw new UserError(safe(`cannot repair ${word}: its Node is gone`));
-  const refusal = whyNot(node, report, steps, around);
+  const refusal = whyNot(node, report, steps, state);
   if (refusal) throw new UserError(safe(`cannot repair ${node.name}: ${refusal}`));
 
-  const target = report ?? reportOn(node, around.config);
-  const repair = { at: timeOfRequest(target, around.now), steps, reason };
+  const target = report ?? reportOn(node, state.config);
+  const repair = { at: timeOfRequest(target, state.now), steps, reason };
   await writeRequests(api, target, { repair });
-  const explain = aim(`node-remediator explain ${quote(node.name)}`, options);
+  const explain = withClusterFlags(`node-remediator explain ${quote(node.name)}`, options);
   console.log(safe(`${node.name}: ${steps.join(',')} requested`));
   console.log(safe(`  The guards apply as they do to an alert. \`${explain}\` shows how it goes.`));
   for (const { message } of distinct(steps.map((step) => whyCannotRun(step, node))))
     warn(`a step will be skipped. ${message}`);
   const protection = protectionOf(node);
   if (protection) warn(`the repair will wait. ${protection.message}`);
-  if (around.config.dryRun) warn('the receiver is a dry run, so it only says what it would do');
-  warnOfStandstill(around);
+  if (state.config.dryRun) warn('the receiver is a dry run, so it only says what it would do');
+  warnOfStandstill(state);
 }
 
 function readSteps(text: string): Step[] {
@@ -68,7 +68,7 @@ function whyNot(
   node: Node,
   report: Report | undefined,
   steps: Step[],
-  { config, configKnown }: Surroundings,
+  { config, configKnown }: ClusterState,
 ): string | undefined {
   const exclusion = configKnown ? exclusionOf(node, config) : undefined;
   if (exclusion) return exclusion.message;

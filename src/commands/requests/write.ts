@@ -6,7 +6,7 @@ import type { Spec } from '../../reports/spec.js';
 import { UserError } from '../../support/errors.js';
 import { oneLine } from '../../support/text.js';
 import { warn } from '../../terminal/text.js';
-import type { Surroundings } from '../surroundings.js';
+import type { ClusterState } from '../cluster-state.js';
 
 const MAX_REASON_LENGTH = 300;
 
@@ -45,7 +45,7 @@ export async function writeRequests(
   throw new UserError(`the cluster dropped the request, ${OLD_CRD}`);
 }
 
-export function warnOfStandstill({ leader, pause }: Surroundings): void {
+export function warnOfStandstill({ leader, pause }: ClusterState): void {
   if (leader.state === 'none') warn('no receiver leads, so nothing happens until one does');
   if (pause.paused) warn(`repairs are ${pause.message}`);
 }

@@ -4,7 +4,7 @@ import { loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/schema.js';
 import { toArchived } from '../../policy/retention.js';
 import { KubernetesReportStore } from '../../reports/kubernetes-store.js';
-import type { Shelf } from '../../reports/shelf.js';
+import type { ReportIndex } from '../../reports/report-index.js';
 import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import { showTime } from '../../support/text.js';
@@ -50,7 +50,7 @@ export async function runStatus(options: StatusOptions): Promise<void> {
   console.log(render(await look(view, reports), options.output));
 }
 
-async function look(view: View, reports: Shelf): Promise<Overview> {
+async function look(view: View, reports: ReportIndex): Promise<Overview> {
   const { installation, config, all } = view;
   const now = Date.now();
   const [leader, pause] = await Promise.all([

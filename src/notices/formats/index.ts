@@ -1,7 +1,7 @@
 import type { Message, Publisher } from '../../cloud/port.js';
 import type { Config } from '../../config/schema.js';
 import { oneLine } from '../../support/text.js';
-import { aim } from '../../terminal/aim.js';
+import { withClusterFlags } from '../../terminal/cluster-flags.js';
 import { MAX_BODY_BYTES, trimmed } from '../wording.js';
 import { asAmazonQ } from './amazon-q.js';
 import { asJson } from './json.js';
@@ -23,7 +23,7 @@ const MAX_TEXT_BYTES = MAX_BODY_BYTES + 20_000;
 function aimCommands(line: string, context: string): string {
   // Indented lines quote the node, and stay as it wrote them.
   if (!context || line.startsWith(' ')) return line;
-  return line.replace(COMMAND, (command) => aim(command, { context }));
+  return line.replace(COMMAND, (command) => withClusterFlags(command, { context }));
 }
 
 /** The message as `notices.format` asks. Its subject and attributes are the same in each. */

@@ -1,13 +1,13 @@
 import { toArchived } from '../../../src/policy/retention.js';
 import type { ReportStore } from '../../../src/reports/port.js';
+import { ReportIndex } from '../../../src/reports/report-index.js';
 import type { Report } from '../../../src/reports/schema.js';
-import { Shelf } from '../../../src/reports/shelf.js';
 import type { Replica } from '../world/replica.js';
 import type { Reports } from '../world/reports.js';
 
 /** One replica's view of the reports. */
 export class SimReportStore implements ReportStore {
-  archive = new Shelf();
+  archive = new ReportIndex();
   private server: Reports;
   private cache = new Map<string, Report>();
   /** Kept after a removal too, so that a late watch event revives nothing. */
