@@ -1,48 +1,91 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import { dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import tseslint from 'typescript-eslint';
 
-/** The folders of src/. Each may import only from the rows below its own. */
+/**
+ * The parts of src/. Each may import only from the rows below its own. A file belongs to the longest
+ * path that names it, and the paths in one inner list count as one part.
+ */
 const LAYERS = [
   ['cli'],
-  ['serve', 'doctor'],
-  ['commands', 'audit', 'rules', 'metrics', 'warnings'],
-  ['webhook', 'repair', 'notices', 'probes'],
-  ['policy'],
+  ['serve'],
+  ['metrics', 'ec2-health'],
+
+  [['repair/runtime/leader', 'repair/runtime/controller']],
+  ['repair/reconcile'],
+  ['repair/lifecycle'],
+  [['repair/steps', 'repair/marks', 'repair/observe', 'repair/lifecycle/answers']],
+  [['repair/runtime', 'repair/reporting', 'repair/watches']],
+
+  ['doctor', 'commands/explain'],
+  ['rules', ['commands/audit', 'commands/harden'], 'commands/history'],
+  ['commands/status', 'commands/requests'],
+  ['commands'],
+  ['webhook', 'notices', 'probes'],
+
+  ['policy/needs', 'policy/local-data', 'policy/retention'],
+  [['policy/guards', 'policy/preview', 'policy/marks', 'policy/ladder', 'policy/liveness']],
+  ['policy/fleet', 'policy/problems'],
+  ['policy/verdict', 'policy/state'],
+  ['policy/facts', 'policy/ownership', 'policy/reasons'],
+
   ['history'],
   ['reports'],
   ['cluster', 'cloud', 'alertmanager'],
   ['config'],
   ['files', 'terminal'],
-  ['support'],
+  ['support', 'policy/steps/registry'],
 ];
+
+const SOURCE = fileURLToPath(new URL('src', import.meta.url));
+
+const PLACES = LAYERS.flatMap((parts, row) =>
+  parts.flatMap((part) => [part].flat().map((path) => ({ path, part, row }))),
+).sort((a, b) => b.path.length - a.path.length);
+
+function placeOf(file) {
+  const name = relative(SOURCE, file).replace(/\.[jt]s$/, '');
+  return PLACES.find(({ path }) => `${name}/`.startsWith(`${path}/`));
+}
+
+const layers = {
+  create(context) {
+    const from = placeOf(context.filename);
+    if (!from) {
+      const message = 'Give this file a place in LAYERS in eslint.config.js.';
+      return { Program: (node) => context.report({ node, message }) };
+    }
+    const check = ({ source }) => {
+      if (!source?.value?.startsWith('.')) return;
+      const to = placeOf(join(dirname(context.filename), source.value));
+      if (!to || to.part === from.part || to.row > from.row) return;
+      const message = `${from.path} may not import ${to.path}: see LAYERS in eslint.config.js.`;
+      context.report({ node: source, message });
+    };
+    return {
+      'ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration': check,
+    };
+  },
+};
 
 const PORTS_ONLY = [
   {
-    regex: '^(@aws-sdk/|@kubernetes/|node:(fs|http|https|net|timers))',
-    message: 'A repair reaches the world through its ports alone.',
+    regex: '^(@aws-sdk/|@smithy/|@kubernetes/|node:(?!crypto$|util$))',
+    message: 'The core reaches the world through its ports alone.',
   },
   {
     regex:
-      '/(cluster|cloud|alertmanager)/(?!(port|model|machine|workload)\\.js$)|/kubernetes-store\\.js$',
+      '/(cluster|cloud|alertmanager)/(?!(port|model|machine|workload)\\.js$)|/kubernetes-store\\.js$|/(commands|webhook|notices|probes)/|/support/http',
     message: 'Import the port, not its adapter.',
   },
 ];
 
-function layerRules(folder, row) {
-  const notBelow = LAYERS.slice(0, row + 1)
-    .flat()
-    .filter((other) => other !== folder);
-  const upward = {
-    regex: `^(\\.\\./)+(${notBelow.join('|')})/`,
-    message: 'Dependencies point one way: see LAYERS in eslint.config.js.',
-  };
-  const patterns = [upward, ...(folder === 'repair' ? PORTS_ONLY : [])];
-  return {
-    files: [`src/${folder}/**`],
-    rules: { 'no-restricted-imports': ['error', { patterns }] },
-  };
-}
+const CLOCKS = ['Date', 'performance', 'setTimeout', 'setInterval', 'setImmediate'].map((name) => ({
+  name,
+  message: 'Use the injected clock.',
+}));
 
 export default defineConfig(
   { ignores: ['dist', 'coverage'] },
@@ -56,7 +99,9 @@ export default defineConfig(
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
+    plugins: { local: { rules: { layers } } },
     rules: {
+      'local/layers': 'error',
       '@typescript-eslint/consistent-type-assertions': ['error', { assertionStyle: 'never' }],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-confusing-void-expression': [
@@ -67,17 +112,11 @@ export default defineConfig(
       'max-lines': ['error', 300],
     },
   },
-  LAYERS.flatMap((folders, row) => folders.map((folder) => layerRules(folder, row))),
   {
-    files: ['src/repair/**'],
+    files: ['src/repair/**', 'src/policy/**'],
     rules: {
-      'no-restricted-globals': [
-        'error',
-        ...['Date', 'performance', 'setTimeout', 'setInterval'].map((name) => ({
-          name,
-          message: 'Use the injected clock.',
-        })),
-      ],
+      'no-restricted-imports': ['error', { patterns: PORTS_ONLY }],
+      'no-restricted-globals': ['error', ...CLOCKS, 'fetch', 'process'],
     },
   },
 );
