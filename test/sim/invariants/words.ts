@@ -21,6 +21,7 @@ interface Veto {
   at: number;
   faults: Fault[];
   problems: string[];
+  only?: string;
 }
 
 /** What people have said about each machine, and what that does and does not excuse. */
@@ -41,8 +42,10 @@ export class Words {
         this.said.set(machine, [...this.of(machine), word]);
         if (kind === 'cancel') this.veto(machine);
       }
-      const reason = status?.repair?.ending?.reason ?? '';
-      if (!before?.status?.repair?.ending && /ByHand|Opted/.test(reason)) this.veto(machine);
+      const { ending, startedAt, cause } = status?.repair ?? {};
+      if (ending?.outcome !== 'Cancelled' || before?.status?.repair?.ending) return;
+      if (/Opted/.test(ending.reason) || this.uncordonedSince(machine, Date.parse(startedAt)))
+        this.veto(machine, cause.problem);
     });
     world.onEdit.push((machine, { unschedulable }) => {
       if (unschedulable === false) this.uncordonedAt.set(machine, world.now);
@@ -91,7 +94,8 @@ export class Words {
       alerts.some(({ startsAt }) => Date.parse(startsAt) - prometheus.skew <= at) ||
       (problem === 'NotReady' && machine.node.conditions[0].since <= at);
     return (this.vetoes.get(machine) ?? []).some(
-      ({ at, faults, problems }) =>
+      ({ at, faults, problems, only = problem }) =>
+        only === problem &&
         !this.saidSince(machine, at + 1, 'retry') &&
         (faults.some(isSameOutage) || (problems.includes(problem) && hasLasted(at))),
     );
@@ -104,12 +108,13 @@ export class Words {
     return this.of(machine, kind).filter((word) => cancels.every(({ at }) => at <= word.at));
   }
 
-  private veto(machine: Machine) {
+  /** Of every problem, unless it names one. */
+  private veto(machine: Machine, only?: string) {
     const problems = [...this.world.alertmanager.firing.values()]
       .filter(({ labels }) => labels.node === machine.name)
       .map(({ labels }) => labels.problem);
     if (machine.off) problems.push('NotReady');
-    const veto = { at: this.world.now, faults: [...machine.faults], problems };
+    const veto = { at: this.world.now, faults: [...machine.faults], problems, only };
     this.vetoes.set(machine, [...(this.vetoes.get(machine) ?? []), veto]);
   }
 }

@@ -41,10 +41,9 @@ function heal(world: World) {
   for (const machine of world.machines) {
     for (const fault of machine.faults) fault.clear();
     if (machine.state === 'stopped') machine.terminate();
-    // A cordon or a drain that a person asked for lasts until they end it.
+    // What a person asked for does not pass with the faults, so they take back what still waits.
     const { repair, request } = machine.status ?? {};
-    const asked = [repair?.cause.requestedAt && repair.cause.ladder, request?.steps].flat();
-    if (asked.includes('cordon') || asked.includes('drain')) machine.request('cancel');
+    if (request || repair?.cause.requestedAt) machine.request('cancel');
   }
 }
 
