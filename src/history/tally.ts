@@ -1,6 +1,6 @@
 import { NO_POOL } from '../cluster/machine.js';
 import { asksForRepair } from '../reports/alerts.js';
-import type { Victim } from '../reports/causes.js';
+import type { Victim } from '../reports/fault-context.js';
 import { repairsOf } from '../reports/history.js';
 import type { Report } from '../reports/schema.js';
 import type { Repair } from '../reports/status.js';

@@ -1,6 +1,6 @@
 import { instanceIdOf, NO_POOL, poolOf, zoneOf } from '../cluster/machine.js';
 import type { Node } from '../cluster/model.js';
-import type { MachineRecord } from '../reports/causes.js';
+import type { MachineRecord } from '../reports/fault-context.js';
 
 /** What machines can have in common. */
 export const TRAITS = ['pool', 'ami', 'kernel', 'instanceType', 'zone'] as const;

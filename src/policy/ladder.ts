@@ -10,7 +10,7 @@ import { isMarked, isOpen, type Facts } from './facts.js';
 import { isUnreachable } from './liveness.js';
 import { claimOwnerOf } from './ownership.js';
 import { coveringStep, isRelapse, isServed, lastTried } from './problems.js';
-import type { Cause } from './reasons/index.js';
+import type { ReasonMessage } from './reasons/index.js';
 import { runningStep } from './state.js';
 import {
   endsNode,
@@ -163,9 +163,9 @@ export function firstRunnable(plan: Plan, node: Node): Plan {
 }
 
 /** Why the step cannot run on this kind of node, if it cannot. The ladder then passes over it. */
-export function whyCannotRun(step: Step, node: Node): Cause | undefined {
+export function whyCannotRun(step: Step, node: Node): ReasonMessage | undefined {
   const { needs } = entryOf(step);
-  const unable = (message: string): Cause => ({ reason: 'StepUnavailable', message });
+  const unable = (message: string): ReasonMessage => ({ reason: 'StepUnavailable', message });
   if (!isKnownStep(step)) return unable(`This receiver has no step ${step}.`);
   if (needs && claimOwnerOf(node) === 'AutoMode')
     return unable(`An EKS Auto Mode node cannot get a ${step}.`);

@@ -8,7 +8,7 @@ import { isOffOnPurpose, type MachineFacts } from './fleet/machines.js';
 import { exclusionOf } from './guards/scope.js';
 import { demandOfRequest, isDryRun, waitingAlerts } from './ladder.js';
 import { isServed, problemOf } from './problems.js';
-import { traitsOf, type Cause } from './reasons/index.js';
+import { traitsOf, type ReasonMessage } from './reasons/index.js';
 import { isHolding } from './state.js';
 import { isDisproved } from './verdict.js';
 
@@ -28,7 +28,7 @@ export interface Circumstances extends Facts {
   isPaused: boolean;
 }
 
-export const NO_ALERT: Cause = {
+export const NO_ALERT: ReasonMessage = {
   reason: 'NoAlert',
   message: 'The node is not Ready, and no alert has asked for its repair.',
 };

@@ -12,7 +12,7 @@ import { tendFence } from './marks/fence.js';
 import { releaseMarks } from './marks/sync.js';
 import { forgetDroppedAlerts } from './observe/alerts.js';
 import { recordUnplannedBoots } from './observe/boots.js';
-import { copyDetectorMessages, recordMachine, recordVictims } from './observe/causes.js';
+import { copyDetectorMessages, recordMachine, recordVictims } from './observe/fault-context.js';
 import { dropUnlistedAlerts, recordHeldAlerts } from './observe/held.js';
 import { noteNode } from './observe/node.js';
 import { dropDelivered, passOnNotifications } from './reporting/outbox.js';

@@ -1,7 +1,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { toMillis, type Millis } from '../support/clock.js';
 import { DAY } from '../support/duration.js';
-import type { Victim } from './causes.js';
+import type { Victim } from './fault-context.js';
 import { reportSchema, type Report } from './schema.js';
 import type { Phase } from './status.js';
 

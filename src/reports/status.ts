@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { machineRecord, victim } from './causes.js';
 import { detectorMessage, evidence, unplannedBoot } from './evidence.js';
+import { machineRecord, victim } from './fault-context.js';
 import { heldAlert } from './held.js';
 import { claimOwner, room } from './karpenter.js';
 import { localData } from './local-data.js';

@@ -82,7 +82,7 @@ const ruleSchema = z.strictObject({
 
 /** Takes PrometheusRule objects and plain rule files, and passes over other objects. */
 export function rulesIn(content: string, file: string): RuleFile {
-  const holders = objectsIn(parseDocuments(content, file)).filter(holdsRules);
+  const holders = objectsIn(parseDocuments(content, file)).filter(containsRules);
   if (holders.length === 0) throw errorAt({ file, line: 1 }, EXPECTED);
   const found: RuleFile = { rules: [], mistakes: [] };
   const [, ignored] = holders.filter((tree) => kindOf(tree) === '');
@@ -105,7 +105,7 @@ export function rulesIn(content: string, file: string): RuleFile {
 }
 
 /** A slip in `kind` or `groups` must not hide one object's rules among the others. */
-function holdsRules(tree: Tree): boolean {
+function containsRules(tree: Tree): boolean {
   const kind = textOf(field(tree, 'kind')) ?? '';
   const hasGroups = field(kind === '' ? tree : field(tree, 'spec'), 'groups') !== undefined;
   if (kind !== '' && kind !== 'PrometheusRule') {

@@ -7,7 +7,7 @@ import type { Facts } from '../facts.js';
 import type { Survey } from '../fleet/survey.js';
 import type { Plan } from '../ladder.js';
 import type { Obstacle } from '../preview/policy.js';
-import type { Cause, Reason } from '../reasons/index.js';
+import type { ReasonMessage, Reason } from '../reasons/index.js';
 
 /**
  * What an objection does to a repair under way, the gravest first.
@@ -21,7 +21,7 @@ export const EFFECTS = ['veto', 'drop', 'cancel', 'limit', 'delay'] as const;
 
 export type Effect = (typeof EFFECTS)[number];
 
-export interface Objection extends Cause {
+export interface Objection extends ReasonMessage {
   /** `wait`: it may pass by itself. `ignore`: this alert is not for us. `fail`: give up. */
   verdict: 'wait' | 'ignore' | 'fail';
   /** Where it differs from what the table of guards says. */

@@ -21,7 +21,7 @@ export const REASONS = {
 export type Reason = keyof typeof REASONS;
 
 /** Why something was done or not done. */
-export interface Cause {
+export interface ReasonMessage {
   reason: Reason;
   message: string;
 }

@@ -5,7 +5,7 @@ import { slotFor } from '../../policy/guards/limits.js';
 import { askGuards, type Occasion } from '../../policy/guards/table.js';
 import { NODE_DELETED, type Objection, type Question } from '../../policy/guards/types.js';
 import { whyCannotRun, type Plan } from '../../policy/ladder.js';
-import type { Cause } from '../../policy/reasons/index.js';
+import type { ReasonMessage } from '../../policy/reasons/index.js';
 import { runningStep } from '../../policy/state.js';
 import { distinct } from '../../support/collections.js';
 import { releaseMarks } from '../marks/sync.js';
@@ -76,7 +76,7 @@ function takeSlot(pass: Pass, question: Question): void {
 }
 
 /** For a plan that every guard has passed, or that one has found hopeless. */
-function begin(pass: Pass, question: Question, hopeless: Cause | undefined): void {
+function begin(pass: Pass, question: Question, hopeless: ReasonMessage | undefined): void {
   const { plan, node } = question;
   pass.status.awaitingApproval = undefined;
   if (plan.dryRun) return rehearse(pass, question, hopeless);
@@ -91,7 +91,7 @@ function begin(pass: Pass, question: Question, hopeless: Cause | undefined): voi
 }
 
 /** Says what would have happened, and counts it against the limits of later dry runs. */
-function rehearse(pass: Pass, { plan, node }: Question, givingUp?: Cause): void {
+function rehearse(pass: Pass, { plan, node }: Question, givingUp?: ReasonMessage): void {
   const { cause, step, repairId } = plan;
   const { spec } = pass;
   const repair = repairFor(pass, plan);

@@ -3,7 +3,7 @@ import { CloudError } from '../../cloud/port.js';
 import { ignore, NODE_DELETED } from '../../policy/guards/types.js';
 import { planOf } from '../../policy/ladder.js';
 import { trackReachability } from '../../policy/liveness.js';
-import { isReason, type Cause } from '../../policy/reasons/index.js';
+import { isReason, type ReasonMessage } from '../../policy/reasons/index.js';
 import type { StageName } from '../../policy/steps/registry.js';
 import type { Repair } from '../../reports/status.js';
 import type { Call, StepRun } from '../../reports/step-run.js';
@@ -107,7 +107,7 @@ async function follow({ pass, repair, run }: Running, outcome: Outcome): Promise
 }
 
 /** What verification found, for a step whose last stage came after it. */
-function verdictOn({ step, reason, message = `${step} has run.` }: StepRun): Cause {
+function verdictOn({ step, reason, message = `${step} has run.` }: StepRun): ReasonMessage {
   return { reason: isReason(reason) ? reason : 'ProblemCleared', message };
 }
 

@@ -5,7 +5,7 @@ import { countStep, hasCordoned } from '../../policy/guards/caps.js';
 import { above, reached, rivalPlans, type Plan } from '../../policy/ladder.js';
 import { isUnreachable } from '../../policy/liveness.js';
 import { episodeOf, noteProblem, problemOf } from '../../policy/problems.js';
-import { traitsOf, type Cause } from '../../policy/reasons/index.js';
+import { traitsOf, type ReasonMessage } from '../../policy/reasons/index.js';
 import { runningStep } from '../../policy/state.js';
 import { endsNode, holdsNode, touchesNode } from '../../policy/steps/registry.js';
 import { alertsAbout } from '../../policy/verdict.js';
@@ -95,7 +95,11 @@ export function beginStep(pass: Pass, repair: Repair, plan: Plan, node: Node): v
 }
 
 /** The repair then waits for its next step, unless it is concluded. */
-export function endStep(pass: Pass, outcome: StepOutcome, { reason, message }: Cause): void {
+export function endStep(
+  pass: Pass,
+  outcome: StepOutcome,
+  { reason, message }: ReasonMessage,
+): void {
   const { status } = pass;
   const run = runningStep(status);
   if (!run || !status.repair) return;
@@ -127,7 +131,12 @@ const STEP_OUTCOMES = {
 } as const;
 
 /** Decides how the repair ends. The clean-up follows, and can be resumed. */
-export function conclude(pass: Pass, repair: Repair, outcome: Ending['outcome'], why: Cause): void {
+export function conclude(
+  pass: Pass,
+  repair: Repair,
+  outcome: Ending['outcome'],
+  why: ReasonMessage,
+): void {
   const { status } = pass;
   const { problem, key } = repair.cause;
   const episodes = episodeOf(alertOf(pass, key));
@@ -170,7 +179,11 @@ export function pendingFailures({ problems = [] }: Status): Failure[] {
 }
 
 /** Undefined if no step could run: what touched nothing holds and halts nothing. */
-function failureOf(pass: Pass, { cause, rung, steps }: Repair, why: Cause): Failure | undefined {
+function failureOf(
+  pass: Pass,
+  { cause, rung, steps }: Repair,
+  why: ReasonMessage,
+): Failure | undefined {
   const { skips, endsLadder } = traitsOf(why.reason);
   const ran = steps.findLast((run) => run.outcome !== 'Skipped' && touchesNode(run.step));
   const wasSkipped = skips ?? (endsLadder && steps.at(-1)?.outcome === 'Skipped');
@@ -207,13 +220,18 @@ export function moveToHistory(pass: Pass): void {
 }
 
 /** After a step that did not work. */
-export function climb(pass: Pass, repair: Repair, why: Cause): void {
+export function climb(pass: Pass, repair: Repair, why: ReasonMessage): void {
   if (repair.rung + 1 < repair.cause.ladder.length) repair.rung++;
   else exhaust(pass, repair, pass.liveNode, why);
 }
 
 /** The ladder can go no further: another alert's stronger step follows, or the repair has failed. */
-export function exhaust(pass: Pass, repair: Repair, node: Node | undefined, why: Cause): void {
+export function exhaust(
+  pass: Pass,
+  repair: Repair,
+  node: Node | undefined,
+  why: ReasonMessage,
+): void {
   const { steps, rung, cause } = repair;
   const tried = traitsOf(why.reason).endsLadder ? steps.at(-1)?.step : cause.ladder[rung];
   const rivals = node && tried ? rivalPlans(pass, node, cause) : [];

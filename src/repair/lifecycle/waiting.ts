@@ -4,7 +4,7 @@ import type { Objection } from '../../policy/guards/types.js';
 import { firstRunnable, planOf, waitingPlans, type Plan } from '../../policy/ladder.js';
 import { isUnreachable } from '../../policy/liveness.js';
 import { hasOurCordon } from '../../policy/marks.js';
-import { traitsOf, type Cause } from '../../policy/reasons/index.js';
+import { traitsOf, type ReasonMessage } from '../../policy/reasons/index.js';
 import type { Ending, Repair } from '../../reports/status.js';
 import { deadline } from '../../support/clock.js';
 import { releaseOrphans } from '../marks/sync.js';
@@ -65,7 +65,7 @@ function showRest(pass: Pass, node: Node | undefined): void {
 /** Takes the ladder's next step through the guards. False if it has to wait. */
 export async function beginNextStep(pass: Pass, repair: Repair): Promise<boolean> {
   const { status, liveNode: node } = pass;
-  const end = (outcome: Ending['outcome'], why: Cause): true => {
+  const end = (outcome: Ending['outcome'], why: ReasonMessage): true => {
     conclude(pass, repair, outcome, why);
     return true;
   };

@@ -3,7 +3,7 @@ import type { Node } from '../../cluster/model.js';
 import { alertOf, openAlerts } from '../../policy/facts.js';
 import { exclusionOf } from '../../policy/guards/scope.js';
 import { isServed, problemOf } from '../../policy/problems.js';
-import type { Cause } from '../../policy/reasons/index.js';
+import type { ReasonMessage } from '../../policy/reasons/index.js';
 import { isDisproved } from '../../policy/verdict.js';
 import { appliesTo, asksForRepair, lastSeenFiring, notesOn } from '../../reports/alerts.js';
 import type { HeldAlert } from '../../reports/held.js';
@@ -91,14 +91,14 @@ export function showHeldAlert(pass: Pass, node: Node): boolean {
       each.startsAt > (notesOn(status, each.key)?.rehearsed ?? ''),
   );
   if (!held) return false;
-  const cause: Cause = {
+  const why: ReasonMessage = {
     reason: held.by === 'routing' ? 'NotDelivered' : 'Silenced',
     message: held.message,
   };
-  if (status.reason !== cause.reason) noteRefusal(pass, held, cause);
+  if (status.reason !== why.reason) noteRefusal(pass, held, why);
   status.awaitingApproval = undefined;
   status.waiting = { for: 'Guards', since: status.waiting?.since ?? pass.timestamp() };
-  pass.show(cause);
+  pass.show(why);
   return true;
 }
 

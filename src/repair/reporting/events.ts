@@ -1,5 +1,5 @@
 import type { NodeEvent } from '../../cluster/model.js';
-import type { Cause } from '../../policy/reasons/index.js';
+import type { ReasonMessage } from '../../policy/reasons/index.js';
 import type { Step } from '../../policy/steps/registry.js';
 import type { Demand } from '../../reports/spec.js';
 import type { Ending } from '../../reports/status.js';
@@ -21,7 +21,7 @@ export function actionTaken(description: string): NodeEvent {
 
 export function alertRefused(
   { problem }: Pick<Demand, 'problem'>,
-  { reason, message }: Cause,
+  { reason, message }: ReasonMessage,
 ): NodeEvent {
   return event('NodeRepairIgnore', `${problem} is not being repaired (${reason}): ${message}`);
 }

@@ -10,7 +10,7 @@ import { shiftKey } from '../../policy/guards/liveness.js';
 import { approves } from '../../policy/guards/people.js';
 import type { Objection } from '../../policy/guards/types.js';
 import type { Plan } from '../../policy/ladder.js';
-import { traitsOf, type Cause } from '../../policy/reasons/index.js';
+import { traitsOf, type ReasonMessage } from '../../policy/reasons/index.js';
 import { stateOf } from '../../policy/state.js';
 import type { Demand } from '../../reports/spec.js';
 import type { Pass } from '../runtime/pass.js';
@@ -43,9 +43,9 @@ export async function refuse(pass: Pass, plan: Plan, objection: Objection): Prom
   await inform(pass, plan, objection);
 }
 
-export function noteRefusal(pass: Pass, demand: Pick<Demand, 'problem'>, cause: Cause): void {
-  pass.emit(alertRefused(demand, cause));
-  pass.count((observer) => observer.refused(cause.reason));
+export function noteRefusal(pass: Pass, demand: Pick<Demand, 'problem'>, why: ReasonMessage): void {
+  pass.emit(alertRefused(demand, why));
+  pass.count((observer) => observer.refused(why.reason));
 }
 
 function markTold(pass: Pass, { cause }: Plan): boolean {

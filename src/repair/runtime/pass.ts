@@ -3,7 +3,7 @@ import type { Config } from '../../config/schema.js';
 import { expiryOf, firstStatus, isOpen, type Facts } from '../../policy/facts.js';
 import type { Answers, Objection, Question } from '../../policy/guards/types.js';
 import type { Plan } from '../../policy/ladder.js';
-import type { Cause } from '../../policy/reasons/index.js';
+import type { ReasonMessage } from '../../policy/reasons/index.js';
 import { conditionsOf, phaseOf } from '../../policy/state.js';
 import { asksForRepair } from '../../reports/alerts.js';
 import type { Failure } from '../../reports/problem.js';
@@ -106,7 +106,7 @@ export class Pass implements Facts {
   }
 
   /** The one place that sets the phase. The reason may be a stored one, such as a failure's. */
-  show({ reason, message }: Cause | Failure | Ending): void {
+  show({ reason, message }: ReasonMessage | Failure | Ending): void {
     const { status } = this;
     const phase = phaseOf(status, reason);
     if (phase !== status.phase || reason !== status.reason) status.since = this.timestamp();

@@ -2,7 +2,7 @@ import type { LiveNode, Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
 import type { Objection } from '../../policy/guards/types.js';
 import type { Plan } from '../../policy/ladder.js';
-import type { Cause, Reason } from '../../policy/reasons/index.js';
+import type { ReasonMessage, Reason } from '../../policy/reasons/index.js';
 import type { StageName, Step } from '../../policy/steps/registry.js';
 import type { Repair } from '../../reports/status.js';
 import type { Calls, StepRun } from '../../reports/step-run.js';
@@ -27,7 +27,7 @@ export interface Send {
   onRefusal?(message: string): Outcome;
 }
 
-export interface Wait extends Cause {
+export interface Wait extends ReasonMessage {
   kind: 'wait';
   until: Millis;
   on?: Interest;
@@ -37,7 +37,7 @@ export interface Wait extends Cause {
 
 export type Outcome =
   /** To the next stage, or the one named. With a verdict the step has worked, once none is left. */
-  | { kind: 'advance'; to?: StageName; verdict?: Cause }
+  | { kind: 'advance'; to?: StageName; verdict?: ReasonMessage }
   | Wait
   /** The stage gave up its slot, and is to run again once it has one. */
   | { kind: 'resume' }
@@ -48,14 +48,14 @@ export type Outcome =
    * - `cancel`: somebody or something else has the matter in hand.
    * - `suspend`: the guards must be asked again, and the step starts over once they agree.
    */
-  | ({ kind: 'succeed' | 'escalate' | 'skip' | 'fail' | 'cancel' | 'suspend' } & Cause)
+  | ({ kind: 'succeed' | 'escalate' | 'skip' | 'fail' | 'cancel' | 'suspend' } & ReasonMessage)
   | Send;
 
 export const ADVANCE: Outcome = { kind: 'advance' };
 
-export const cancel = (why: Cause): Outcome => ({ ...why, kind: 'cancel' });
+export const cancel = (why: ReasonMessage): Outcome => ({ ...why, kind: 'cancel' });
 
-export const suspend = (why: Cause): Outcome => ({ ...why, kind: 'suspend' });
+export const suspend = (why: ReasonMessage): Outcome => ({ ...why, kind: 'suspend' });
 
 export const INSTANCE_GONE = cancel({
   reason: 'NodeGone',

@@ -1,7 +1,7 @@
 import { CloudError } from '../../cloud/port.js';
 import { isForbidden } from '../../cluster/port.js';
 import { waitFor, type Objection } from '../../policy/guards/types.js';
-import type { Cause } from '../../policy/reasons/index.js';
+import type { ReasonMessage } from '../../policy/reasons/index.js';
 import type { Millis } from '../../support/clock.js';
 import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
@@ -17,7 +17,7 @@ export function waitUntil({ now }: Context, what: string, { ends, poll, ...why }
 }
 
 /** Keeps the node cordoned and lets other repairs have the slot, until `unpark` asks for one. */
-export function park({ pass, repair }: Context, why: Cause, until: Millis): Wait {
+export function park({ pass, repair }: Context, why: ReasonMessage, until: Millis): Wait {
   const headline = `${repair.cause.problem} on ${pass.spec.nodeName} is waiting: ${why.reason}`;
   const detail = `${why.message} The node is cordoned, and other repairs go on.`;
   return { kind: 'wait', ...why, until, on: 'workloads', aside: { for: 'Pods', headline, detail } };
@@ -33,13 +33,13 @@ export function unpark(context: Context): Outcome | undefined {
 }
 
 /** For what is late and cannot be called off. */
-export function waitAside({ pass, now }: Context, news: string, why: Cause): Wait {
+export function waitAside({ pass, now }: Context, news: string, why: ReasonMessage): Wait {
   const aside = { for: 'Outcome', headline: `${pass.spec.nodeName} ${news}` } as const;
   return { kind: 'wait', ...why, until: now + 30 * SECOND, aside };
 }
 
 /** What an error of AWS's, or a denial of Kubernetes's, means to people. Any other is a fault. */
-export function troubleOf(error: unknown): Cause | undefined {
+export function troubleOf(error: unknown): ReasonMessage | undefined {
   if (isForbidden(error)) return { reason: 'AccessDenied', message: describeError(error) };
   if (!(error instanceof CloudError)) return undefined;
   return {

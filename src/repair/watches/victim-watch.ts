@@ -3,7 +3,7 @@ import type { Pod } from '../../cluster/model.js';
 import { ANY_VERSION, type Cluster } from '../../cluster/port.js';
 import { label, workloadOf } from '../../cluster/workload.js';
 import { roundShare } from '../../history/traits.js';
-import type { Victim } from '../../reports/causes.js';
+import type { Victim } from '../../reports/fault-context.js';
 import type { Clock, Millis } from '../../support/clock.js';
 import { distinct } from '../../support/collections.js';
 import { SECOND } from '../../support/duration.js';

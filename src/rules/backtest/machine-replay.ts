@@ -13,7 +13,7 @@ import {
   type Plan,
 } from '../../policy/ladder.js';
 import { episodeOf, noteProblem, type ProblemEvent } from '../../policy/problems.js';
-import type { Cause } from '../../policy/reasons/index.js';
+import type { ReasonMessage } from '../../policy/reasons/index.js';
 import {
   endsNode,
   holdsNode,
@@ -121,7 +121,7 @@ export class MachineReplay implements Facts {
     return this.now < until;
   }
 
-  private take(plan: Plan, node: Node, hopeless: Cause | undefined): void {
+  private take(plan: Plan, node: Node, hopeless: ReasonMessage | undefined): void {
     const { step, dryRun, cause, after } = plan;
     const at = toTimestamp(this.now);
     const alert = alertOf(this, cause.key);

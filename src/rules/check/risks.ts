@@ -53,7 +53,7 @@ export function silencedByCordon(
 ): Objection | undefined {
   const step = ladder.find(cordonsNode);
   const { part } =
-    conditionsOf(expression).find((each) => holdsWhenCordoned(each, text) === each.negated) ?? {};
+    conditionsOf(expression).find((each) => isTrueWhenCordoned(each, text) === each.negated) ?? {};
   if (!step || !part) return undefined;
   const message =
     `this fires only on a schedulable node, so the cordon of "${step}" ends the alert though ` +
@@ -62,7 +62,7 @@ export function silencedByCordon(
 }
 
 /** Undefined for a part that does not read the cordon. */
-function holdsWhenCordoned({ part, parents }: Condition, text: string): boolean | undefined {
+function isTrueWhenCordoned({ part, parents }: Condition, text: string): boolean | undefined {
   if (part.kind !== 'selector') return undefined;
   if (part.metric === 'kube_node_spec_taint') {
     const keys = part.matchers.filter(({ label }) => label === 'key');

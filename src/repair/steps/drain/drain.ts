@@ -2,7 +2,7 @@ import type { Pod } from '../../../cluster/model.js';
 import { isUnreachable } from '../../../policy/liveness.js';
 import { budgetNames, neverOpens, overBudget } from '../../../policy/preview/budgets.js';
 import { budgetsOf, podName, podNames } from '../../../policy/preview/pods.js';
-import type { Cause } from '../../../policy/reasons/index.js';
+import type { ReasonMessage } from '../../../policy/reasons/index.js';
 import { holdsNode } from '../../../policy/steps/registry.js';
 import type { DrainProgress, StepRun } from '../../../reports/step-run.js';
 import { deadline, toMillis, toTimestamp, type Millis } from '../../../support/clock.js';
@@ -145,7 +145,7 @@ function obstacleIn(
   run: StepRun,
   { needed, budgets }: Remaining,
   guarded: Map<Pod, string>,
-): Cause | undefined {
+): ReasonMessage | undefined {
   const { refusal } = drainOf(run);
   const texts = [
     ...(refusal ? [refusal.message] : []),
@@ -164,17 +164,17 @@ function waitForPods(
   { now }: Context,
   ends: Millis,
   { standing, stopping }: Remaining,
-  obstacle?: Cause,
+  obstacle?: ReasonMessage,
 ): Outcome {
-  const cause: Cause = obstacle ?? {
+  const why: ReasonMessage = obstacle ?? {
     reason: 'Draining',
     message: `Waiting for ${listSome([...standing, ...stopping].map(podName).sort())} to stop`,
   };
   const stuckAt = stopping.map((pod) => (pod.deleteBy ?? Infinity) + STUCK_AFTER);
   const poll = obstacle || standing.length > 0 ? EVICTION_RETRY : SLOW_POLL;
-  const message = `${cause.message}; the drain may take until ${showTime(ends)}.`;
+  const message = `${why.message}; the drain may take until ${showTime(ends)}.`;
   const until = Math.min(ends, now + poll, ...stuckAt);
-  return { kind: 'wait', reason: cause.reason, message, until, on: 'workloads' };
+  return { kind: 'wait', reason: why.reason, message, until, on: 'workloads' };
 }
 
 function timeOut(context: Context, remaining: Remaining, guarded: Map<Pod, string>): Outcome {

@@ -7,7 +7,7 @@ import { isGoing, isSound, isUnreachable } from '../../../policy/liveness.js';
 import { isCordonedByOthers } from '../../../policy/marks.js';
 import { podNames, protection } from '../../../policy/preview/pods.js';
 import { podPolicyOf } from '../../../policy/preview/policy.js';
-import type { Cause } from '../../../policy/reasons/index.js';
+import type { ReasonMessage } from '../../../policy/reasons/index.js';
 import { MINUTE } from '../../../support/duration.js';
 import { listSome } from '../../../support/text.js';
 import { findLocalData } from '../../observe/local-data.js';
@@ -22,7 +22,7 @@ export async function terminationObjection(
   pass: Pass,
   node: Node,
   { repairId, dryRun }: Pick<Plan, 'repairId' | 'dryRun'>,
-  ofOwner?: () => Promise<Cause | undefined>,
+  ofOwner?: () => Promise<ReasonMessage | undefined>,
 ): Promise<Objection | undefined> {
   const { config, spec } = pass;
   const terminates = config.replace.oldInstance !== 'keep';
@@ -44,7 +44,7 @@ export async function terminationObjection(
   return { ...wait, reason: loss.reason, message, approval };
 }
 
-async function localData(pass: Pass, node: Node): Promise<Cause | undefined> {
+async function localData(pass: Pass, node: Node): Promise<ReasonMessage | undefined> {
   const { volumes, paths } = await findLocalData(pass, node);
   const lost = [
     ...(volumes.length > 0 ? [`the local volume ${listSome(volumes)}`] : []),
@@ -55,14 +55,18 @@ async function localData(pass: Pass, node: Node): Promise<Cause | undefined> {
   return { reason: 'LocalVolumeAtRisk', message };
 }
 
-async function plannedStop(pass: Pass, node: Node): Promise<Cause | undefined> {
+async function plannedStop(pass: Pass, node: Node): Promise<ReasonMessage | undefined> {
   if (isCordonedByOthers(node)) notePlannedStop(pass, node, await describeInstance(pass));
   if (!pass.status.stoppedOnPurpose) return undefined;
   const message = `${instanceId(pass)} was stopped while someone else had cordoned it or put it in Standby, so it may be down on purpose.`;
   return { reason: 'DownOnPurpose', message };
 }
 
-async function protectedPods(pass: Pass, node: Node, repairId: string): Promise<Cause | undefined> {
+async function protectedPods(
+  pass: Pass,
+  node: Node,
+  repairId: string,
+): Promise<ReasonMessage | undefined> {
   const { services, now } = pass;
   if (!isUnreachable(node)) return undefined;
   const policy = podPolicyOf(pass, node, repairId);

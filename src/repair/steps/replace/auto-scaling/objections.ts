@@ -3,7 +3,7 @@ import type { Node } from '../../../../cluster/model.js';
 import { isLeavingGroup } from '../../../../policy/fleet/machines.js';
 import { ignore, waitFor, type Objection } from '../../../../policy/guards/types.js';
 import type { Plan } from '../../../../policy/ladder.js';
-import type { Cause } from '../../../../policy/reasons/index.js';
+import type { ReasonMessage } from '../../../../policy/reasons/index.js';
 import { cordonsNode, endsNode, type Step } from '../../../../policy/steps/registry.js';
 import { instanceId } from '../../../observe/node.js';
 import type { Pass } from '../../../runtime/pass.js';
@@ -91,7 +91,7 @@ export async function suspendedHealthChecks(
   pass: Pass,
   node: Node,
   { cause }: Plan,
-): Promise<Cause | undefined> {
+): Promise<ReasonMessage | undefined> {
   if (node.ready === 'True' || cause.requestedAt || pass.status.detached) return undefined;
   const { cloud } = pass.services;
   const membership = await cloud.describeMembership(instanceId(pass));

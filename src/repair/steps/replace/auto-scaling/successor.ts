@@ -3,7 +3,7 @@ import { instanceIdOf } from '../../../../cluster/machine.js';
 import { vacancyOf } from '../../../../policy/fleet/successors.js';
 import { bootTimeout } from '../../../../policy/liveness.js';
 import { isInService } from '../../../../policy/ownership.js';
-import type { Cause } from '../../../../policy/reasons/index.js';
+import type { ReasonMessage } from '../../../../policy/reasons/index.js';
 import { mustFinish } from '../../../../policy/state.js';
 import type { Repair } from '../../../../reports/status.js';
 import { deadline, toMillis } from '../../../../support/clock.js';
@@ -126,7 +126,10 @@ function waitForSuccessor(context: Context): Outcome {
 }
 
 /** A breaker or a pause holds back what we do. It must not hide that the group launches nothing. */
-export async function missingSuccessor(pass: Pass, repair: Repair): Promise<Cause | undefined> {
+export async function missingSuccessor(
+  pass: Pass,
+  repair: Repair,
+): Promise<ReasonMessage | undefined> {
   const { services, config } = pass;
   const vacancy = vacancyOf(pass.status);
   if (!vacancy?.group || !mustFinish(pass.status)) return undefined;

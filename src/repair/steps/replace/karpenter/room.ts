@@ -40,7 +40,7 @@ export const awaitRoom: Stage = {
     const { pass, node, run } = context;
     placementOf(run).deletesFirst = undefined;
     if (await mayTerminateAtOnce(context)) return goOn(context);
-    if (await holdsRoom(context)) return goOn(context);
+    if (await keepsRoom(context)) return goOn(context);
     const pool = await nodePoolOf(pass, node);
     if (pass.status.room?.node) return waitForRoom(context, pool);
     if (pool?.isStatic) return inStaticPool(context, pool);
@@ -127,11 +127,11 @@ async function takeRoom(context: NodeContext, host: Node): Promise<Outcome> {
   const node = { instanceID: instanceIdOf(host) ?? '', nodeName: host.name };
   pass.status.room = { since: pass.timestamp(), ...pass.status.room, node };
   await pass.save();
-  return (await holdsRoom(context)) ? goOn(context) : waitForRoom(context, undefined);
+  return (await keepsRoom(context)) ? goOn(context) : waitForRoom(context, undefined);
 }
 
 /** False if the node has gone or been cordoned since. */
-async function holdsRoom(context: NodeContext): Promise<boolean> {
+async function keepsRoom(context: NodeContext): Promise<boolean> {
   const { pass, services } = context;
   const { room } = pass.status;
   if (!room?.node) return false;
@@ -168,7 +168,7 @@ async function waitForRoom(context: NodeContext, pool: NodePool | undefined): Pr
 
 /** Before each round of evictions. If the node that was launched is lost, another is awaited. */
 export async function lookAtRoom(context: NodeContext): Promise<Outcome | undefined> {
-  if (!context.pass.status.room?.node || (await holdsRoom(context))) return undefined;
+  if (!context.pass.status.room?.node || (await keepsRoom(context))) return undefined;
   // The wait for the next one is not the drain's time.
   drainOf(context.run).startedAt = undefined;
   return { kind: 'advance', to: 'AwaitingRoom' };

@@ -1,6 +1,6 @@
 import type { Node } from '../../cluster/model.js';
 import { latestFaultAt } from '../../history/faults.js';
-import type { Victim } from '../../reports/causes.js';
+import type { Victim } from '../../reports/fault-context.js';
 import type { DetectorMessage } from '../../reports/status.js';
 import { toTimestamp } from '../../support/clock.js';
 import { fairShare, groupBy } from '../../support/collections.js';
