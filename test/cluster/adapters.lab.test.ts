@@ -153,6 +153,28 @@ describe('against the real API server', () => {
     await expect(store.replaceStatus(third)).rejects.toThrow(Conflict);
   });
 
+  it('says to apply the CRD when an older one would drop a part of the status', async () => {
+    const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/nodeissuereports.node-remediator.dev`;
+    const { versions } = (await kube.get(path)).spec;
+    const older = structuredClone(versions);
+    const schema = older[0].schema.openAPIV3Schema.properties.status;
+    delete schema.properties.format;
+    delete schema['x-kubernetes-preserve-unknown-fields'];
+    const store = new KubernetesReportStore({ api, log: spyLog() });
+    const spec = { nodeName: 'a', nodeUID: 'u', alerts: [] };
+    await store.create({ metadata: { name: 'old' }, spec });
+    const since = '2026-01-01T00:00:00.000Z';
+    const status = { phase: 'Observed', reason: 'R', message: 'm', since, format: 2, revision: 1 };
+    const write = async () => store.replaceStatus({ ...(await store.read('old')), status });
+
+    await kube.patch(path, { spec: { versions: older } });
+    await until(() => expect(write()).rejects.toThrow(/CRD is older.*kubectl apply/));
+
+    await kube.patch(path, { spec: { versions } });
+    await until(write);
+    expect((await kube.get(`${REPORTS}/old`)).status).toEqual(status);
+  });
+
   it('catches up after the API server is restarted', async () => {
     await plane.stopApiServer();
     await plane.startApiServer();

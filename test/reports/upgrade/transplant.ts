@@ -17,7 +17,7 @@ const SUCCESSOR = 'web-4';
 const TIMESTAMP = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 
 const recordedInstance = (serial: number) => `i-${`${serial}`.padStart(17, '0')}`;
-/** As 0.1.0 derived a report's name and a command's token. */
+/** As both releases derived a report's name and a command's token. */
 const hash = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 10);
 
 /**
@@ -131,6 +131,7 @@ async function redoNodeChange({ kube }: Lab, write: Write) {
     const taint = { key: write.detail, value: write.value ?? 'nodeshutdown', effect: 'NoExecute' };
     await kube.patch(path, { spec: { taints: [...taints, taint] } });
   }
+  if (write.kind === 'finalizers') await kube.patch(path, { metadata: { finalizers: write.value } });
   if (write.kind === 'deleteNode') await kube.delete(path);
 }
 

@@ -30,24 +30,29 @@ const endsInCall = (done: Write[]) =>
 const evicts = (writes: Write[]) => writes.some(({ kind }) => kind === 'evict');
 
 /** For each stage its first moment, or the worse one if it has it: AWS has acted, unanswered. */
-function catchAtEachStage() {
-  const recordings = readRecordings().filter(({ version }) => version === '0.1.0');
+function catchAtEachStage(version: string, isWanted?: (done: Write[]) => boolean) {
+  const recordings = readRecordings().filter((each) => each.version === version);
   const cases = new Map();
   for (const name of CHOSEN) {
     const { writes } = recordings.find(({ story }) => story === name);
-    const moments = momentsOf(writes);
+    const moments = momentsOf(writes).filter((done) => isWanted?.(done) ?? true);
     for (const done of [...moments.filter(endsInCall), ...moments]) {
       const stage = stageAfter(done);
       if (!stage || cases.has(stage)) continue;
-      const pool = stage.toLowerCase().replace(' ', '-');
+      const pool = `${stage}-${version}`.toLowerCase().replace(/\W/g, '-');
       const hasPods = evicts(writes) && !evicts(done);
-      cases.set(stage, { stage, pool, hasPods, size: hasPods ? 2 : 1, done, ...STORIES[name] });
+      const size = hasPods ? 2 : 1;
+      cases.set(stage, { version, stage, pool, hasPods, size, done, ...STORIES[name] });
     }
   }
   return [...cases.values()];
 }
 
-const cases = catchAtEachStage();
+/** The record of a drain, of a call and of the finalizer, each of which today's status keeps elsewhere. */
+const hasMoved = (done: Write[]) =>
+  endsInCall(done) || ['reboot Draining', 'replace ReleasingPods'].includes(stageAfter(done));
+
+const cases = [...catchAtEachStage('0.1.0'), ...catchAtEachStage('0.1.0-fea0ff3', hasMoved)];
 const resolvers = new Map<string, () => Promise<unknown>>();
 let lab: Lab;
 
@@ -76,7 +81,7 @@ beforeAll(async () => {
 
 afterAll(() => lab?.stop());
 
-test.concurrent.for(cases)('a repair that 0.1.0 left at $stage is finished', async (each) => {
+test.concurrent.for(cases)('what $version left at $stage is finished', async (each) => {
   const { pool, hasPods, size, calls, ending } = each;
   const machine = lab.fleet.machine(`${pool}-1`);
 
