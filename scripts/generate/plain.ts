@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import { unwindowedPattern } from '../../src/policy/steps/registry.js';
 import { isOperatorObject, renderChart, type Manifest } from './chart/render.js';
 import { toAlertmanagerConfig, toRuleFile } from './chart/without-operator.js';
 import { generatedFrom } from './repository.js';
@@ -26,7 +27,7 @@ function routingFiles(objects: Manifest[]): Record<string, string> {
 
   const copy = {
     receiver: 'on-call',
-    matchers: ['remediation=~".*(cordon|drain|reboot|replace).*"'],
+    matchers: [`remediation!~"${unwindowedPattern()}"`],
     continue: true,
   };
   const page = {

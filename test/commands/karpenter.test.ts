@@ -29,6 +29,7 @@ test('status and explain name the owner, also once the Node is gone', async () =
     spec: { nodeName: 'system-2', nodeUID: 'gone', pool: 'system', alerts: [] },
     status: {
       ...{ phase: 'Waiting', reason: 'AwaitingPods', message: '', since, format: 2, revision: 1 },
+      waiting: { for: 'Outcome', since },
       owner: 'AutoMode',
       nodePool: 'system',
       room: { since, node: { instanceID: 'i-0000000000000000b', nodeName: 'system-3' } },

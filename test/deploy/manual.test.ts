@@ -4,6 +4,7 @@ import { parse, parseAllDocuments } from 'yaml';
 import { receiverConfig, renderChart } from '../../scripts/generate/chart/render.js';
 import { inRepository, readSource } from '../../scripts/generate/repository.js';
 import { parseConfig } from '../../src/config/load.js';
+import { unwindowedPattern } from '../../src/policy/steps/registry.js';
 
 const VALUES = Object.keys(parse(readSource('deploy/chart/values.yaml')));
 
@@ -30,4 +31,8 @@ test('every promise of the safety page names a test that exists', () => {
 
   expect(rows.length).toBeGreaterThan(40);
   expect(missing.map(([row]) => row)).toEqual([]);
+});
+
+test.each(['routing', 'central-monitoring'])("%s.md has the window's own matcher", (page) => {
+  expect(readSource(`docs/${page}.md`)).toContain(`remediation!~"${unwindowedPattern()}"`);
 });

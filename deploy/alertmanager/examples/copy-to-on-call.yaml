@@ -4,7 +4,7 @@ route:
   routes:
     - receiver: on-call
       matchers:
-        - remediation=~".*(cordon|drain|reboot|replace).*"
+        - remediation!~"(?i)([ ,]|record|notify|restart-kubelet|restart-runtime|restart-ntp|prune-sandboxes)*"
       continue: true
     - receiver: node-remediator
       matchers:
