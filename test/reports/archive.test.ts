@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { describeVictims } from '../../src/history/sentences.js';
 import { archive, outlineOf } from '../../src/reports/archive.js';
-import { reportSchema } from '../../src/reports/schema.js';
+import { storedReport } from '../../src/reports/schema.js';
 import { alert, killed, NOW, report, sumUp } from '../history/reports.js';
 import { readRecordings, reportAfter } from './upgrade/recording.js';
 
@@ -10,7 +10,7 @@ const OOM = 'OOMKilling';
 it('gives the same history from outlines as from the stored reports of a release', () => {
   const reports = readRecordings()
     .map(({ writes }) => reportAfter(writes))
-    .map(({ name, spec, status }) => reportSchema.parse({ metadata: { name }, spec, status }))
+    .map(({ name, spec, status }) => storedReport.parse({ metadata: { name }, spec, status }))
     .filter(({ status }) => !status.repair);
   const figures = sumUp(reports, 0);
   expect(figures.total.repairs.Repaired).toBeGreaterThan(3);
