@@ -19,8 +19,8 @@ const LAYERS = [
   [['repair/steps', 'repair/marks', 'repair/observe', 'repair/lifecycle/answers']],
   [['repair/runtime', 'repair/reporting', 'repair/watches']],
 
-  ['doctor', 'commands/explain'],
-  ['rules', ['commands/audit', 'commands/harden'], 'commands/history'],
+  ['commands/doctor', 'commands/explain'],
+  ['commands/rules', ['commands/audit', 'commands/harden'], 'commands/history'],
   ['commands/status', 'commands/requests'],
   ['commands'],
   ['webhook', 'notices', 'probes'],

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
-import type { DoctorOptions } from '../doctor/inspection.js';
+import type { DoctorOptions } from '../commands/doctor/inspection.js';
 import { outputOption, withAccess, withCluster } from './options.js';
 
 const EXAMPLES = `
@@ -35,7 +35,7 @@ export function addDoctor(program: Command): void {
     .action(async (options: DoctorOptions) => {
       // In the receiver's pod it shares the receiver's memory limit.
       setFlagsFromString('--optimize-for-size');
-      const { runDoctor } = await import('../doctor/command.js');
+      const { runDoctor } = await import('../commands/doctor/command.js');
       process.exitCode = await runDoctor(options);
     });
 }

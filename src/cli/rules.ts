@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { BacktestOptions } from '../rules/backtest/command.js';
-import type { CheckOptions } from '../rules/check/command.js';
-import type { ImportOptions } from '../rules/import/command.js';
+import type { BacktestOptions } from '../commands/rules/backtest/command.js';
+import type { CheckOptions } from '../commands/rules/check/command.js';
+import type { ImportOptions } from '../commands/rules/import/command.js';
 import { outputOption, withAccess } from './options.js';
 
 const CHECK_HELP = `
@@ -44,7 +44,7 @@ function addCheck(rules: Command): void {
     .addOption(outputOption())
     .addHelpText('after', CHECK_HELP)
     .action(async (files: string[], options: CheckOptions) => {
-      const { runCheck } = await import('../rules/check/command.js');
+      const { runCheck } = await import('../commands/rules/check/command.js');
       process.exitCode = runCheck(files, options);
     });
 }
@@ -63,7 +63,7 @@ function addBacktest(rules: Command): void {
     .addOption(outputOption())
     .addHelpText('after', BACKTEST_HELP)
     .action(async (files: string[], options: BacktestOptions) => {
-      const { runBacktest } = await import('../rules/backtest/command.js');
+      const { runBacktest } = await import('../commands/rules/backtest/command.js');
       await runBacktest(files, options);
     });
 }
@@ -78,7 +78,7 @@ function addImport(rules: Command): void {
     .option('-l, --labels <labels>', 'what Prometheus selects rules by, such as release=monitoring')
     .addHelpText('after', IMPORT_HELP)
     .action(async (file: string, options: ImportOptions) => {
-      const { runImport } = await import('../rules/import/command.js');
+      const { runImport } = await import('../commands/rules/import/command.js');
       runImport(file, options);
     });
 }

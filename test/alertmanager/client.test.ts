@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { AlertmanagerClient } from '../../src/alertmanager/client.js';
 import { HEARTBEAT_ALERT } from '../../src/alertmanager/port.js';
+import { checkSilences } from '../../src/commands/doctor/links/alertmanager.js';
 import { configSchema } from '../../src/config/schema.js';
-import { checkSilences } from '../../src/doctor/links/alertmanager.js';
 import { systemClock } from '../../src/support/clock.js';
 import { describeError, UserError } from '../../src/support/errors.js';
 import { parseSelector } from '../../src/support/selector.js';

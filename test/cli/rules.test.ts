@@ -2,9 +2,9 @@ import { Command } from 'commander';
 import { afterAll, afterEach, beforeAll, expect, it, vi } from 'vitest';
 import { addRules } from '../../src/cli/rules.js';
 import { UserError } from '../../src/support/errors.js';
+import { prometheusWith } from '../commands/rules/backtest/history.js';
+import { alert, fixture, ruleFile } from '../commands/rules/support.js';
 import { createFolder } from '../lab/process.js';
-import { prometheusWith } from '../rules/backtest/history.js';
-import { alert, fixture, ruleFile } from '../rules/support.js';
 
 const START = Date.parse('2025-03-01T00:00:00Z');
 const folder = createFolder('rules-command');

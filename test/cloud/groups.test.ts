@@ -4,7 +4,7 @@ import { AwsCloud } from '../../src/cloud/aws-cloud.js';
 import '../../src/cloud/sdk/auto-scaling.js';
 import '../../src/cloud/sdk/ec2.js';
 import '../../src/cloud/sdk/eks.js';
-import { tryGroup } from '../../src/doctor/links/groups.js';
+import { tryGroup } from '../../src/commands/doctor/links/groups.js';
 import { mockAws } from './mock-aws.js';
 
 const ID = 'i-0123456789abcdef0';

@@ -5,12 +5,12 @@ import { ofKind, receiverConfig, renderChart } from '../../scripts/generate/char
 import { rulesOf } from '../../scripts/generate/chart/rule-sets.js';
 import { toRuleFile } from '../../scripts/generate/chart/without-operator.js';
 import { dashboardQueries } from '../../scripts/generate/dashboards/queries.js';
+import { selectorsIn } from '../../src/commands/rules/promql/expression.js';
+import { parsePromql } from '../../src/commands/rules/promql/parse.js';
 import { parseConfig } from '../../src/config/load.js';
-import { selectorsIn } from '../../src/rules/promql/expression.js';
-import { parsePromql } from '../../src/rules/promql/parse.js';
 import { parseDuration } from '../../src/support/duration.js';
+import { checkPaths } from '../commands/rules/support.js';
 import { documents, filesIn, read } from '../rules/shipped/files.js';
-import { checkPaths } from '../rules/support.js';
 import { EVERYTHING } from './everything.js';
 import { find, run, scratchFolder } from './support.js';
 

@@ -2,8 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { ofKind, renderChart } from '../../scripts/generate/chart/render.js';
 import { readRuleSets, rulesOf } from '../../scripts/generate/chart/rule-sets.js';
 import { toRuleFile } from '../../scripts/generate/chart/without-operator.js';
-import { selectorsIn } from '../../src/rules/promql/expression.js';
-import { parsePromql } from '../../src/rules/promql/parse.js';
+import { selectorsIn } from '../../src/commands/rules/promql/expression.js';
+import { parsePromql } from '../../src/commands/rules/promql/parse.js';
 import { run, scratchFolder } from './support.js';
 
 const render = (values, namespace?) => toRuleFile(renderChart({ values, namespace }));

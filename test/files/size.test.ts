@@ -2,13 +2,13 @@ import { spawnSync } from 'node:child_process';
 import { truncateSync } from 'node:fs';
 import { afterAll, expect, it } from 'vitest';
 import { connect } from '../../src/cluster/api/index.js';
+import { runImport } from '../../src/commands/rules/import/command.js';
 import { readAccessFlags } from '../../src/config/access-flags.js';
 import { loadConfig } from '../../src/config/load.js';
 import { readText } from '../../src/files/text.js';
-import { runImport } from '../../src/rules/import/command.js';
 import { followTokenFile } from '../../src/support/token-file.js';
+import { checkPaths } from '../commands/rules/support.js';
 import { createFolder } from '../lab/process.js';
-import { checkPaths } from '../rules/support.js';
 
 const LIMIT = 10_000_000;
 const folder = createFolder('sizes');

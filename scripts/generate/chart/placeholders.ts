@@ -1,5 +1,5 @@
-import { rewrite } from '../../../src/rules/promql/expression.js';
-import { parsePromql } from '../../../src/rules/promql/parse.js';
+import { rewrite } from '../../../src/commands/rules/promql/expression.js';
+import { parsePromql } from '../../../src/commands/rules/promql/parse.js';
 import type { RuleTemplate } from './rule-template.js';
 
 // Helm cannot parse PromQL, so the chart's queries carry placeholders, which `remediator.filled` fills.

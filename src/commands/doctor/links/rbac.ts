@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { hasCode } from '../../../cluster/api/index.js';
+import { DEVICE_RESOURCES } from '../../../cluster/devices.js';
+import { LEASE_NAME } from '../../../cluster/kubernetes-lease.js';
+import { PLACEHOLDER } from '../../../cluster/placeholder.js';
+import { PAUSE_CONFIG_MAP } from '../../../cluster/wire/index.js';
+import type { Config } from '../../../config/schema.js';
+import { REPORT_RESOURCE } from '../../../reports/schema.js';
+import { listSome } from '../../../support/text.js';
+import { NAME } from '../../installation.js';
+import { broken, type Finding, ok, OutOfSight } from '../finding.js';
+import type { Inspection } from '../inspection.js';
+
+export interface Permission {
+  verb: string;
+  group?: string;
+  resource: string;
+  subresource?: string;
+  namespace?: string;
+  name?: string;
+}
+
+type Need = [verbs: string, on: Omit<Permission, 'verb'>];
+
+function needsForKarpenter(namespace: string): Need[] {
+  return [
+    ['get delete', { group: 'karpenter.sh', resource: 'nodeclaims' }],
+    ['get', { group: 'karpenter.sh', resource: 'nodepools' }],
+    ['get create delete', { resource: 'pods', namespace }],
+    ['get', { group: 'scheduling.k8s.io', resource: 'priorityclasses', name: PLACEHOLDER }],
+  ];
+}
+
+export function neededPermissions(namespace: string, { karpenter }: Config): Permission[] {
+  const reports = { group: REPORT_RESOURCE.group, resource: REPORT_RESOURCE.plural };
+  const leases = { group: 'coordination.k8s.io', resource: 'leases', namespace };
+  const needs: Need[] = [
+    ['get list watch patch delete', { resource: 'nodes' }],
+    ['list watch', { resource: 'pods' }],
+    ['create', { resource: 'pods', subresource: 'eviction' }],
+    ['get', { resource: 'persistentvolumeclaims' }],
+    ['get list', { resource: 'persistentvolumes' }],
+    ['list', { group: 'policy', resource: 'poddisruptionbudgets' }],
+    ['list watch', { group: 'storage.k8s.io', resource: 'volumeattachments' }],
+    ...Object.values(DEVICE_RESOURCES).map(({ plural }): Need => [
+      'list',
+      { group: 'resource.k8s.io', resource: plural },
+    ]),
+    ['get list watch create update delete', reports],
+    ['update', { ...reports, subresource: 'status' }],
+    ['create', leases],
+    ['get update', { ...leases, name: LEASE_NAME }],
+    ['get list watch', { resource: 'configmaps', namespace, name: PAUSE_CONFIG_MAP }],
+    ['list watch create', { resource: 'events', namespace: 'default' }],
+    ...(karpenter.enabled ? needsForKarpenter(namespace) : []),
+  ];
+  return needs.flatMap(([verbs, on]) => verbs.split(' ').map((verb) => ({ verb, ...on })));
+}
+
+const review = z.object({ status: z.object({ allowed: z.boolean() }) });
+
+export async function checkRbac(inspection: Inspection): Promise<Finding> {
+  const { namespace, inPod } = inspection;
+  const account = inPod
+    ? undefined
+    : ((await inspection.pods.receiver())[0]?.serviceAccount ?? NAME);
+  const who = account
+    ? `the service account ${namespace}/${account}`
+    : "this pod's service account";
+  const needed = neededPermissions(namespace, await inspection.config());
+  const answers = await Promise.all(needed.map((each) => isAllowed(inspection, account, each)));
+  const lacking = needed.filter((_, index) => !answers[index]).map(describe);
+  if (lacking.length === 0) return ok(`${who} has all ${needed.length} permissions`);
+  return broken(
+    `${who} may not ${listSome(lacking, 6)}`,
+    "Restore the chart's roles and bindings with `helm upgrade`, or from deploy/manifests/receiver.yaml.",
+  );
+}
+
+/** Without an account, asks about ourselves. A review is answered and not stored. */
+async function isAllowed(
+  { api, namespace, inPodCommand }: Inspection,
+  account: string | undefined,
+  resourceAttributes: Permission,
+): Promise<boolean> {
+  const kind = account ? 'SubjectAccessReview' : 'SelfSubjectAccessReview';
+  const target = { apiVersion: 'authorization.k8s.io/v1', plural: `${kind.toLowerCase()}s` };
+  const subject = account && {
+    user: `system:serviceaccount:${namespace}:${account}`,
+    groups: [
+      'system:serviceaccounts',
+      `system:serviceaccounts:${namespace}`,
+      'system:authenticated',
+    ],
+  };
+  const body = { apiVersion: target.apiVersion, kind, spec: { ...subject, resourceAttributes } };
+  try {
+    return (await api.create(target, body, review)).status.allowed;
+  } catch (error) {
+    throw hasCode(error, 403) ? new OutOfSight(error.message, inPodCommand) : error;
+  }
+}
+
+function describe({ verb, resource, subresource, namespace }: Permission): string {
+  return `${verb} ${resource}${subresource ? `/${subresource}` : ''}${namespace ? ` in ${namespace}` : ''}`;
+}
