@@ -90,7 +90,7 @@ export function watchConsolidation(witness: Witness) {
   world.karpenter.onDeletion.push((machine, why) => {
     const { of, id } = emptied.get(machine) ?? {};
     const isOurs = of && isHeld(of) && of.status.repair.id === id && machine.state !== 'terminated';
-    if (why === 'Empty')
+    if (why === 'Empty' || why === 'Underutilized')
       witness.require(!isOurs, 'shields/consolidated', machine, 'is consolidated');
   });
 }

@@ -10,7 +10,9 @@ import { POOL, type Machine } from './machine.js';
 import { Placeholders } from './placeholders.js';
 import type { StoredPod } from './workloads.js';
 
-export interface NodePoolOptions extends Partial<Pick<Pool, 'limits' | 'taints' | 'sizes'>> {
+type AsInPool = 'limits' | 'taints' | 'sizes' | 'consolidatesUnderused' | 'expireAfter';
+
+export interface NodePoolOptions extends Partial<Pick<Pool, AsInPool>> {
   /** How many nodes it starts with. A static pool keeps that many. */
   size: number;
   kind?: 'dynamic' | 'static' | 'auto';
@@ -173,10 +175,10 @@ export class Karpenter {
         ...pod,
         unschedulable: !pod.machine,
         grace: workloads.graceOf(pod),
-        // A budget that never opens stands for `maxUnavailable: 0`, which gets no capacity.
-        isWhollyBlocked: workloads.budgetsOf(pod).some((each) => workloads.neverOpens(each)),
+        // None is wholly blocked, since each budget here is a number in `minAvailable`.
+        isBlocked: workloads.budgetsOf(pod).some((each) => workloads.spare(each) <= 0),
+        // Karpenter takes no notice of the host that a local volume names.
         zone: workloads.volumes.get(pod.claims[0]),
-        nodeTerms: workloads.hostOf(pod.claims[0]) && !pod.machine ? [] : pod.nodeTerms,
       })),
       instances: claims.map(({ providerId, machine }) => ({
         providerId,

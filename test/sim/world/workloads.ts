@@ -146,11 +146,6 @@ export class Workloads {
     return Math.max(30_000, millis(workload.grace ?? workload.stopsIn ?? 0));
   }
 
-  neverOpens({ app, minAvailable, unready = 0 }: Workloads['budgets'][0]) {
-    const staying = this.of(app).filter((pod) => !pod.deleteBy);
-    return staying.length + this.owedTo(app) + unready <= minAvailable;
-  }
-
   on(nodeName: string) {
     return [...this.pods].filter((pod) => pod.nodeName === nodeName);
   }
@@ -234,7 +229,7 @@ export class Workloads {
     return "Cannot evict pod as it would violate the pod's disruption budget.";
   }
 
-  private spare({ app, minAvailable }) {
+  spare({ app, minAvailable }) {
     return this.of(app).filter((pod) => pod.ready && !pod.deleteBy).length - minAvailable;
   }
 
