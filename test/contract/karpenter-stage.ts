@@ -18,7 +18,7 @@ let poolCount = 0;
 
 export async function newPool(options: NodePoolOptions = {}) {
   const name = `contract${++poolCount}`;
-  await lab.karpenter!.addPool(name, options);
+  await lab.karpenter!.addPool(name, { optIn: false, ...options });
   return name;
 }
 
@@ -35,15 +35,18 @@ export async function submit(pool: string, { cpu = '3', metadata = {}, spec = {}
   return `${PODS}/${name}`;
 }
 
+/** As the fleet's watch shows it. */
+export const podAt = (path: string) => lab.fleet.pods.get(`default/${path.split('/').at(-1)}`);
+
 export function waitUntilUnschedulable(pod: string) {
-  const reason = async () => conditionOf(await lab.kube.get(pod), 'PodScheduled')?.reason;
-  return waitFor(`${pod} to fit nowhere`, async () => (await reason()) === 'Unschedulable');
+  const reason = () => conditionOf(podAt(pod), 'PodScheduled')?.reason;
+  return waitFor(`${pod} to fit nowhere`, () => reason() === 'Unschedulable');
 }
 
 /** The node that takes the pod, once Karpenter has initialised it. */
 export async function hostOf(pod: string) {
-  const find = async () => {
-    const node = lab.fleet.nodes.get((await lab.kube.get(pod)).spec.nodeName);
+  const find = () => {
+    const node = lab.fleet.nodes.get(podAt(pod)?.spec.nodeName);
     return node?.metadata.labels[INITIALIZED] === 'true' && node;
   };
   const node = (await waitFor(`a node for ${pod}`, find, PATIENCE)) as KubeObject;

@@ -12,9 +12,8 @@ import {
 } from '../karpenter/port.js';
 import { REPORTS } from '../lab/control-plane.js';
 import { NODE_POOLS } from '../lab/karpenter/objects.js';
-import { ignore } from '../lab/kube.js';
 import { waitFor } from '../lab/wait.js';
-import { BUDGETS, deploy, onNodePool, waitForPods } from '../lab/workloads.js';
+import { BUDGETS, deploy, localVolume, onNodePool, waitForPods } from '../lab/workloads.js';
 import {
   annotate,
   claimsOf,
@@ -28,6 +27,7 @@ import {
   outlastAnEmptyNode,
   OWNERS,
   PATIENCE,
+  podAt,
   PODS,
   submit,
   waitUntilGone,
@@ -86,8 +86,7 @@ function provisioning() {
     expect(node.metadata.labels[ZONE]).toBe(zone);
 
     await lab.kube.delete(`${REPORTS}/${pool}`);
-    const isCollected = async () => !(await lab.kube.get(pod).catch(ignore(404)));
-    await waitFor('the placeholder to be collected', isCollected, PATIENCE);
+    await waitFor('the placeholder to be collected', () => !podAt(pod), PATIENCE);
   });
 
   test("within the pool's limits, and once they are raised", async () => {
@@ -99,6 +98,16 @@ function provisioning() {
 
     await lab.kube.patch(`${NODE_POOLS}/${pool}`, { spec: { limits: { cpu: '8' } } });
     expect((await hostOf(pod)).name).toBe(`${pool}-2`);
+  });
+
+  test('in vain, for a pod whose local volume is on a full node', async () => {
+    const { pool, name } = await newHost();
+    const volumes = await localVolume(lab.kube, pool, name);
+
+    const pod = await submit(pool, { spec: { volumes } });
+
+    await waitFor('a second node', () => lab.fleet.isReady(`${pool}-2`), PATIENCE);
+    expect((await lab.kube.get(pod)).spec.nodeName).toBeUndefined();
   });
 
   const pending =
@@ -281,7 +290,7 @@ function deletion() {
 
     await lab.kube.delete(host.claim);
 
-    await waitFor('a successor', () => lab.fleet.isReady(`${host.pool}-2`));
+    await waitFor('a successor', () => lab.fleet.isReady(`${host.pool}-2`), PATIENCE);
     expect(hasLostPod(host)).toBe(false);
   });
 
@@ -296,7 +305,7 @@ function deletion() {
     const host = await newHost({ replicas: 1 });
     await lab.kube.delete(host.claim);
     await waitUntilGone(host);
-    await waitFor('a successor', () => lab.fleet.isReady(`${host.pool}-2`));
+    await waitFor('a successor', () => lab.fleet.isReady(`${host.pool}-2`), PATIENCE);
     expect(await claimsOf(host.pool)).toHaveLength(1);
   });
 }

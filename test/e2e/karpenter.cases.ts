@@ -13,7 +13,7 @@ import { conditionOf } from '../lab/machines/kubelet.js';
 import type { Machine } from '../lab/machines/machine.js';
 import { NAMESPACE } from '../lab/receivers.js';
 import { waitFor } from '../lab/wait.js';
-import { BUDGETS, deploy, onNodePool, waitForPods } from '../lab/workloads.js';
+import { BUDGETS, deploy, localVolume, onNodePool, waitForPods } from '../lab/workloads.js';
 import { lab } from './shared-lab.js';
 import {
   actionsOn,
@@ -30,6 +30,7 @@ import {
 // Repairs beside Karpenter, for the lab with its stand-in and for the one with the real controller.
 
 export const OUR_PODS = `/api/v1/namespaces/${NAMESPACE}/pods`;
+const DEPLOYMENTS = '/apis/apps/v1/namespaces/default/deployments';
 const SHIELD = { 'karpenter.sh/do-not-disrupt': 'true', 'karpenter.sh/do-not-repair': 'true' };
 
 // Neither the receiver's starts nor the real Karpenter are hurried, so deadlines must outlast them.
@@ -41,6 +42,8 @@ export const KARPENTER_LAB: LabOptions = {
     config: {
       karpenter: { enabled: true },
       limits: SIDE_BY_SIDE,
+      // Dozens of machines start at once, which would cost the receiver a short Lease.
+      leaderElection: { leaseDuration: '5m' },
       drain: patient,
       reboot: patient,
       replace: patient,
@@ -49,6 +52,7 @@ export const KARPENTER_LAB: LabOptions = {
   pools: { system: { size: 1 } },
   nodePools: {
     spare: {},
+    shard: {},
     full: { ...packed, limits: { cpu: '4' } },
     guarded: { ...packed, terminationGracePeriod: '1m' },
     auto: { ...packed, labels: { 'eks.amazonaws.com/compute-type': 'auto' } },
@@ -71,8 +75,10 @@ export async function run(pool: string, { name = pool, cpu = '3', ...more } = {}
 const waitForReason = ({ name }: Machine, reason: string) =>
   lab.waitForReport(name, `to show ${reason}`, ({ status }) => status?.reason === reason);
 
-const placeholdersFor = async ({ name }: Machine) =>
-  (await lab.kube.list(OUR_PODS)).filter(({ metadata }) => metadata.name.includes(`-${name}-`));
+const placeholdersFor = ({ name }: Machine, pods = lab.journal.pods()) =>
+  pods.filter(
+    ({ metadata }) => metadata.namespace === NAMESPACE && metadata.name.includes(`-${name}-`),
+  );
 
 const deletionsOf = (claimPath: string) =>
   proxy.writes.filter(({ path, body }) => path === claimPath && !body.dryRun);
@@ -93,15 +99,16 @@ export async function expectMovedToSuccessor(machine: Machine) {
   expect(marks.filter((key) => key in SHIELD || key.startsWith('node-remediator.dev/'))).toEqual(
     [],
   );
-  expect(await placeholdersFor(machine)).toEqual([]);
+  expect(placeholdersFor(machine, await lab.kube.list(OUR_PODS))).toEqual([]);
 }
 
+/** These run side by side, each in a pool of its own. A new one runs beside both Karpenters. */
 function repairs() {
   test('is rebooted while empty, and consolidated only once its shield is off', async () => {
     await run('spare', { name: 'anchor', cpu: '1' });
     await run('spare', { name: 'filler', cpu: '2' });
     const { machine } = await run('spare', { cpu: '2' });
-    await lab.kube.delete('/apis/apps/v1/namespaces/default/deployments/filler');
+    await lab.kube.delete(`${DEPLOYMENTS}/filler`);
     await waitForPods(lab.kube, 'filler', 0);
     const scene = sceneAt(lab, 'RebootInstances', machine);
     const { bootId } = machine;
@@ -125,11 +132,36 @@ function repairs() {
     expect(lab.karpenter!.removals.get(machine.instance.id)).toBe('Empty');
   });
 
+  test('with a local volume keeps its shield after a reboot, until the pod is back', async () => {
+    const { machine } = await run('shard', { name: 'opener', cpu: '1' });
+    const volumes = await localVolume(lab.kube, 'shard', machine.name);
+    await run('shard', { spec: { ...onNodePool('shard', '3'), volumes } });
+    await lab.kube.delete(`${DEPLOYMENTS}/opener`);
+    await waitForPods(lab.kube, 'opener', 0);
+    const scale = (replicas) => lab.kube.patch(`${DEPLOYMENTS}/shard`, { spec: { replicas } });
+    const isShielded = () =>
+      lab.fleet.nodes.get(machine.name)!.metadata.annotations?.['karpenter.sh/do-not-disrupt'];
+    // Its controller is slow to make the pod again, so the node is handed back empty.
+    const reboot = machine.reboot.bind(machine);
+    machine.reboot = () => scale(0).then(() => reboot());
+
+    await runOutOfMemory(machine);
+    await lab.waitForPhase(machine.name, 'Repaired');
+    await outlastAnEmptyNode();
+    expect(lab.karpenter!.removals.has(machine.instance.id)).toBe(false);
+    await scale(1);
+
+    const [pod] = await waitForPods(lab.kube, 'shard', 1);
+    expect(pod.spec.nodeName).toBe(machine.name);
+    await waitFor('its shield to come off', () => !isShielded());
+    expect(stepsOn(lab, machine)).toEqual(['reboot Succeeded']);
+  });
+
   test('in a full cluster keeps its pod until there is room, and its claim until it is empty', async () => {
     const { machine, claimPath } = await run('full');
     await oopsThrice(machine);
-    await waitFor('a placeholder that fits nowhere', async () =>
-      (await placeholdersFor(machine)).some(
+    await waitFor('a placeholder that fits nowhere', () =>
+      placeholdersFor(machine).some(
         (pod) => conditionOf(pod, 'PodScheduled')?.reason === 'Unschedulable',
       ),
     );

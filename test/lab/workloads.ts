@@ -25,6 +25,30 @@ export function onNodePool(pool: string, cpu: string) {
   };
 }
 
+/** A volume on that node's own disk, bound to a claim of the same name. Returns a pod's `volumes`. */
+export async function localVolume(kube: Kube, name: string, node: string) {
+  const here = { key: 'kubernetes.io/hostname', operator: 'In', values: [node] };
+  const [accessModes, size] = [['ReadWriteOnce'], { storage: '1Gi' }];
+  await kube.create('/api/v1/persistentvolumes', {
+    metadata: { name },
+    spec: {
+      accessModes,
+      capacity: size,
+      claimRef: { namespace: 'default', name },
+      local: { path: `/mnt/${name}` },
+      nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [here] }] } },
+    },
+  });
+  // The lab has no controller that binds it.
+  const claims = '/api/v1/namespaces/default/persistentvolumeclaims';
+  await kube.create(claims, {
+    metadata: { name, annotations: { 'pv.kubernetes.io/bind-completed': 'yes' } },
+    spec: { accessModes, resources: { requests: size }, volumeName: name },
+  });
+  await kube.patch(`${claims}/${name}/status`, { status: { phase: 'Bound' } });
+  return [{ name, persistentVolumeClaim: { claimName: name } }];
+}
+
 /** Runs pods in the namespace `default`, and returns them once Ready. Needs the controllers. */
 export async function deploy(kube: Kube, workload: Workload) {
   const { name, kind = 'Deployment', replicas = 1, pool, minAvailable } = workload;
@@ -51,14 +75,14 @@ export async function deploy(kube: Kube, workload: Workload) {
 }
 
 export async function waitForPods(kube: Kube, name: string, replicas: number) {
-  const pods = await waitFor(
-    `${replicas} Ready pods of ${name}`,
-    async () => {
-      const all = await kube.list(`/api/v1/namespaces/default/pods?labelSelector=app=${name}`);
-      const ready = all.filter((pod) => conditionOf(pod, 'Ready')?.status === 'True');
-      return ready.length === replicas && all.length === replicas && ready;
-    },
-    { timeout: 180_000 },
-  );
-  return pods || [];
+  // Dozens of cases may wait at once, and their polls would keep the API server busy.
+  const path = `/api/v1/namespaces/default/pods?labelSelector=app=${name}`;
+  const watch = await waitFor('the API server', () => kube.watch(path));
+  const allReady = () => {
+    const all = [...watch.objects.values()];
+    const ready = all.filter((pod) => conditionOf(pod, 'Ready')?.status === 'True');
+    return ready.length === replicas && all.length === replicas && ready;
+  };
+  const what = `${replicas} Ready pods of ${name}`;
+  return (await waitFor(what, allReady, { timeout: 180_000 }).finally(watch.stop)) || [];
 }

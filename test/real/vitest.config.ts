@@ -6,8 +6,9 @@ export default defineConfig({
     include: ['test/real/*.real.test.ts'],
     env: { AWS_EC2_METADATA_DISABLED: 'true' },
     globalSetup: ['test/real/preconditions.ts', 'test/lab/global-setup.ts'],
-    fileParallelism: false,
-    maxConcurrency: 32,
+    // Each lab mostly waits, and a case that starts late waits for Karpenter all over again.
+    maxWorkers: 2,
+    maxConcurrency: 64,
     testTimeout: 300_000,
     hookTimeout: 300_000,
   },

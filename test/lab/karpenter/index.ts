@@ -1,5 +1,8 @@
 import { parseDuration, SECOND } from '../../../src/support/duration.js';
+import type { KubeObject } from '../kube.js';
+import { conditionOf } from '../machines/kubelet.js';
 import { startPart } from '../process.js';
+import { allOf, waitFor } from '../wait.js';
 import type { Ground } from './machines.js';
 import { NODE_POOLS, nodePoolObject, type NodePoolOptions } from './objects.js';
 import { type RealKarpenter, startRealKarpenter } from './real.js';
@@ -12,6 +15,9 @@ export function startKarpenter(
   speed: number,
   real?: RealKarpenter,
 ) {
+  const { kube } = ground.controlPlane;
+  let nodePools: Map<string, KubeObject>;
+
   /** The stand-in's clock runs at the lab's speed, and the real one's cannot. */
   const hurried = (text?: string) =>
     text && real ? `${Math.ceil(parseDuration(text)! / speed / SECOND)}s` : text;
@@ -20,13 +26,17 @@ export function startKarpenter(
   async function addPool(name: string, options: NodePoolOptions) {
     const terminationGracePeriod = hurried(options.terminationGracePeriod);
     const pool = { ...options, terminationGracePeriod, expireAfter: hurried(options.expireAfter) };
-    await ground.controlPlane.kube.create(NODE_POOLS, nodePoolObject(name, pool));
+    await kube.create(NODE_POOLS, nodePoolObject(name, pool));
+    // The real one passes over a pool that it has yet to check, and looks again only 10 s later.
+    const isReady = () => conditionOf(nodePools.get(name), 'Ready')?.status === 'True';
+    if (real) await waitFor(`the NodePool ${name}`, isReady);
   }
 
   return startPart(async (cleanup) => {
     const starting = real ? startRealKarpenter(ground, real) : startStandIn(ground, speed);
     const { removals } = cleanup.add(await starting);
-    for (const [name, pool] of Object.entries(pools)) await addPool(name, pool);
+    nodePools = cleanup.add(await kube.watch(NODE_POOLS)).objects;
+    await allOf(Object.entries(pools).map(([name, pool]) => addPool(name, pool)));
     return {
       /** Why it deleted a claim of its own accord, by instance ID. */
       removals,

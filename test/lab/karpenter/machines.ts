@@ -2,7 +2,7 @@ import { NODE_POOL, UNREGISTERED } from '../../karpenter/port.js';
 import type { LabCloud } from '../cloud/index.js';
 import type { ControlPlane } from '../control-plane.js';
 import type { LabFleet } from '../machines/fleet.js';
-import { NODE_POOLS } from './objects.js';
+import { NODE_POOLS, OPT_IN } from './objects.js';
 
 export interface Ground {
   controlPlane: ControlPlane;
@@ -19,10 +19,12 @@ export async function launchFor(
   zone: string,
 ) {
   const { spec } = await controlPlane.kube.get(`${NODE_POOLS}/${pool}`);
+  const { labels } = spec.template.metadata;
   fleet.pools.set(pool, {
     size: 0,
     poolLabel: NODE_POOL,
-    labels: spec.template.metadata.labels,
+    labels,
+    listens: labels[OPT_IN] === 'true',
     taints: [UNREGISTERED],
     hidesImage: true,
   });

@@ -6,9 +6,12 @@ export const NODE_POOLS = '/apis/karpenter.sh/v1/nodepools';
 
 const apiVersion = 'karpenter.sh/v1';
 export const NODE_CLASS = { group: 'karpenter.kwok.sh', kind: 'KWOKNodeClass', name: 'default' };
+export const OPT_IN = 'npd-node-replace-enabled';
 export const INSTANCE_TYPE = 'm5.xlarge';
 
 export interface NodePoolOptions {
+  /** false: its nodes are not opted in, and have nothing to scrape. */
+  optIn?: boolean;
   /** Beside the opt-in label. */
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
@@ -43,6 +46,7 @@ export const CRDS = ['NodeClaim', 'NodePool'].map((kind) => {
 
 export function nodePoolObject(name: string, options: NodePoolOptions) {
   const {
+    optIn = true,
     labels,
     annotations,
     consolidationPolicy = 'WhenEmpty',
@@ -62,7 +66,7 @@ export function nodePoolObject(name: string, options: NodePoolOptions) {
     metadata: { name },
     spec: {
       template: {
-        metadata: { labels: { 'npd-node-replace-enabled': 'true', ...labels }, annotations },
+        metadata: { labels: { [OPT_IN]: `${optIn}`, ...labels }, annotations },
         spec: { nodeClassRef: NODE_CLASS, requirements, terminationGracePeriod, expireAfter },
       },
       disruption: { consolidateAfter: '0s', consolidationPolicy, budgets },
