@@ -112,7 +112,7 @@ export function watchRoom(witness: Witness) {
   world.nodes.onChange.push(lookAtAll);
   workloads.onChange.push(lookAtAll);
   workloads.onChange.push((pod) => {
-    if (pod.workload.name !== 'placeholder' || pod.machine) return;
+    if (pod.workload.name !== 'placeholder' || pod.machine || !workloads.pods.has(pod)) return;
     witness.require(isReschedulable(pod), 'room/heard', undefined, `Karpenter ignores ${pod.name}`);
   });
   world.reports.onChange.push((_, before) => before || lookAtAll());
