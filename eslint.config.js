@@ -25,8 +25,11 @@ const LAYERS = [
   ['commands'],
   ['webhook', 'notices', 'probes'],
 
-  ['policy/needs', 'policy/local-data', 'policy/retention'],
-  [['policy/guards', 'policy/preview', 'policy/marks', 'policy/ladder', 'policy/liveness']],
+  ['policy/needs', 'policy/wanted-marks', 'policy/local-data', 'policy/retention'],
+  ['policy/guards'],
+  ['policy/ladder', 'policy/preview'],
+  ['policy/liveness'],
+  ['policy/marks'],
   ['policy/fleet', 'policy/problems'],
   ['policy/verdict', 'policy/state'],
   ['policy/facts', 'policy/ownership', 'policy/reasons'],

@@ -7,9 +7,8 @@ import type { StepRun } from '../reports/step-run.js';
 import type { Millis } from '../support/clock.js';
 import { MINUTE } from '../support/duration.js';
 import { openAlerts, type Facts } from './facts.js';
-import { startsWithRestart } from './ladder.js';
 import { isCordonedByOthers } from './marks.js';
-import { endsNode } from './steps/registry.js';
+import { endsNode, isRestart } from './steps/registry.js';
 
 // Is the machine dead?
 
@@ -86,7 +85,7 @@ export function trackReachability(
     return;
   }
   // A plain reboot is no cure for a dead node, and is left for its NotReady alert to take over.
-  const goesOnAlone = endsNode(run.step) || startsWithRestart(repair.cause);
+  const goesOnAlone = endsNode(run.step) || isRestart(repair.cause.ladder[0]);
   if (hasBeenNotReady || (goesOnAlone && now >= lostAt(node, config, now))) run.unreachable = true;
 }
 

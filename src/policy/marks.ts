@@ -1,4 +1,4 @@
-// The marks that we put on a Node: what it carries, and what its report calls for.
+// The marks that we put on a Node: what it carries, and whose they are.
 // Each annotation goes in the same write as the change that it describes, so no crash can leave a
 // mark whose owner is in doubt.
 import { z } from 'zod';
@@ -8,14 +8,7 @@ import { shieldNote, type ShieldNote } from '../reports/migration.js';
 import type { Fence } from '../reports/status.js';
 import { deadline, type Millis } from '../support/clock.js';
 import { distinct } from '../support/collections.js';
-import type { Facts } from './facts.js';
-import { exclusionOf } from './guards/scope.js';
-import { waitingPlans } from './ladder.js';
-import { isShifted } from './ownership.js';
-import { DO_NOT_DISRUPT } from './preview/pods.js';
-import { problemOf } from './problems.js';
-import { traitsOf } from './reasons/index.js';
-import { runningStep } from './state.js';
+import { DO_NOT_DISRUPT } from './ownership.js';
 
 export const CORDON_ANNOTATION = 'node-remediator.dev/hold';
 export const SHIELD_ANNOTATION = 'node-remediator.dev/shield';
@@ -81,46 +74,10 @@ export function isSetByOthers(node: Node, key: string): boolean {
   return !(key in earlier) || earlier[key] === 'true';
 }
 
-/** The marks that the status calls for on its own Node. */
-export function wantedMarks(facts: Facts, node: Node): Marks {
-  const { status, config, now } = facts;
-  const { repair, fence, owner } = status;
-  const run = runningStep(status);
-  const isUnderWay = repair !== undefined && !repair.ending;
-  const isStanding = node.unschedulable && cordonNoteOn(node)?.cordon === true;
-  const isDue = status.failure && problemOf(status, status.failure.problem).cordon === 'Due';
-  const isUnfit = isDue === true || (node.unschedulable && staysCordoned(facts, node));
-  const taint = fence !== undefined && fence.stage !== 'Guarding';
-  // Karpenter terminates a node that we have left empty, local volumes and all, as soon as it may.
-  const isEmptied = node.ready !== 'True' && (taint || !hasOurCordon(node));
-  const isKarpenters = owner !== undefined && !node.deleting && !exclusionOf(node, config);
-  return {
-    cordon: isUnderWay || isDue === true || (isStanding && isUnfit),
-    exclusion: run?.progress.exclusion !== undefined,
-    shield: isUnderWay || (isKarpenters && (isEmptied || isUnfit)),
-    finalizer:
-      fence?.stage === 'Guarding' ||
-      (fence?.stage === 'Releasing' && now < fenceEnd(fence, config)),
-    taint,
-  };
-}
-
 export function volumeTimeout({ drain }: Config): number {
   return Math.min(drain.volumeDetachTimeout, drain.timeout);
 }
 
 export function fenceEnd({ since }: Fence, config: Config): Millis {
   return deadline(since, volumeTimeout(config));
-}
-
-/** With no repair under way: the node is known to be sick, or a problem's turn has yet to come. */
-function staysCordoned(facts: Facts, node: Node): boolean {
-  const { status } = facts;
-  // A zonal shift's cordon cannot be seen under ours.
-  if (status.detached || isShifted(node) || (status.failure && !status.failure.clearedAt))
-    return true;
-  return (
-    !traitsOf(status.reason).liftsCordon &&
-    waitingPlans(facts).some(({ cause }) => problemOf(status, cause.problem).cordon === 'Placed')
-  );
 }

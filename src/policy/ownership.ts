@@ -7,6 +7,9 @@ import { toMillis, type Millis } from '../support/clock.js';
 import { MINUTE } from '../support/duration.js';
 import { matches } from '../support/selector.js';
 
+export const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
+export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
+
 // Who owns the node, and is it leaving?
 
 const COMPUTE_TYPE = 'eks.amazonaws.com/compute-type';

@@ -2,8 +2,7 @@ import { touchesNode } from '../policy/steps/registry.js';
 import { toMillis, type Millis } from '../support/clock.js';
 import { parseDuration } from '../support/duration.js';
 import { matches, parseSelector, type Labels } from '../support/selector.js';
-import type { Report } from './schema.js';
-import type { Alert, Demand } from './spec.js';
+import type { Alert, Demand, Spec } from './spec.js';
 import type { AlertNotes, Status } from './status.js';
 
 /** The one problem that the receiver checks against the Node itself. */
@@ -48,7 +47,7 @@ export function openUntil(alert: Alert, status: Status | undefined, expiry: numb
 }
 
 /** The start of the oldest unresolved alert that asks for a repair. */
-export function askingSince({ spec, status }: Report): string | undefined {
+export function askingSince({ spec, status }: { spec: Spec; status?: Status }): string | undefined {
   return spec.alerts
     .filter((alert) => asksForRepair(alert) && lastSeenFiring(alert, status) !== undefined)
     .map((alert) => alert.startsAt)

@@ -6,7 +6,6 @@ import { toMillis, type Millis } from '../../support/clock.js';
 import { DAY } from '../../support/duration.js';
 import { traitsOf } from '../reasons/index.js';
 import { entryOf } from '../steps/registry.js';
-import type { Survey } from './survey.js';
 
 export interface SlotHolder {
   report: string;
@@ -146,7 +145,7 @@ export interface Fault {
  */
 export function heirsOf(
   fault: Fault,
-  fleet: Pick<Survey, 'replacedBy'>,
+  fleet: { replacedBy(instanceId: string): Replacement | undefined },
   { limits }: Config,
 ): string[] {
   const heirs: string[] = [];

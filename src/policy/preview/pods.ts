@@ -3,10 +3,8 @@ import { toTimestamp, type Millis } from '../../support/clock.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../support/duration.js';
 import { matches } from '../../support/selector.js';
 import { listSome } from '../../support/text.js';
+import { DO_NOT_DISRUPT, SAFE_TO_EVICT } from '../ownership.js';
 import type { Obstacle, PodPolicy } from './policy.js';
-
-export const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
-export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
 
 /** Their pods are somebody's workload, however they are pinned. */
 const WORKLOAD_KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job'];

@@ -3,8 +3,8 @@ import type { Config } from '../../config/schema.js';
 import type { Millis } from '../../support/clock.js';
 import { isOverridden, type Facts } from '../facts.js';
 import { isLost } from '../liveness.js';
+import { DO_NOT_DISRUPT, SAFE_TO_EVICT } from '../ownership.js';
 import { DRAINS } from '../reasons/drains.js';
-import { DO_NOT_DISRUPT, SAFE_TO_EVICT } from './pods.js';
 
 /** `safe-to-evict` speaks to an autoscaler about a sound node, so it does not hold a broken one. */
 export function podPolicyOn(node: Node, { drain }: Pick<Config, 'drain'>): PodPolicy {

@@ -2,18 +2,11 @@ import type { Node, Pod } from '../../cluster/model.js';
 import { ANY_VERSION, type Workloads } from '../../cluster/port.js';
 import { SECOND } from '../../support/duration.js';
 import { isSetByOthers } from '../marks.js';
+import { DO_NOT_DISRUPT } from '../ownership.js';
 import { readBudgets } from './budgets.js';
 import { lastDnsPods } from './dns.js';
 import { nowhereToGo, pinnedPods } from './placement.js';
-import {
-  budgetsOf,
-  DO_NOT_DISRUPT,
-  isProtectedJob,
-  mustLeave,
-  podName,
-  podNames,
-  protection,
-} from './pods.js';
+import { budgetsOf, isProtectedJob, mustLeave, podName, podNames, protection } from './pods.js';
 import type { Obstacle, PodPolicy, PreviewOptions } from './policy.js';
 
 export const PREVIEW_POLL = 30 * SECOND;

@@ -1,5 +1,5 @@
 import { runCommand, say, seeBudgets, seePods } from './advice.js';
-import type { Entry } from './index.js';
+import type { Entry } from './entry.js';
 
 /** The node's pods stand in the way. */
 export const DRAINS = {

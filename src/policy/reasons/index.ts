@@ -1,7 +1,8 @@
 import { MERGED_REASONS } from '../../reports/migration.js';
-import { runDoctor, type Adviser, type Move, type Scene } from './advice.js';
+import { runDoctor, type Move, type Scene } from './advice.js';
 import { DRAINS } from './drains.js';
 import { ENDINGS, FAILURES } from './endings.js';
+import type { Entry, Traits } from './entry.js';
 import { LIMITS } from './limits.js';
 import { KARPENTER, MACHINES } from './machines.js';
 import { PROGRESS } from './progress.js';
@@ -45,45 +46,4 @@ export function adviceFor(reason: string | undefined, scene: Scene): Move[] {
 
 export function isReason(word: string | undefined): word is Reason {
   return BY_NAME.has(word ?? '');
-}
-
-/** What a reason means to the receiver. Behaviour reads these, never a reason's name or message. */
-export interface Traits {
-  /** The repair worked. */
-  cured?: true;
-  /** A person hears of this refusal, once for each episode. */
-  notifies?: true;
-  /** One notice speaks for every node that it holds back. */
-  summarised?: true;
-  /** A repair leaves such an alert behind for a moment, and it must not hide the result. */
-  echoesRepair?: true;
-  /** It follows from another alert's wait, whose reason says more. */
-  secondary?: true;
-
-  /** Nothing has asked for a repair. */
-  uneventful?: true;
-  asksApproval?: true;
-  /** `approve --override` lets one repair pass it. */
-  overridable?: true;
-  /** A person, or their rule, wants the node left so. It is never overdue. */
-  intended?: true;
-  /** A repair that shows it is getting nowhere, although it holds its slot. */
-  stalls?: true;
-  /** The step could not be run, and touched nothing. */
-  skips?: true;
-  /** The ladder stops short, which says nothing against the pool. */
-  endsLadder?: true;
-  /** A cordon is not kept for a repair that waits under it. */
-  liftsCordon?: true;
-  /** The step ran, and the alert may yet resolve from it. */
-  mayStillWork?: true;
-}
-
-export interface Entry extends Traits {
-  /** Whole sentences, for the manual. */
-  meaning: string;
-  /** Completes "It waits for". Absent if a report with this reason is at rest. */
-  waitsFor?: string;
-  /** What a person can do. */
-  advice?: Adviser[];
 }

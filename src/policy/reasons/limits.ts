@@ -8,7 +8,7 @@ import {
   seeNode,
   seeStatus,
 } from './advice.js';
-import type { Entry } from './index.js';
+import type { Entry } from './entry.js';
 
 /** A repair is due, and a limit or an outage holds it back. */
 export const LIMITS = {

@@ -1,5 +1,5 @@
 import { runCommand, say, seeActivities, seeInstance, seeNode, seePods } from './advice.js';
-import type { Entry } from './index.js';
+import type { Entry } from './entry.js';
 
 const approve = runCommand('Or give it up', ({ target }) => `node-remediator approve ${target}`);
 

@@ -8,7 +8,7 @@ import {
   seeNode,
   seePods,
 } from './advice.js';
-import type { Entry } from './index.js';
+import type { Entry } from './entry.js';
 
 /** A repair is under way. */
 export const PROGRESS = {

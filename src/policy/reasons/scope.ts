@@ -9,7 +9,7 @@ import {
   seeNode,
   undoOptOut,
 } from './advice.js';
-import type { Entry } from './index.js';
+import type { Entry } from './entry.js';
 
 /** The alert is not one that this receiver repairs. */
 export const SCOPE = {

@@ -25,7 +25,7 @@ import { describeInstance } from '../observe/node.js';
 import type { Pass } from '../runtime/pass.js';
 import { previewStep } from '../steps/drain/jobs.js';
 import { unreadableLoadBalancers } from '../steps/drain/load-balancers.js';
-import { ownerOf } from '../steps/index.js';
+import { ownerOf } from '../steps/replace/owner.js';
 import { troubleOf, unlessTrouble } from '../steps/waits.js';
 
 const CLOUD_RETRY = 15 * SECOND;

@@ -25,7 +25,7 @@ import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
 import { evictionRound } from '../steps/drain/evictions.js';
 import { lingeringVolumes, VOLUME_POLL } from '../steps/drain/volumes.js';
-import { ownerOf } from '../steps/index.js';
+import { ownerOf } from '../steps/replace/owner.js';
 import { describeStranded } from '../steps/replace/stranded.js';
 import { troubleOf } from '../steps/waits.js';
 import { hasOurTaint } from './changes.js';

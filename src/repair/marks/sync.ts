@@ -1,21 +1,16 @@
 // Makes Nodes match what the status calls for. Nothing else writes to a Node.
 import type { LiveNode, Node } from '../../cluster/model.js';
-import {
-  AUTOSCALER_SHIELD,
-  KARPENTER_SHIELD,
-  markOwners,
-  wantedMarks,
-  type Marks,
-} from '../../policy/marks.js';
+import { AUTOSCALER_SHIELD, KARPENTER_SHIELD, markOwners, type Marks } from '../../policy/marks.js';
 import { claimOwnerOf } from '../../policy/ownership.js';
 import { runningStep } from '../../policy/state.js';
 import { drainsNode } from '../../policy/steps/registry.js';
+import { wantedMarks } from '../../policy/wanted-marks.js';
 import { MINUTE } from '../../support/duration.js';
 import { awaitsItsPods } from '../observe/local-data.js';
 import type { Pass } from '../runtime/pass.js';
 import { requireLeadership, type Services } from '../runtime/services.js';
-import { ownerOf } from '../steps/index.js';
 import { removePlaceholder } from '../steps/replace/karpenter/placeholder.js';
+import { ownerOf } from '../steps/replace/owner.js';
 import { unlessTrouble } from '../steps/waits.js';
 import { changeOf, MARKS, NO_MARKS, type MarkChange } from './changes.js';
 

@@ -1,5 +1,5 @@
 import { nodeLabelOf, type AlertQuery, type ListedAlert } from '../../alertmanager/port.js';
-import { alertOf, fingerprintsOf, isOpen, markAlert } from '../../policy/facts.js';
+import { alertOf, fingerprintsOf, isOpen, markAlert, openAlerts } from '../../policy/facts.js';
 import { ALERTMANAGER_POLL } from '../../policy/guards/answers.js';
 import type { AlertAnswer } from '../../policy/guards/types.js';
 import { REQUESTED } from '../../policy/ladder.js';
@@ -167,4 +167,15 @@ export function forgetDroppedAlerts({ spec, status }: Pass): void {
     ({ name, pendingFailure }) =>
       pendingFailure ?? (inUse.includes(name) || known.some(({ problem }) => problem === name)),
   );
+}
+
+/** An open alert that the list lacks would count toward a breaker until it expired. */
+export async function dropUnlistedAlerts(pass: Pass): Promise<void> {
+  const listing = pass.services.alertList?.of(pass.spec.nodeName);
+  if (!listing) return;
+  for (const alert of openAlerts(pass).filter(asksForRepair)) {
+    const isNewer = (lastSeenFiring(alert, pass.status) ?? 0) >= listing.askedAt;
+    const isListed = listing.alerts.some(({ demand }) => demand.key === alert.key);
+    if (!isNewer && !isListed) await askAlertmanager(pass, alert);
+  }
 }

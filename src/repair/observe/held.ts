@@ -5,7 +5,7 @@ import { exclusionOf } from '../../policy/guards/scope.js';
 import { isServed, problemOf } from '../../policy/problems.js';
 import type { ReasonMessage } from '../../policy/reasons/index.js';
 import { isDisproved } from '../../policy/verdict.js';
-import { appliesTo, asksForRepair, lastSeenFiring, notesOn } from '../../reports/alerts.js';
+import { appliesTo, notesOn } from '../../reports/alerts.js';
 import type { HeldAlert } from '../../reports/held.js';
 import { covers, unended, type KeptSilence } from '../../reports/silences.js';
 import { toMillis } from '../../support/clock.js';
@@ -15,22 +15,10 @@ import { tell } from '../reporting/outbox.js';
 import { noteRefusal } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
 import type { Listed } from '../watches/alert-list.js';
-import { askAlertmanager } from './alerts.js';
 
 // What Alertmanager's list says that the webhook did not.
 
 const MAX_HELD = 8;
-
-/** An open alert that the list lacks would count toward a breaker until it expired. */
-export async function dropUnlistedAlerts(pass: Pass): Promise<void> {
-  const listing = pass.services.alertList?.of(pass.spec.nodeName);
-  if (!listing) return;
-  for (const alert of openAlerts(pass).filter(asksForRepair)) {
-    const isNewer = (lastSeenFiring(alert, pass.status) ?? 0) >= listing.askedAt;
-    const isListed = listing.alerts.some(({ demand }) => demand.key === alert.key);
-    if (!isNewer && !isListed) await askAlertmanager(pass, alert);
-  }
-}
 
 /** Until a new leader has read the list, the report keeps what the last one saw. */
 export function recordHeldAlerts(pass: Pass, node: Node | undefined): void {

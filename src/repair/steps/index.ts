@@ -13,15 +13,15 @@ import { awaitLoadBalancers } from './drain/load-balancers.js';
 import { awaitVolumes } from './drain/volumes.js';
 import { checkPermission, cordon, keepEvidence } from './prepare.js';
 import { awaitBoot, sendReboot } from './reboot.js';
-import { autoScalingGroup } from './replace/auto-scaling/index.js';
-import { karpenter } from './replace/karpenter/index.js';
+import { autoScalingStages } from './replace/auto-scaling/index.js';
+import { karpenterStages } from './replace/karpenter/index.js';
 import { deleteNode, releasePods } from './replace/termination.js';
 import { awaitCommand, sendCommand } from './restart.js';
-import type { Owner, Stage } from './types.js';
+import type { Stage, Stages } from './types.js';
 import { holdUntilClear, notify, verify } from './verify.js';
 
 /** The code of the stages that the registry names. An owner adds those that remove its machines. */
-const STAGES: Partial<Record<StageName, Stage>> = {
+const STAGES: Stages = {
   Notifying: notify,
   Holding: holdUntilClear,
   SendingCommand: sendCommand,
@@ -40,9 +40,8 @@ const STAGES: Partial<Record<StageName, Stage>> = {
   Verifying: verify,
 };
 
-/** A report that names no owner has an Auto Scaling group. */
-export function ownerOf({ status }: Pass): Owner {
-  return status.owner ? karpenter : autoScalingGroup;
+function ownersStages({ status }: Pass): Stages {
+  return status.owner ? karpenterStages : autoScalingStages;
 }
 
 export function stageNamesOf({ status }: Pass, step: Step): StageNames {
@@ -52,7 +51,7 @@ export function stageNamesOf({ status }: Pass, step: Step): StageNames {
 
 export function stageOf(pass: Pass, step: Step, stage: string): Stage {
   const name = stageNamesOf(pass, step).find((each) => each === stage);
-  const found = name && ((endsNode(step) ? ownerOf(pass).stages[name] : undefined) ?? STAGES[name]);
+  const found = name && ((endsNode(step) ? ownersStages(pass)[name] : undefined) ?? STAGES[name]);
   if (!found) throw new Error(`the step ${step} has no stage ${stage}`);
   return found;
 }
@@ -64,6 +63,6 @@ export function stageAfter(pass: Pass, { step, stage }: StepRun): StageName | un
 
 /** Each finds by the status whether it has anything to take back. */
 export async function undoStages(pass: Pass): Promise<void> {
-  for (const stage of Object.values({ ...STAGES, ...ownerOf(pass).stages }).reverse())
+  for (const stage of Object.values({ ...STAGES, ...ownersStages(pass) }).reverse())
     await stage.undo?.(pass);
 }

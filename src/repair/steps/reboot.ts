@@ -4,7 +4,7 @@ import { deadline } from '../../support/clock.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
 import { describeInstance, instanceId } from '../observe/node.js';
 import { isStillDrained } from './drain/drain.js';
-import { ownerOf } from './index.js';
+import { ownerOf } from './replace/owner.js';
 import { ADVANCE, cancel, INSTANCE_GONE, type NodeContext, type Stage } from './types.js';
 import { waitUntil } from './waits.js';
 

@@ -87,10 +87,10 @@ export type Stage = {
   | { outlivesNode: true; run(context: Context): Promise<Outcome> | Outcome }
 );
 
+export type Stages = Partial<Record<StageName, Stage>>;
+
 /** What launches and removes a node's machine. */
 export interface Owner {
-  /** Its own ways with the stages of a step that ends the node. */
-  stages: Partial<Record<StageName, Stage>>;
   /** Why the step may not run on this machine. Asked on admission, and again before a reboot. */
   objection(pass: Pass, step: Step): Promise<Objection | undefined>;
   /** What a replacement would cost that a person must agree to, or put right, first. */

@@ -1,7 +1,9 @@
 import type { Alertmanager, ListedAlert, Silence } from '../../alertmanager/port.js';
-import type { Cluster } from '../../cluster/port.js';
+import type { Cluster, Leadership } from '../../cluster/port.js';
+import type { Config } from '../../config/schema.js';
 import { asksForRepair, openUntil } from '../../reports/alerts.js';
 import type { Delivery } from '../../reports/episodes.js';
+import type { ReportStore } from '../../reports/port.js';
 import { readDelivery } from '../../reports/reading.js';
 import { reportOn } from '../../reports/recorder.js';
 import { reportName, type Report } from '../../reports/schema.js';
@@ -10,7 +12,7 @@ import { Alarm, toMillis, toTimestamp, type Clock, type Millis } from '../../sup
 import { groupBy } from '../../support/collections.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
-import type { Services } from '../runtime/services.js';
+import type { Log } from '../../support/log.js';
 
 /** An alert that asks for a repair, read exactly as a webhook's would be. */
 export interface Listed extends Delivery, Pick<ListedAlert, 'receivers' | 'suppressor'> {
@@ -24,10 +26,12 @@ export interface Listing {
   alerts: Listed[];
 }
 
-interface ListServices extends Pick<
-  Services,
-  'config' | 'clock' | 'log' | 'reports' | 'leadership'
-> {
+interface ListServices {
+  config: Config;
+  clock: Clock;
+  log: Log;
+  reports: ReportStore;
+  leadership: Pick<Leadership, 'held'>;
   cluster: Pick<Cluster, 'node'>;
   alertmanager: Alertmanager;
   wake: (report: string) => void;

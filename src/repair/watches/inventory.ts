@@ -1,11 +1,14 @@
+import type { Cloud } from '../../cloud/port.js';
 import { instanceIdOf } from '../../cluster/machine.js';
 import type { Node } from '../../cluster/model.js';
+import type { Cluster } from '../../cluster/port.js';
+import type { Config } from '../../config/schema.js';
 import { Mix, traitsOfNode, type Traits } from '../../history/traits.js';
-import type { Millis } from '../../support/clock.js';
+import type { Clock, Millis } from '../../support/clock.js';
 import { distinct } from '../../support/collections.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
-import type { Services } from '../runtime/services.js';
+import type { Log } from '../../support/log.js';
 
 const LEAST_GAP = 10 * SECOND;
 const GAP_AFTER_FAILURE = 10 * MINUTE;
@@ -25,7 +28,13 @@ export class Inventory {
   private failing = false;
 
   constructor(
-    private readonly services: Pick<Services, 'clock' | 'cloud' | 'cluster' | 'config' | 'log'>,
+    private readonly services: {
+      clock: Clock;
+      cloud: Cloud;
+      cluster: Cluster;
+      config: Config;
+      log: Log;
+    },
   ) {}
 
   traitsOf(node: Node): Traits {

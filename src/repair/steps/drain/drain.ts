@@ -1,5 +1,4 @@
 import type { Pod } from '../../../cluster/model.js';
-import { isUnreachable } from '../../../policy/liveness.js';
 import { budgetNames, neverOpens, overBudget } from '../../../policy/preview/budgets.js';
 import { budgetsOf, podName, podNames } from '../../../policy/preview/pods.js';
 import type { ReasonMessage } from '../../../policy/reasons/index.js';
@@ -14,6 +13,7 @@ import { isParked, park, unpark } from '../waits.js';
 import { evictAll, findGuarded } from './evictions.js';
 import { leaveLoadBalancers, rejoinLoadBalancers } from './load-balancers.js';
 import {
+  cannotDrain,
   drainOf,
   findRemaining,
   hasJustComeBack,
@@ -31,10 +31,6 @@ const LONGEST_GRACE = 2 * HOUR;
 
 /** Asked before each round of evictions, since any may be the last. An outcome stops the round. */
 export type DrainObjection = (context: NodeContext) => Promise<Outcome | undefined>;
-
-export function cannotDrain({ node, run }: NodeContext): boolean {
-  return isUnreachable(node) && run.unreachable === true && !holdsNode(run.step);
-}
 
 /** Whether the call to AWS may follow, which can be long after the drain ended. */
 export async function isStillDrained(context: NodeContext): Promise<boolean> {

@@ -7,7 +7,7 @@ import { endsNode, entryOf, type Step } from '../../../policy/steps/registry.js'
 import type { Pass } from '../../runtime/pass.js';
 import { ADVANCE, type NodeContext, type Stage } from '../types.js';
 import { isParked, park, unpark } from '../waits.js';
-import { cannotDrain } from './drain.js';
+import { cannotDrain } from './remaining.js';
 
 /** What the drain of this step would meet. */
 export function previewStep(

@@ -19,7 +19,7 @@ import {
   type Stage,
 } from '../types.js';
 import { deniedRead, waitUntil } from '../waits.js';
-import { cannotDrain } from './drain.js';
+import { cannotDrain } from './remaining.js';
 
 const LONGEST_POLL = 15 * SECOND;
 /** A look ends after this many, so that a large account does not keep a pass from its checks. */

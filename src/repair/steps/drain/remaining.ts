@@ -2,9 +2,11 @@ import type { Budget, Pod } from '../../../cluster/model.js';
 import { ANY_VERSION } from '../../../cluster/port.js';
 import { label, workloadOf } from '../../../cluster/workload.js';
 import { startsWithRestart } from '../../../policy/ladder.js';
+import { isUnreachable } from '../../../policy/liveness.js';
 import { overBudget, readBudgets } from '../../../policy/preview/budgets.js';
 import { mustLeave, protection, toleratesCordon } from '../../../policy/preview/pods.js';
 import { podPolicyOf } from '../../../policy/preview/policy.js';
+import { holdsNode } from '../../../policy/steps/registry.js';
 import { shortHash } from '../../../reports/schema.js';
 import type { DrainProgress, StepRun } from '../../../reports/step-run.js';
 import { toMillis, type Millis } from '../../../support/clock.js';
@@ -134,4 +136,8 @@ function isNewerThan(pod: Pod, time: Millis): boolean {
 
 function drainStart({ run }: NodeContext): Millis {
   return toMillis(drainOf(run).startedAt ?? run.startedAt);
+}
+
+export function cannotDrain({ node, run }: NodeContext): boolean {
+  return isUnreachable(node) && run.unreachable === true && !holdsNode(run.step);
 }

@@ -7,7 +7,7 @@ import type { Status } from '../../../reports/status.js';
 import { deadline } from '../../../support/clock.js';
 import { showTime } from '../../../support/text.js';
 import { markNode, shieldOf } from '../../marks/sync.js';
-import { cannotDrain } from '../drain/drain.js';
+import { cannotDrain } from '../drain/remaining.js';
 import { ADVANCE, type Context, type Outcome, type Stage } from '../types.js';
 
 // The node that is to take the pods, whoever has launched it.

@@ -10,8 +10,7 @@ import { boundPods, guardNode, releaseWorkloads } from '../../marks/fence.js';
 import { releaseMarks } from '../../marks/sync.js';
 import { describeInstance, instanceId } from '../../observe/node.js';
 import { requireLeadership } from '../../runtime/services.js';
-import { cannotDrain } from '../drain/drain.js';
-import { drainOf } from '../drain/remaining.js';
+import { cannotDrain, drainOf } from '../drain/remaining.js';
 import { VOLUME_POLL } from '../drain/volumes.js';
 import {
   ADVANCE,

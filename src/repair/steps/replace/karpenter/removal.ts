@@ -11,8 +11,8 @@ import { showTime } from '../../../../support/text.js';
 import { boundPods, guardNode } from '../../../marks/fence.js';
 import { describeInstance, instanceId } from '../../../observe/node.js';
 import { recordDisruption } from '../../../reporting/disruptions.js';
-import { cannotDrain, isStillDrained } from '../../drain/drain.js';
-import { drainOf } from '../../drain/remaining.js';
+import { isStillDrained } from '../../drain/drain.js';
+import { cannotDrain, drainOf } from '../../drain/remaining.js';
 import { askForPermission } from '../../prepare.js';
 import {
   ADVANCE,

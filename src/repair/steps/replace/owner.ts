@@ -1,0 +1,37 @@
+// What is asked of whatever launches and removes a node's machine. Each folder has its stages.
+import { isOffOnPurpose } from '../../../policy/fleet/machines.js';
+import { instanceId } from '../../observe/node.js';
+import type { Pass } from '../../runtime/pass.js';
+import type { Owner } from '../types.js';
+import {
+  isOutdated,
+  membershipObjection,
+  suspendedHealthChecks,
+} from './auto-scaling/objections.js';
+import { claimObjection, claimOf, lossObjection } from './karpenter/objections.js';
+import { terminationObjection } from './losses.js';
+
+const autoScalingGroup: Owner = {
+  objection: (pass, step) => membershipObjection(pass.services.cloud, instanceId(pass), step),
+  lossObjection: (pass, node, plan) =>
+    terminationObjection(pass, node, plan, () => suspendedHealthChecks(pass, node, plan)),
+  async expectsRunning(pass) {
+    if (pass.status.detached?.confirmed) return true;
+    const membership = await pass.services.cloud.describeMembership(instanceId(pass));
+    return membership !== undefined && !isOffOnPurpose({ membership });
+  },
+  needsCordon: (pass) => isOutdated(pass.services.cloud, instanceId(pass)),
+};
+
+const karpenter: Owner = {
+  objection: claimObjection,
+  lossObjection,
+  expectsRunning: async (pass) => (await claimOf(pass)) !== undefined,
+  // While Karpenter is down, nothing else keeps pods off a node that it will remove.
+  needsCordon: async (pass) => (await claimOf(pass))?.deleting === true,
+};
+
+/** A report that names no owner has an Auto Scaling group. */
+export function ownerOf({ status }: Pass): Owner {
+  return status.owner ? karpenter : autoScalingGroup;
+}
