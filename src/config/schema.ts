@@ -82,7 +82,7 @@ const limits = z.strictObject({
 const forbid = z.strictObject({
   cluster: forbiddable
     .prefault([])
-    .describe('The steps that never run in the cluster: reboot, replace or both.'),
+    .describe('The steps that never run in the cluster, such as reboot or replace.'),
   pools: z
     .record(z.string(), forbiddable)
     .prefault({})
