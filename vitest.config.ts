@@ -3,7 +3,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const LAB_TESTS = 'test/**/*.lab.test.ts';
 /** Each of these has a command and a configuration of its own. */
-const SET_APART = 'test/**/*.{node,real,image}.test.ts';
+const SET_APART = 'test/**/*.{node,real,image,terraform}.test.ts';
 
 /**
  * The longest files start first, so that none is left to run alone at the end. The last of these

@@ -44,6 +44,7 @@ async function installPackages() {
 const installServers = () => script('test/lab/install/main.ts')([]);
 const installGuest = () => script('test/node/install.ts')([]);
 const installImageTools = () => script('test/image/install.ts')([]);
+const installProvider = () => script('test/terraform/install.ts')([]);
 const build = () => node('scripts/build.js');
 
 /** A file that fails outside any test, and a run that fails outside any file, count as one. */
@@ -105,6 +106,7 @@ const COMMANDS = {
   'test:node': [installServers, installGuest, suite('node')],
   'test:real': [suite('real', nodeWithoutNetwork)],
   'test:image': [installServers, installImageTools, suite('image')],
+  'test:terraform': [installProvider, suite('terraform', nodeWithoutNetwork)],
   demo: [script('test/demo/run.ts')],
   sim: [script('test/sim/run.ts')],
   bench: [installServers, build, script('test/bench/run.ts')],

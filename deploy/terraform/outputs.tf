@@ -1,8 +1,6 @@
-# Written by `npm run generate` from deploy/aws/cloudformation.yaml.
-
 output "topic_arn" {
   description = "The chart's aws.snsTopicArn."
-  value       = local.creates_topic ? one(aws_sns_topic.topic[*].arn) : var.existing_topic_arn
+  value       = local.topic_arn
 }
 
 output "role_arn" {

@@ -1,6 +1,3 @@
-# node-remediator for one EKS cluster: IAM policy and role, SNS topic and SSM document.
-# See docs/fleet.md. The other files here are generated.
-
 terraform {
   required_version = ">= 1.4"
 

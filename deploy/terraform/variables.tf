@@ -1,13 +1,11 @@
-# Written by `npm run generate` from deploy/aws/cloudformation.yaml.
-
 variable "cluster_name" {
   description = "The EKS cluster."
   type        = string
   nullable    = false
 
   validation {
-    condition     = can(regex("^(?:[0-9A-Za-z][A-Za-z0-9_-]{0,99})$", var.cluster_name))
-    error_message = "The value must match [0-9A-Za-z][A-Za-z0-9_-]{0,99}."
+    condition     = can(regex("^[0-9A-Za-z][A-Za-z0-9_-]{0,99}$", var.cluster_name))
+    error_message = "Give the cluster's name, not its ARN: up to 100 letters, digits, hyphens and underscores."
   }
 }
 
@@ -19,7 +17,7 @@ variable "identity" {
 
   validation {
     condition     = contains(["pod-identity", "irsa", "none"], var.identity)
-    error_message = "The value must be one of pod-identity, irsa, none."
+    error_message = "The identity is one of pod-identity, irsa and none."
   }
 }
 
@@ -30,8 +28,8 @@ variable "oidc_provider" {
   nullable    = false
 
   validation {
-    condition     = can(regex("^(?:([a-z0-9.-]+/id/[A-Za-z0-9]+)?)$", var.oidc_provider))
-    error_message = "The value must match ([a-z0-9.-]+/id/[A-Za-z0-9]+)?."
+    condition     = can(regex("^([a-z0-9.-]+/id/[A-Za-z0-9]+)?$", var.oidc_provider))
+    error_message = "Give the issuer without https://, such as oidc.eks.eu-west-1.amazonaws.com/id/AB12."
   }
 }
 
@@ -42,8 +40,8 @@ variable "namespace" {
   nullable    = false
 
   validation {
-    condition     = can(regex("^(?:[a-z0-9-]{1,63})$", var.namespace))
-    error_message = "The value must match [a-z0-9-]{1,63}."
+    condition     = can(regex("^[a-z0-9-]{1,63}$", var.namespace))
+    error_message = "A namespace has up to 63 lower-case letters, digits and hyphens."
   }
 }
 
@@ -54,8 +52,8 @@ variable "service_account" {
   nullable    = false
 
   validation {
-    condition     = can(regex("^(?:[a-z0-9.-]{1,253})$", var.service_account))
-    error_message = "The value must match [a-z0-9.-]{1,253}."
+    condition     = can(regex("^[a-z0-9.-]{1,253}$", var.service_account))
+    error_message = "A service account's name has up to 253 lower-case letters, digits, dots and hyphens."
   }
 }
 
@@ -66,8 +64,8 @@ variable "scope_tag_key" {
   nullable    = false
 
   validation {
-    condition     = can(regex("^(?:[A-Za-z0-9 _.:/=+@-]{0,128})$", var.scope_tag_key))
-    error_message = "The value must match [A-Za-z0-9 _.:/=+@-]{0,128}."
+    condition     = can(regex("^[A-Za-z0-9 _.:/=+@-]{0,128}$", var.scope_tag_key))
+    error_message = "A tag's key has up to 128 letters, digits, spaces and characters of _.:/=+@-."
   }
 }
 
@@ -78,8 +76,8 @@ variable "scope_tag_value" {
   nullable    = false
 
   validation {
-    condition     = can(regex("^(?:[A-Za-z0-9 _.:/=+@-]{1,256})$", var.scope_tag_value))
-    error_message = "The value must match [A-Za-z0-9 _.:/=+@-]{1,256}."
+    condition     = can(regex("^[A-Za-z0-9 _.:/=+@-]{1,256}$", var.scope_tag_value))
+    error_message = "A tag's value has 1 to 256 letters, digits, spaces and characters of _.:/=+@-."
   }
 }
 
@@ -90,8 +88,8 @@ variable "document_name" {
   nullable    = false
 
   validation {
-    condition     = can(regex("^(?:[a-zA-Z0-9_.-]{3,128})$", var.document_name))
-    error_message = "The value must match [a-zA-Z0-9_.-]{3,128}."
+    condition     = can(regex("^[a-zA-Z0-9_.-]{3,128}$", var.document_name))
+    error_message = "A document's name has 3 to 128 letters, digits, dots, hyphens and underscores."
   }
 }
 
@@ -109,8 +107,8 @@ variable "existing_topic_arn" {
   nullable    = false
 
   validation {
-    condition     = can(regex("^(?:([a-z]{3}:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_.-]+)?)$", var.existing_topic_arn))
-    error_message = "The value must match ([a-z]{3}:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_.-]+)?."
+    condition     = can(regex("^([a-z]{3}:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_.-]+)?$", var.existing_topic_arn))
+    error_message = "Give the topic's ARN, such as arn:aws:sns:eu-west-1:111122223333:notices."
   }
 }
 
@@ -121,7 +119,7 @@ variable "prometheus_workspace_arn" {
   nullable    = false
 
   validation {
-    condition     = can(regex("^(?:([a-z]{3}:[a-z-]+:aps:[a-z0-9-]+:[0-9]{12}:workspace/[A-Za-z0-9-]+)?)$", var.prometheus_workspace_arn))
-    error_message = "The value must match ([a-z]{3}:[a-z-]+:aps:[a-z0-9-]+:[0-9]{12}:workspace/[A-Za-z0-9-]+)?."
+    condition     = can(regex("^([a-z]{3}:[a-z-]+:aps:[a-z0-9-]+:[0-9]{12}:workspace/[A-Za-z0-9-]+)?$", var.prometheus_workspace_arn))
+    error_message = "Give the workspace's ARN, such as arn:aws:aps:eu-west-1:111122223333:workspace/ws-1."
   }
 }

@@ -1,6 +1,5 @@
 import { format, getFileInfo, resolveConfig } from 'prettier';
 import { generate as chartFiles } from './chart-files.js';
-import { generate as cloudFormation } from './cloudformation.js';
 import { generate as core } from './core.js';
 import { generate as crd } from './crd.js';
 import { generate as dashboards } from './dashboards/index.js';
@@ -9,7 +8,7 @@ import { generate as notices } from './notices.js';
 import { generate as plain } from './plain.js';
 import { generate as reference } from './reference.js';
 import { inRepository } from './repository.js';
-import { generate as terraform } from './terraform/index.js';
+import { generate as ssmDocument } from './ssm-document.js';
 import { generate as valuesSchema } from './values-schema.js';
 
 /** `plain` renders the chart, so it follows everything that writes into the chart. */
@@ -19,8 +18,7 @@ const GENERATORS = [
   notices,
   core,
   detector,
-  cloudFormation,
-  terraform,
+  ssmDocument,
   dashboards,
   chartFiles,
   valuesSchema,

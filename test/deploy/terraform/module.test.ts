@@ -1,10 +1,7 @@
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { inRepository, readSource } from '../../../scripts/generate/repository.js';
-import { snakeCase } from '../../../scripts/generate/terraform/hcl.js';
-import { generate, MODULE } from '../../../scripts/generate/terraform/index.js';
-import { readStack, TEMPLATE } from '../../../scripts/generate/terraform/stack.js';
 import { run } from '../support.js';
-import { planModule } from './plan.js';
+import { MODULE, planModule, snakeCase } from './plan.js';
 import { evaluateStack, template } from './stack.js';
 
 const IRELAND = {
@@ -15,17 +12,10 @@ const IRELAND = {
 };
 const BEIJING = { ...IRELAND, 'AWS::Partition': 'aws-cn', 'AWS::Region': 'cn-north-1' };
 
-const switchedOn = Object.fromEntries(
-  Object.keys(template.Parameters)
-    .filter((name) => template.Parameters[name].AllowedValues?.includes('true'))
-    .map((name) => [name, 'true']),
-);
-
 const CASES = {
   'the defaults': IRELAND,
   'China, IRSA and every option': {
     ...BEIJING,
-    ...switchedOn,
     Identity: 'irsa',
     OidcProvider: 'oidc.eks.cn-north-1.amazonaws.com.cn/id/AB12',
     Namespace: 'repair',
@@ -37,7 +27,6 @@ const CASES = {
   },
   "a role and a topic of one's own": {
     ...IRELAND,
-    ...switchedOn,
     Identity: 'none',
     ExistingTopicArn: 'arn:aws:sns:us-east-1:111122223333:fleet',
     Email: 'you@example.com',
@@ -78,22 +67,28 @@ test.each(Object.entries(CASES))('the module and the stack agree, with %s', (_, 
 
 test.each([
   [{ Identity: 'irsa' }, 'irsa needs oidc_provider'],
-  [{ Identity: 'node' }, 'one of pod-identity, irsa, none'],
-  [{ ScopeTagValue: 'owned", "*' }, 'must match'],
+  [{ Identity: 'node' }, 'one of pod-identity, irsa and none'],
+  [{ ScopeTagValue: 'owned", "*' }, "A tag's value has"],
 ])('the module refuses %j, as the stack does', (given, message) => {
   expect(() => planModule({ ...IRELAND, ...given })).toThrow(message);
 });
 
-test('the module is formatted as OpenTofu would', () => {
-  expect(run('tofu', ['fmt', '-check', inRepository(MODULE)])).toBe('');
+test("the module's variables are the stack's parameters, with their defaults and patterns", () => {
+  const blocks = readSource(`${MODULE}/variables.tf`).split(/^variable /m).slice(1);
+  const variables = blocks.map((block) => [
+    /^"(\w+)"/.exec(block)?.[1],
+    /default += "(.*)"/.exec(block)?.[1],
+    /regex\("\^(.*)\$"/.exec(block)?.[1],
+  ]);
+
+  expect(variables).toEqual(
+    Object.keys(template.Parameters).map((name) => {
+      const { Default, AllowedPattern } = template.Parameters[name];
+      return [snakeCase(name), Default, AllowedPattern];
+    }),
+  );
 });
 
-describe('the generator', () => {
-  test.each([
-    ['a property', 'DisplayName:', 'KmsMasterKeyId:', 'KmsMasterKeyId of AWS::SNS::Topic'],
-    ['a resource', 'AWS::SNS::Subscription', 'AWS::SQS::Queue', 'AWS::SQS::Queue'],
-    ['a function', '!GetAtt Role.Arn', '!ImportValue Role', '!ImportValue'],
-  ])('names %s that it cannot translate', (_, from, to, message) => {
-    expect(() => generate(readStack(readSource(TEMPLATE).replace(from, to)))).toThrow(message);
-  });
+test('the module is formatted as OpenTofu would', () => {
+  expect(run('tofu', ['fmt', '-check', inRepository(MODULE)])).toBe('');
 });

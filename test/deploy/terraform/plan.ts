@@ -1,9 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { inRepository, readSource } from '../../../scripts/generate/repository.js';
-import { snakeCase } from '../../../scripts/generate/terraform/hcl.js';
-import { MODULE } from '../../../scripts/generate/terraform/index.js';
 import { run, scratchFolder } from '../support.js';
 
+export const MODULE = 'deploy/terraform';
+
+export const snakeCase = (name) => name.replace(/(?<=.)[A-Z]/g, '_$&').toLowerCase();
 const pascalCase = (name) => name.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase());
 
 /** Each resource becomes OpenTofu's built-in one, which holds its arguments and needs no provider. */

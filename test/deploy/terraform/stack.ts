@@ -1,7 +1,7 @@
 import { parse } from 'yaml';
 import { readSource } from '../../../scripts/generate/repository.js';
 
-// The functions become plain objects by the text alone, so that no fault is shared with the generator.
+/** Each function becomes a plain object. */
 const longForm = (text: string) =>
   parse(text, {
     customTags: ['Ref', 'GetAtt', 'Sub', 'If', 'Equals', 'Not', 'And', 'Or', 'Condition'].flatMap(
