@@ -25,7 +25,7 @@ export class YamlError extends Error {
 export const EXPANDS_TOO_FAR = 'the aliases expand too far';
 
 const KEY_AND_VALUE =
-  'expected "key: value", with an ASCII colon and a plain space after it; a no-break space, a // comment or a ``` line is not YAML';
+  'expected "key: value", with an ASCII colon and a plain space after it; a no-break space or a // comment is not YAML';
 
 const scalar = (name: string, pattern: RegExp, value: unknown): Type =>
   new Type(`tag:yaml.org,2002:${name}`, {
@@ -122,6 +122,9 @@ function explain(error: YAMLException, text: string, open?: Written, last?: Writ
     text.slice(text.lastIndexOf('\n', offset - 1) + 1, offset);
 
   if (reason.includes('maxTotalMergeKeys')) return new YamlError(unfinished, EXPANDS_TOO_FAR);
+  if (text.startsWith('```', mark.position)) {
+    return new YamlError(mark.position, 'a ``` line is Markdown, not YAML; delete it');
+  }
   if (reason.startsWith('unidentified alias')) return noAnchor(text, unfinished);
   if (reason.startsWith('unexpected end')) {
     return new YamlError(unfinished, 'the quote or bracket here is never closed');

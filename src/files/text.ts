@@ -1,6 +1,5 @@
-import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { describeError, UserError } from '../support/errors.js';
-import { readBytes } from '../support/read-file.js';
+import { readFile } from '../support/read-file.js';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'no such file',
@@ -13,10 +12,10 @@ export function displayName(path: string): string {
   return path === '-' ? '<stdin>' : path;
 }
 
-/** Reads a file, or standard input for `-`, as UTF-8 or as its byte-order mark says. */
+/** Reads a file, or standard input for `-`. */
 export function readText(path: string): string {
   try {
-    return decode(readBytes(path === '-' ? 0 : path));
+    return readFile(path === '-' ? 0 : path);
   } catch (error) {
     const code = error instanceof Error && 'code' in error ? String(error.code) : '';
     throw new UserError(`${displayName(path)}: ${CAUSES[code] ?? describeError(error)}`);

@@ -1,6 +1,6 @@
 import { SECOND } from './duration.js';
 import { describeError, UserError } from './errors.js';
-import { readBytes } from './read-file.js';
+import { readFile } from './read-file.js';
 
 const REREAD = 10 * SECOND;
 
@@ -24,7 +24,7 @@ export function followTokenFile(source: string, file: string): () => string {
 function readToken(source: string, file: string): string {
   let token: string;
   try {
-    token = readBytes(file).toString().trim();
+    token = readFile(file).trim();
   } catch (error) {
     throw new UserError(`reading ${source}: ${describeError(error)}`);
   }

@@ -7,7 +7,7 @@ import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { Context } from '@kubernetes/client-node/dist/config_types.js';
 import { distinct } from '../../support/collections.js';
 import { UserError } from '../../support/errors.js';
-import { readBytes } from '../../support/read-file.js';
+import { readFile } from '../../support/read-file.js';
 
 export interface KubeconfigChoice {
   kubeconfig?: string | undefined;
@@ -95,7 +95,9 @@ function merge(files: string[]): KubeConfig {
 function read(file: string): KubeConfig {
   const config = new KubeConfig();
   try {
-    config.loadFromString(readBytes(file).toString());
+    const text = readFile(file);
+    // kubectl takes a file with nothing in it, and the library does not.
+    if (/^[ \t]*[^\s#]/m.test(text)) config.loadFromString(text);
     config.makePathsAbsolute(dirname(file));
   } catch (error) {
     // A YAML error goes on to quote the file, which holds credentials.

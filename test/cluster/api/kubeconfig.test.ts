@@ -93,6 +93,13 @@ describe('finding the cluster', () => {
     expect(() => connect({ context: 'hop' })).toThrow('no context named');
   });
 
+  it.each(['', '\n', '# none yet\n'])('passes over the empty file %j, as kubectl does', (text) => {
+    const empty = folder.write('empty', text);
+    vi.stubEnv('KUBECONFIG', [empty, file('one', 'https://127.0.0.1:1')].join(delimiter));
+    expect(connect().server).toBe('https://127.0.0.1:1');
+    expect(() => connect({ kubeconfig: empty })).toThrow('has no current context');
+  });
+
   it('names what is wrong', () => {
     const kubeconfig = file('one', '127.0.0.1:1');
     expect(() => connect({ kubeconfig })).toThrow('not an HTTP or HTTPS URL');

@@ -100,6 +100,13 @@ describe('a plain rule file', () => {
     ]);
   });
 
+  it.each([
+    [1, `\`\`\`yaml\n${CLEAN}\`\`\`\n`],
+    [11, `${CLEAN}\`\`\`\n`],
+  ])('names a Markdown fence on line %i', (line, text) => {
+    expect(messages(text)).toEqual([`${line}: a \`\`\` line is Markdown, not YAML; delete it`]);
+  });
+
   it('folds a quoted text, and keeps the lines of what follows', () => {
     const text = `${annotated('"Sick\nnode"')}      - alert: B\n        expr: "x\n> > 1"\n`;
     expect(check(text).rules[0].annotations).toEqual({ summary: 'Sick node' });
