@@ -101,7 +101,11 @@ test.for([
   expect(JSON.parse(policy.values.policy)).toEqual(
     JSON.parse(resources.Policy.PolicyDocument.replace('<Topic.arn>', outputs.topic_arn)),
   );
-  const association = { clusterName: 'shop', namespace: 'node-remediator', roleArn: outputs.role_arn };
+  const association = {
+    clusterName: 'shop',
+    namespace: 'node-remediator',
+    roleArn: outputs.role_arn,
+  };
   expect(await inAccount(region)).toMatchObject({
     policies: [outputs.policy_arn, outputs.workspace_policy_arn].filter(Boolean).sort(),
     roles: [outputs.role_arn],

@@ -74,7 +74,9 @@ test.each([
 });
 
 test("the module's variables are the stack's parameters, with their defaults and patterns", () => {
-  const blocks = readSource(`${MODULE}/variables.tf`).split(/^variable /m).slice(1);
+  const blocks = readSource(`${MODULE}/variables.tf`)
+    .split(/^variable /m)
+    .slice(1);
   const variables = blocks.map((block) => [
     /^"(\w+)"/.exec(block)?.[1],
     /default += "(.*)"/.exec(block)?.[1],
