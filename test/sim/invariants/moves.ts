@@ -1,7 +1,8 @@
 import { stateOf } from '../../../src/policy/state.js';
+import type { Machine } from '../world/machine.js';
 import type { Witness } from './witness.js';
 
-/** What one write of a status may change. A claim that could not be stored goes back to rest. */
+/** What one write of a status may change. */
 const MOVES = {
   Idle: ['Running', 'Waiting', 'Finishing'],
   Running: ['Waiting', 'Finishing', 'Idle', 'Failed'],
@@ -11,10 +12,18 @@ const MOVES = {
 };
 
 export function watchMoves(witness: Witness) {
+  let lostAt: number;
+  /** The state before a write whose answer was lost, and which may therefore be taken back. */
+  const beforeDoubt = new Map<Machine, string>();
+  witness.world.onMishap.push(({ name }, mishap) => {
+    if (name === 'replaceStatus' && mishap === 'lost-answer') lostAt = witness.world.now;
+  });
   witness.onStatus((machine, status, before) => {
     // The states are the receiver's own claim, so this check alone asks its code.
     const [from, to] = [stateOf(before), stateOf(status)];
-    if (from !== to)
+    const isTakenBack = beforeDoubt.get(machine) === to;
+    beforeDoubt.set(machine, lostAt === witness.world.now ? from : undefined);
+    if (from !== to && !isTakenBack)
       witness.require(MOVES[from].includes(to), 'moves/table', machine, `${from} to ${to}`);
 
     const left = before?.repair?.id !== status.repair?.id && before?.repair;

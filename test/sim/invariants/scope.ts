@@ -97,7 +97,8 @@ export function watchScope(witness: Witness) {
       witness.require(holds, check, machine, `${kind} ${why}`);
     // A dry run that comes after our termination must not keep the machine's pods and volumes on it.
     const isEnded = machine.timeOf('terminate') ?? machine.timeOf('deleteClaim');
-    if (!(isEnded && machine.off)) require(isReal(machine), 'scope/dry-run', 'in a dry run');
+    const isNote = action.detail === 'node-remediator.dev/hold' && marked(machine);
+    if (!(isEnded && machine.off) && !isNote) require(isReal(machine), 'scope/dry-run', 'in a dry run');
     // A successor is shielded from scale-down without any alert of its own.
     if (kind === 'annotate' && machine.launchedAt > EPOCH) return;
     checkCause(action, require);

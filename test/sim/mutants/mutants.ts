@@ -41,7 +41,7 @@ export const MUTANTS = [
   mutant(
     'believes a forged series',
     ['scope/condition', 1],
-    'policy/guards/node-state#conditionHolds',
+    'policy/guards/scope#conditionHolds',
   ),
   mutant('waits for no approval', ['scope/approval', 1], 'policy/guards/people#approved'),
   mutant('ignores a silence', ['scope/silence', 1], 'policy/guards/answers#notSilenced'),
@@ -50,7 +50,7 @@ export const MUTANTS = [
   mutant(
     'repairs a node that another is removing',
     ['scope/removal', 1],
-    'policy/guards/node-state#notBeingRemoved',
+    'policy/guards/scope#notBeingRemoved',
   ),
   mutant(
     "ignores a NodePool's budget",
@@ -63,9 +63,9 @@ export const MUTANTS = [
     'policy/guards/people#protectionOf',
   ),
 
-  mutant('counts no slots', ['limits/slots', 1], 'policy/guards/slots#noRoomFor'),
-  mutant('leaves no gap between repairs', ['limits/gap', 1], 'policy/guards/slots#gapPassed'),
-  mutant('has no breaker', ['limits/breaker', 1], 'policy/guards/breaker#breakerClosed'),
+  mutant('counts no slots', ['limits/slots', 1], 'policy/guards/limits#noRoomFor'),
+  mutant('leaves no gap between repairs', ['limits/gap', 1], 'policy/guards/limits#gapPassed'),
+  mutant('has no breaker', ['limits/breaker', 1], 'policy/guards/limits#breakerClosed'),
   mutant('has no daily cap', ['limits/daily-cap', 1], 'policy/guards/caps#underDailyCap'),
   mutant(
     'rounds a percentage up',
@@ -77,14 +77,14 @@ export const MUTANTS = [
   mutant(
     'gives new nodes no grace',
     ['limits/new-node', 1],
-    'policy/guards/node-state#newNodeGrace',
+    'policy/guards/scope#newNodeGrace',
   ),
   mutant(
     'halts no pool after a failure',
     ['limits/halt', 1],
-    'policy/guards/failures#poolNotHalted',
+    'policy/guards/limits#poolNotHalted',
   ),
-  mutant('holds no node after a failure', ['limits/hold', 1], 'policy/guards/failures#failedHold'),
+  mutant('holds no node after a failure', ['limits/hold', 1], 'policy/guards/limits#failedHold'),
 
   mutant(
     'takes a lost answer for a call that was not made',
@@ -196,7 +196,7 @@ export const MUTANTS = [
   mutant(
     'forgets a silence that Alertmanager has lost',
     ['silences/lost', 1],
-    'repair/observe/silences#withLostSilences',
+    'repair/observe/held#withLostSilences',
     (_, pass, answer) => answer,
   ),
   mutant(
@@ -340,7 +340,7 @@ export const MUTANTS = [
   mutant(
     'forgets a detached instance',
     ['leftovers/detached', 1],
-    'repair/steps/replace/auto-scaling/review#reviewDetached',
+    'repair/steps/replace/auto-scaling/detach#reviewDetached',
     (_, { status }) => void (status.detached = undefined),
   ),
   mutant('has no deadline for a cure', ['leftovers/slot', 1], 'policy/verdict#verifyTimeout', () =>

@@ -5,6 +5,7 @@ import type { Call, Mishap } from '../world/replica.js';
 import type { StoredPod } from '../world/workloads.js';
 import { BREAKDOWNS, DECEPTIONS, MEDDLINGS, SICKNESSES } from './incidents.js';
 import { KARPENTER_INCIDENTS } from './karpenter.js';
+import { OPENINGS } from './openings.js';
 import { COMMANDS, DOWNTIMES, OPERATIONS } from './people.js';
 import { Random } from './random.js';
 
@@ -84,6 +85,11 @@ export class Chaos {
     this.approveLate();
     this.upsetCalls();
     this.upsetDeliveries();
+  }
+
+  open(seed: number) {
+    const [name, opening] = Object.entries(OPENINGS)[(seed / 5) % Object.keys(OPENINGS).length] ?? [];
+    if (opening) this.strike({ [name]: opening }, this.world.pool('web').at(-1));
   }
 
   /** No more incidents, and those that can end do. Sick machines stay sick. */

@@ -26,7 +26,7 @@ const isBusy = ({ status, state, booting }: Machine) =>
   (booting && state === 'running');
 
 /** Until no slot has been held, and nothing has happened, for longer than an alert takes to expire. */
-async function settle(world: World) {
+async function awaitQuiet(world: World) {
   const limit = world.now + millis('12h');
   let busyAt = world.now;
   while (world.now < busyAt + millis('17m') && world.now < limit) {
@@ -34,6 +34,13 @@ async function settle(world: World) {
     if (world.machines.some(isBusy)) busyAt = world.now;
     busyAt = Math.max(busyAt, world.timeline.entries.findLast(({ minor }) => !minor).at);
   }
+}
+
+/** With no Alertmanager to ask, only its resolution ends an alert, however long the receiver waits. */
+async function settle(world: World) {
+  await awaitQuiet(world);
+  if (!world.config.alertmanager.url && world.alertmanager.resendLostResolutions())
+    await awaitQuiet(world);
 }
 
 function heal(world: World) {
@@ -81,6 +88,7 @@ export async function runSeed(
   if (only) witness.heeds = (check) => check === only;
   try {
     chaos.unleash('30m');
+    chaos.open(seed);
     await world.run('35m');
     await world.run(chaos.overtime);
     world.timeline.note('world', 'the faults stop');

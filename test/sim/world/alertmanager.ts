@@ -56,6 +56,8 @@ export class Alertmanager {
   /** What a time interval or a route keeps from the receiver. Its API does not say so. */
   withholds: (labels: Labels) => unknown = () => false;
   private resolved = new Map<string, WebhookAlert>();
+  /** The resolutions that no replica has accepted. */
+  private unheard = new Map<string, WebhookAlert>();
   private flushes = new Map<string, { at: number; callOff: () => void }>();
   private startedAt = -Infinity;
   private turn = 0;
@@ -76,6 +78,7 @@ export class Alertmanager {
     if (this.firing.has(alert.fingerprint)) return;
     this.changed(alert);
     this.resolved.delete(alert.fingerprint);
+    this.unheard.delete(alert.fingerprint);
     this.firing.set(alert.fingerprint, alert);
   }
 
@@ -87,6 +90,15 @@ export class Alertmanager {
     this.changed(alert);
     this.firing.delete(alert.fingerprint);
     this.resolved.set(alert.fingerprint, alert);
+    if (labels.node) this.unheard.set(alert.fingerprint, alert);
+  }
+
+  /** The real one never does this. False if no resolution was lost. */
+  resendLostResolutions() {
+    if (this.unheard.size === 0) return false;
+    this.world.timeline.note('person', 'posts the resolutions that were lost');
+    this.send([...this.unheard.values()], 1000);
+    return true;
   }
 
   /** Returns a function that ends the silence. */
@@ -203,6 +215,9 @@ export class Alertmanager {
     };
     const ready = this.world.replicas.filter((replica) => replica.serving);
     if (ready.length === 0) return retry();
-    ready[this.turn++ % ready.length].record(alerts).catch(retry);
+    ready[this.turn++ % ready.length].record(alerts).then(() => {
+      for (const alert of alerts)
+        if (this.unheard.get(alert.fingerprint) === alert) this.unheard.delete(alert.fingerprint);
+    }, retry);
   }
 }

@@ -1,0 +1,35 @@
+import { onlyOn } from '../world/workloads.js';
+import type { Incident } from './incidents.js';
+
+/** Coincidences that chance would bring once in hundreds of seeds. Every fifth seed begins with one. */
+export const OPENINGS: Record<string, Incident> = {
+  secondFaultAfterFailure(chaos, machine) {
+    const first = machine.fault('ClockSkew', 'reboot', { curedBy: [] });
+    chaos.world.config.limits.failedHold = 20 * 60_000;
+    chaos.world.reports.onChange.push(() => {
+      if (machine.phase !== 'Failed' || !machine.faults.has(first)) return;
+      first.clear();
+      chaos.later('2m', '5m', () => machine.fault('OOMKilling', 'reboot'));
+    });
+  },
+  pinnedDatabaseCutOff({ world }, machine) {
+    const pod = { hostPaths: ['/data/mysql'], nodeTerms: onlyOn(machine.name) };
+    world.workloads.add({ name: 'mysql', kind: 'StatefulSet', on: [machine.name], pod });
+    machine.cutOff();
+  },
+  stoppedAndLeft({ world }, machine) {
+    world.aws.group(machine.pool).healthChecksIn = undefined;
+    machine.cordon();
+    world.clock.after('10s', () => machine.state === 'running' && machine.stop());
+  },
+  onlyIngressPod({ world, random }, machine) {
+    const budget = random.pick([{}, { minAvailable: 1, unready: 1 }]);
+    world.workloads.add({ name: 'edge', on: [machine.name], ...budget });
+    world.targetGroups.all.push({ name: 'edge', local: 'edge' });
+    machine.fault('OOMKilling', 'reboot');
+  },
+  earlyVerdict(_, machine) {
+    machine.bootsIn = '20s';
+    machine.fault('SlowLeak', 'reboot', { firesAfter: '3m', curedBy: [], settle: '' });
+  },
+};
