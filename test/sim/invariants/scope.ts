@@ -98,7 +98,9 @@ export function watchScope(witness: Witness) {
     // A dry run that comes after our termination must not keep the machine's pods and volumes on it.
     const isEnded = machine.timeOf('terminate') ?? machine.timeOf('deleteClaim');
     const isNote = action.detail === 'node-remediator.dev/hold' && marked(machine);
-    if (!(isEnded && machine.off) && !isNote) require(isReal(machine), 'scope/dry-run', 'in a dry run');
+    const givesBack = kind === 'annotate' && action.value === 'false';
+    if (!(isEnded && machine.off) && !isNote && !givesBack)
+      require(isReal(machine), 'scope/dry-run', 'in a dry run');
     // A successor is shielded from scale-down without any alert of its own.
     if (kind === 'annotate' && machine.launchedAt > EPOCH) return;
     checkCause(action, require);
