@@ -84,7 +84,10 @@ it.each([
     tag('InstanceId', 'i-1') +
     tag('AutoScalingGroupName', 'web') +
     tag('LifecycleState', lifecycle);
-  const group = members('TargetGroupARNs', [ARN]) + members('LoadBalancerNames', ['classic']);
+  const group =
+    tag('AutoScalingGroupName', 'web') +
+    members('TargetGroupARNs', [ARN]) +
+    members('LoadBalancerNames', ['classic']);
   const { loadBalancers } = await setUp(({ reply }) =>
     reply(members('AutoScalingInstances', [member]) + members('AutoScalingGroups', [group])),
   );

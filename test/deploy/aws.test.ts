@@ -11,7 +11,9 @@ const { Statement: statements } = JSON.parse(
   template.Resources.Policy.Properties.PolicyDocument[0],
 );
 
-/** Each `new …Command(` in src/cloud, named after the AWS client that exports that class. */
+const CALL = /new (?:\w+\.)?(\w+)Command\(|\bpaginate([A-Z]\w+)\(/g;
+
+/** Each `new …Command(` and paginator in src/cloud, named after the AWS client that exports that class. */
 async function callsInCode() {
   const files = readdirSync(inRepository('src/cloud'), { recursive: true, encoding: 'utf8' });
   const code = files
@@ -20,15 +22,16 @@ async function callsInCode() {
   const calls = new Set();
   for (const source of code) {
     const clients = [...source.matchAll(/@aws-sdk\/client-([\w-]+)/g)].map(([, name]) => name);
-    for (const [, operation] of source.matchAll(/new (?:\w+\.)?(\w+)Command\(/g)) {
+    for (const [, command, paged] of source.matchAll(CALL)) {
+      const operation = command ?? paged;
       let owner = 'unknown';
       for (const client of clients) {
         if (`${operation}Command` in (await import(`@aws-sdk/client-${client}`))) owner = client;
       }
       calls.add(`${owner.replace(/-v2$|-/g, '')}:${operation}`);
     }
-    for (const [paginator] of source.matchAll(/\b(paginate|waitUntil)[A-Z]\w+(?=\()/g)) {
-      calls.add(`unknown:${paginator}`);
+    for (const [waiter] of source.matchAll(/\bwaitUntil[A-Z]\w+(?=\()/g)) {
+      calls.add(`unknown:${waiter}`);
     }
   }
   return calls;
