@@ -1,23 +1,23 @@
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { STEPS, unwindowedPattern } from '../../../src/policy/steps/registry.js';
-import { expectRefusal, expectRepaired } from '../../scenarios/story.js';
-import { startWorld } from '../../sim/world.js';
+import { afterAll, describe, expect, it, vi } from 'vitest';
 
+// Modules of its own, so that they load with the entry in place and no other file sees it.
+vi.resetModules();
+afterAll(() => void vi.resetModules());
+const { STEPS, unwindowedPattern } = await import('../../../src/policy/steps/registry.js');
 const beforeItExisted = unwindowedPattern();
+STEPS.flush = {
+  rank: 5,
+  reach: 'drains',
+  node: 'returns',
+  stages: ['Cordoning', 'AwaitingJobs', 'Draining', 'Verifying'],
+};
+const { expectRefusal, expectRepaired } = await import('../../scenarios/story.js');
+const { startWorld } = await import('../../sim/world.js');
+
 const clog = (node) => node.fault('Clogged', 'flush');
 
 // Without the simulator's invariants, which know only the shipped steps.
 describe('a draining step that has nothing but its entry', () => {
-  beforeAll(() => {
-    STEPS.flush = {
-      rank: 5,
-      reach: 'drains',
-      node: 'returns',
-      stages: ['Cordoning', 'AwaitingJobs', 'Draining', 'Verifying'],
-    };
-  });
-  afterAll(() => void delete STEPS.flush);
-
   it('runs, on one node at a time', async () => {
     const world = await startWorld();
     const [node, second] = world.machines;
