@@ -54,6 +54,8 @@ export interface Group {
   /** Absent for a self-managed group. */
   nodeGroup?: NodeGroup;
   suspendedProcesses: string[];
+  /** Its desired capacity is its maximum, so no autoscaler can add to it. */
+  isAtMost?: boolean;
 }
 
 export type CommandResult =

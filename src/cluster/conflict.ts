@@ -9,3 +9,12 @@ export async function orConflict<T>(write: Promise<T>, codes = [404, 409]): Prom
     throw hasCode(error, ...codes) ? new Conflict(error.message) : error;
   }
 }
+
+/** For a write whose aim is met if its object is there already, or is another by now. */
+export async function unlessConflict(write: Promise<unknown>): Promise<void> {
+  try {
+    await write;
+  } catch (error) {
+    if (!hasCode(error, 409)) throw error;
+  }
+}

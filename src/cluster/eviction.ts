@@ -7,13 +7,21 @@ import type { Eviction, Refuser } from './port.js';
 /** Each webhook may take 30 seconds and still let it pass. The server itself gives up at 60. */
 const TIMEOUT = 65 * SECOND;
 
-export async function evict(api: ApiClient, pod: Pod, immediately: boolean): Promise<Eviction> {
+export async function evict(
+  api: ApiClient,
+  pod: Pod,
+  { immediately = false, dryRun = false } = {},
+): Promise<Eviction> {
   const { namespace, name, uid } = pod;
   const body = {
     apiVersion: 'policy/v1',
     kind: 'Eviction',
     metadata: { namespace, name },
-    deleteOptions: { preconditions: { uid }, gracePeriodSeconds: immediately ? 0 : undefined },
+    deleteOptions: {
+      preconditions: { uid },
+      gracePeriodSeconds: immediately ? 0 : undefined,
+      dryRun: dryRun ? ['All'] : undefined,
+    },
   };
   try {
     const target = { ...PODS, namespace, name, subresource: 'eviction' };

@@ -53,6 +53,12 @@ export interface ClusterOptions {
 /** Nearly all of an idle replica's work is the Nodes' heartbeats. */
 const IDLE_REST = 500;
 
+/** As its Helm chart and its example manifests label them. */
+const AUTOSCALER_PODS = [
+  'app.kubernetes.io/name in (aws-cluster-autoscaler,cluster-autoscaler)',
+  'app=cluster-autoscaler',
+];
+
 const NODE_EVENTS = { ...EVENTS, namespace: NODE_EVENT_NAMESPACE };
 
 export class KubernetesCluster implements Cluster {
@@ -231,8 +237,17 @@ export class KubernetesCluster implements Cluster {
     return names;
   }
 
-  evict(pod: Pod, options?: { immediately: boolean }): Promise<Eviction> {
-    return evict(this.api, pod, options?.immediately ?? false);
+  evict(pod: Pod, options?: { immediately?: boolean; dryRun?: boolean }): Promise<Eviction> {
+    return evict(this.api, pod, options);
+  }
+
+  async hasAutoscaler(): Promise<boolean> {
+    const lists = await Promise.all(
+      AUTOSCALER_PODS.map((labelSelector) =>
+        this.api.listAll(PODS, wire.podSchema, { labelSelector, cached: true }),
+      ),
+    );
+    return lists.flat().some((pod) => pod.ready);
   }
 
   watchWorkloads(nodeName: string, listener: () => void): () => void {

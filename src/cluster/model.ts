@@ -228,8 +228,9 @@ export interface OwnerReference {
   uid: string;
 }
 
-/** A pod that does nothing, and for which Karpenter launches a node. */
+/** A pod that does nothing, and for which an autoscaler launches a node. */
 export interface Placeholder {
+  name: string;
   /** Kubernetes deletes the pod with this report. */
   owner: OwnerReference;
   nodeSelector: Labels;

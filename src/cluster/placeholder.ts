@@ -1,5 +1,12 @@
+import { z } from 'zod';
 import { HOUR, SECOND } from '../support/duration.js';
-import type { Placeholder } from './model.js';
+import { ApiClient } from './api/client.js';
+import { PODS } from './api/resources.js';
+import { unlessConflict } from './conflict.js';
+import type { Placeholder, Pod } from './model.js';
+import type { Placeholders } from './port.js';
+import { podSchema } from './wire/pod.js';
+import { isPlaceholderOf } from './workload.js';
 
 /** The pod's label and its PriorityClass, which preempts nothing. The chart makes that. */
 export const PLACEHOLDER = 'node-remediator-placeholder';
@@ -10,13 +17,9 @@ const LIFETIME = HOUR;
 /** Kubernetes takes a request for any other resource only with an equal limit. */
 const NEEDS_NO_LIMIT = ['cpu', 'memory', 'ephemeral-storage'];
 
-export function placeholderName(report: string): string {
-  return `placeholder-${report}`;
-}
-
 /** It meets the restricted Pod Security Standard, and needs only to be bound, not to start. */
-export function placeholderPod(report: string, placeholder: Placeholder, image: string): object {
-  const { owner, nodeSelector, tolerations } = placeholder;
+export function placeholderPod(placeholder: Placeholder, image: string): object {
+  const { name, owner, nodeSelector, tolerations } = placeholder;
   const amounts = Object.entries(placeholder.requests)
     .filter(([, amount]) => amount > 0)
     .map(([name, amount]) => [name, `${Math.ceil(amount)}${name === 'cpu' ? 'm' : ''}`] as const);
@@ -41,7 +44,7 @@ export function placeholderPod(report: string, placeholder: Placeholder, image: 
     apiVersion: 'v1',
     kind: 'Pod',
     metadata: {
-      name: placeholderName(report),
+      name,
       labels: { 'app.kubernetes.io/name': PLACEHOLDER },
       ownerReferences: [owner],
     },
@@ -57,4 +60,26 @@ export function placeholderPod(report: string, placeholder: Placeholder, image: 
       tolerations,
     },
   };
+}
+
+export class KubernetesPlaceholders implements Placeholders {
+  constructor(private readonly options: { api: ApiClient; namespace: string; image: string }) {}
+
+  async list(report: string): Promise<Pod[]> {
+    const { api, namespace } = this.options;
+    const labelSelector = `app.kubernetes.io/name=${PLACEHOLDER}`;
+    const pods = await api.listAll({ ...PODS, namespace }, podSchema, { labelSelector });
+    return pods.filter((pod) => isPlaceholderOf(pod, report));
+  }
+
+  create(placeholder: Placeholder): Promise<void> {
+    const { api, namespace, image } = this.options;
+    return unlessConflict(
+      api.create({ ...PODS, namespace }, placeholderPod(placeholder, image), z.unknown()),
+    );
+  }
+
+  delete({ namespace, name, uid }: Pod): Promise<void> {
+    return unlessConflict(this.options.api.delete({ ...PODS, namespace, name }, { uid }));
+  }
 }

@@ -40,6 +40,9 @@ export type ClusterChange =
 /** The resourceVersion that no answer is older than. */
 export const ANY_VERSION = '0';
 
+/** What `spec.nodeName` is until a pod is scheduled. */
+export const NO_NODE = '';
+
 /** What the drain preview reads. */
 export interface Workloads {
   /** From the cache. */
@@ -75,8 +78,10 @@ export interface Cluster extends Workloads {
   changeNode(node: LiveNode, change: NodeChange): Promise<LiveNode>;
   /** Does nothing if the Node is gone or has another UID. It stays until its finalizers are off. */
   deleteNode(node: Pick<Node, 'name' | 'uid'>): Promise<void>;
-  /** Evicts that UID only. `immediately` sets a grace period of 0. */
-  evict(pod: Pod, options?: { immediately: boolean }): Promise<Eviction>;
+  /** Evicts that UID only. `immediately` sets a grace period of 0, and `dryRun` only asks. */
+  evict(pod: Pod, options?: { immediately?: boolean; dryRun?: boolean }): Promise<Eviction>;
+  /** Whether a pod of Cluster Autoscaler is Ready. The answer may lag. */
+  hasAutoscaler(): Promise<boolean>;
   /** The answer may lag. */
   listLabelledPods(namespace: string, label: { key: string; value: string }): Promise<Pod[]>;
   /** The PersistentVolumes that have, or have had, a claim. The answer may lag. */
@@ -91,17 +96,20 @@ export interface Cluster extends Workloads {
   createEvent(node: Pick<Node, 'name' | 'uid'>, event: NodeEvent): Promise<void>;
 }
 
-/** Karpenter's objects, and our placeholder pods. Each method asks the API server once. */
+/** Karpenter's objects. Each method asks the API server once. */
 export interface Karpenter {
   readClaim(name: string): Promise<NodeClaim | undefined>;
   readPool(name: string): Promise<NodePool | undefined>;
   /** Cannot be undone. Does nothing if the claim is gone or has another UID. */
   deleteClaim(claim: Pick<NodeClaim, 'name' | 'uid'>, how?: { dryRun: true }): Promise<void>;
-  /** A report has at most one. */
-  readPlaceholder(report: string): Promise<Pod | undefined>;
-  /** Does nothing if the report has one already. */
-  createPlaceholder(report: string, placeholder: Placeholder): Promise<void>;
-  deletePlaceholder(report: string): Promise<void>;
+}
+
+/** The pods by which a report asks an autoscaler for room. */
+export interface Placeholders {
+  list(report: string): Promise<Pod[]>;
+  /** Does nothing if it is there already. */
+  create(placeholder: Placeholder): Promise<void>;
+  delete(pod: Pod): Promise<void>;
 }
 
 export interface Leadership {

@@ -31,3 +31,12 @@ export function workloadOf(pod: Pod): Identity {
   const cronJob = controller.kind === 'Job' && SCHEDULED_JOB.exec(controller.name)?.[1];
   return cronJob ? { kind: 'CronJob', namespace, name: cronJob } : { ...controller, namespace };
 }
+
+/** The name of the placeholder that stands for this pod. */
+export function placeholderName(report: string, pod: Pod): string {
+  return `placeholder-${report}-${pod.uid.slice(-8)}`;
+}
+
+export function isPlaceholderOf(pod: Pod, report: string): boolean {
+  return pod.name.startsWith(`placeholder-${report}`);
+}

@@ -111,9 +111,11 @@ const drain = z.strictObject({
     .prefault('wait')
     .describe('Pods that no controller would recreate: `wait` for them to go, or `evict`.'),
   emptyDirPods: podPolicy.prefault('evict').describe('Pods with an emptyDir: `wait` or `evict`.'),
-  unplaceablePods: podPolicy
-    .prefault('wait')
-    .describe('Pods that no other node can take: `wait` or `evict`.'),
+  unplaceablePods: oneOf('auto', 'wait', 'evict')
+    .prefault('auto')
+    .describe(
+      'Pods for which no room can be had. `auto` reboots if their budgets allow it, and otherwise replaces or asks. Or always `wait`, or `evict`.',
+    ),
 });
 
 const reboot = z.strictObject({

@@ -1,9 +1,7 @@
 import type { Config } from '../config/schema.js';
 import { notesOn, openUntil } from '../reports/alerts.js';
-import { FORMAT } from '../reports/migration.js';
-import type { Report } from '../reports/schema.js';
-import type { Alert, Spec } from '../reports/spec.js';
-import type { AlertNotes, Status } from '../reports/status.js';
+import { FORMAT } from '../reports/migration/status.js';
+import type { Alert, AlertNotes, Report, Spec, Status } from '../reports/schema.js';
 import { toTimestamp, type Millis } from '../support/clock.js';
 
 /** All that policy knows of one report. The receiver, the commands and the backtest each supply it. */

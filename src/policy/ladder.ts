@@ -1,9 +1,7 @@
 import type { Node } from '../cluster/model.js';
 import { appliesTo, asksForRepair, demandOf, NOT_READY } from '../reports/alerts.js';
-import type { Attempt } from '../reports/problem.js';
+import type { Alert, Attempt, Demand, Repair, Status } from '../reports/schema.js';
 import { shortHash } from '../reports/schema.js';
-import type { Alert, Demand } from '../reports/spec.js';
-import type { Repair, Status } from '../reports/status.js';
 import { toTimestamp } from '../support/clock.js';
 import { oneLine } from '../support/text.js';
 import { isMarked, isOpen, type Facts } from './facts.js';

@@ -2,12 +2,12 @@ import type { Instance } from '../cloud/port.js';
 import type { LiveNode, Node } from '../cluster/model.js';
 import type { Config } from '../config/schema.js';
 import { asksForRepair, NOT_READY } from '../reports/alerts.js';
-import type { Repair } from '../reports/status.js';
-import type { StepRun } from '../reports/step-run.js';
+import type { StepRun } from '../reports/schema.js';
 import type { Millis } from '../support/clock.js';
 import { MINUTE } from '../support/duration.js';
 import { openAlerts, type Facts } from './facts.js';
 import { isCordonedByOthers } from './marks.js';
+import { runningStep } from './state.js';
 import { endsNode, isRestart } from './steps/registry.js';
 
 // Is the machine dead?
@@ -71,13 +71,9 @@ export function isLost(facts: Facts, node: LiveNode): boolean {
  * Keeps `run.unreachable`, which lets a step skip its drain and so every budget. A node that falls
  * silent in the middle of a step may be back in seconds, so that alone does not set it.
  */
-export function trackReachability(
-  repair: Repair,
-  run: StepRun,
-  node: LiveNode,
-  config: Config,
-  now: Millis,
-): void {
+export function trackReachability({ status, config, now }: Facts, node: LiveNode): void {
+  const [repair, run] = [status.repair, runningStep(status)];
+  if (!repair || !run) return;
   const hasBeenNotReady = repair.cause.problem === NOT_READY && run.unreachable !== false;
   if (!isUnreachable(node)) {
     if (node.ready === 'True' && hasBeenNotReady) run.unreachable = false;

@@ -4,8 +4,8 @@
 import { z } from 'zod';
 import type { Node } from '../cluster/model.js';
 import type { Config } from '../config/schema.js';
-import { shieldNote, type ShieldNote } from '../reports/migration.js';
-import type { Fence } from '../reports/status.js';
+import { shieldNote, type ShieldNote } from '../reports/migration/names.js';
+import type { Fence } from '../reports/schema.js';
 import { deadline, type Millis } from '../support/clock.js';
 import { distinct } from '../support/collections.js';
 import { DO_NOT_DISRUPT } from './ownership.js';

@@ -1,7 +1,7 @@
 import type { Node } from '../cluster/model.js';
 import type { Config } from '../config/schema.js';
 import { appliesTo, asksForRepair, NOT_READY } from '../reports/alerts.js';
-import type { Alert } from '../reports/spec.js';
+import type { Alert } from '../reports/schema.js';
 import { groupBy } from '../support/collections.js';
 import { openAlerts, type Facts } from './facts.js';
 import { isOffOnPurpose, type MachineFacts } from './fleet/machines.js';
@@ -34,18 +34,14 @@ export const NO_ALERT: ReasonMessage = {
 };
 
 /** Whether anyone is ever paged for this node. */
-export function isInOurCare(
-  node: Node,
-  machine: MachineFacts | undefined,
-  config: Config,
-): boolean {
+export function isInOurCare(node: Node, config: Config, machine?: MachineFacts): boolean {
   return !config.dryRun && !exclusionOf(node, config) && !isOffOnPurpose(machine);
 }
 
 /** At most one for each problem. */
 export function shortfallsOf(facts: Circumstances): Shortfall[] {
   const { status, node, machine, config } = facts;
-  if ((node && !isInOurCare(node, machine, config)) || status.detached?.kept) return [];
+  if ((node && !isInOurCare(node, config, machine)) || status.detached?.kept) return [];
   if (status.phase === 'Repairing' && !traitsOf(status.reason).stalls) return [];
   const { failure } = status;
   const failed = failure && !failure.clearedAt ? [{ ...failure, urgent: true }] : [];

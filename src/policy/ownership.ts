@@ -1,8 +1,7 @@
 import { NODE_POOL_LABEL } from '../cluster/machine.js';
 import type { Node, Taint } from '../cluster/model.js';
 import type { Config } from '../config/schema.js';
-import type { ClaimOwner } from '../reports/karpenter.js';
-import type { Status } from '../reports/status.js';
+import type { ClaimOwner, Status } from '../reports/schema.js';
 import { toMillis, type Millis } from '../support/clock.js';
 import { MINUTE } from '../support/duration.js';
 import { matches } from '../support/selector.js';

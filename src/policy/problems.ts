@@ -1,9 +1,6 @@
 // A problem's entry says where it stands on its ladder. Only `reduce` changes one.
-import type { Attempt, Failure, Problem } from '../reports/problem.js';
+import type { Alert, Attempt, Failure, Problem, Report, Status } from '../reports/schema.js';
 import { isPending } from '../reports/requests.js';
-import type { Report } from '../reports/schema.js';
-import type { Alert } from '../reports/spec.js';
-import type { Status } from '../reports/status.js';
 import { toMillis } from '../support/clock.js';
 import { onsetOf, type Facts } from './facts.js';
 import { settleFor } from './verdict.js';
@@ -76,11 +73,7 @@ export function problemOf(status: Status | undefined, name: string): Problem {
   return status?.problems?.find((each) => each.name === name) ?? { name, state: 'Open' };
 }
 
-export function noteProblem(
-  { status }: Pick<Facts, 'status'>,
-  name: string,
-  event: ProblemEvent,
-): void {
+export function noteProblem({ status }: Facts, name: string, event: ProblemEvent): void {
   const others = status.problems?.filter((each) => each.name !== name) ?? [];
   status.problems = [...others, reduce(problemOf(status, name), event)].sort((a, b) =>
     a.name.localeCompare(b.name),

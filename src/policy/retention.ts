@@ -1,7 +1,6 @@
 import type { Config } from '../config/schema.js';
 import { archive, type Archived } from '../reports/archive.js';
-import type { Report } from '../reports/schema.js';
-import type { Status } from '../reports/status.js';
+import type { Report, Status } from '../reports/schema.js';
 import { toMillis, type Millis } from '../support/clock.js';
 import { DAY } from '../support/duration.js';
 import type { Facts } from './facts.js';

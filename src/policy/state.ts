@@ -1,5 +1,4 @@
-import type { Condition, Phase, Status } from '../reports/status.js';
-import type { StepRun } from '../reports/step-run.js';
+import type { Condition, Phase, Status, StepRun } from '../reports/schema.js';
 import { traitsOf } from './reasons/index.js';
 
 /** Where a report stands. docs/core.md has the diagram. */

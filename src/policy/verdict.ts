@@ -1,7 +1,7 @@
 import type { Node } from '../cluster/model.js';
 import type { Config } from '../config/schema.js';
 import { appliesTo, asksForRepair, NOT_READY, settleOf } from '../reports/alerts.js';
-import type { Alert, Demand } from '../reports/spec.js';
+import type { Alert, Demand } from '../reports/schema.js';
 import type { Facts } from './facts.js';
 import { entryOf, type Step } from './steps/registry.js';
 

@@ -63,8 +63,7 @@ async function move(pass: Pass): Promise<boolean> {
       return run ? runStep(pass, repair, run) : beginNextStep(pass, repair);
     case 'Finishing':
       if (repair?.ending) await finalize(pass, repair, repair.ending);
-      // Other alerts may have been waiting for this repair to end.
-      pass.wakeBy(pass.now);
+
       return false;
   }
 }

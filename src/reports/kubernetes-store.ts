@@ -9,7 +9,7 @@ import { Conflict } from '../cluster/port.js';
 import { describeError, UserError } from '../support/errors.js';
 import type { Log } from '../support/log.js';
 import type { Archived } from './archive.js';
-import { migrate } from './migration.js';
+import { migrate } from './migration/status.js';
 import type { ReportStore } from './port.js';
 import { ReportIndex } from './report-index.js';
 import { REPORT_RESOURCE, reportSchema, storedReport, type Report } from './schema.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { OwnerReference } from '../cluster/model.js';
-import { migrate } from './migration.js';
+import { migrate } from './migration/status.js';
 import { specSchema } from './spec.js';
 import { statusSchema } from './status.js';
 
@@ -41,3 +41,9 @@ export function shortHash(text: string): string {
 export function reportName(node: { name: string; uid: string }): string {
   return `${node.name.slice(0, 200).replace(/[.-]+$/, '')}-${shortHash(node.uid)}`;
 }
+
+export type * from './room.js';
+export type * from './problem.js';
+export type * from './spec.js';
+export type * from './status.js';
+export type * from './step-run.js';

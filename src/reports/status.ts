@@ -2,15 +2,17 @@ import { z } from 'zod';
 import { detectorMessage, evidence, unplannedBoot } from './evidence.js';
 import { machineRecord, victim } from './fault-context.js';
 import { heldAlert } from './held.js';
-import { claimOwner, room } from './karpenter.js';
 import { localData } from './local-data.js';
 import { failure, problem } from './problem.js';
+import { moved, room } from './room.js';
 import { keptSilence } from './silences.js';
 import { demand, message, override, reason, repairRequest, timestamp } from './spec.js';
 import { stepRun } from './step-run.js';
 import { word } from './words.js';
 
 export const PHASES = ['Observed', 'Waiting', 'Repairing', 'Repaired', 'Failed'] as const;
+
+const claimOwner = z.enum(['Karpenter', 'AutoMode']);
 
 const ending = z.object({
   outcome: z
@@ -156,7 +158,8 @@ export const statusSchema = z
     failure: failure.optional().describe('The failure that holds the node and halts its pool.'),
     owner: claimOwner.optional().describe('What owns the node. Absent: an Auto Scaling group.'),
     nodePool: z.string().optional().describe('Its NodePool, on Karpenter and Auto Mode.'),
-    room: room.optional().describe('Set while Karpenter is asked to make room for its pods.'),
+    room: room.optional().describe('The room that has been asked for or is kept for its pods.'),
+    moved: z.array(moved).optional().describe('The workloads whose pods must run again elsewhere.'),
     detached: detached.optional().describe('Set while the instance runs outside its group.'),
     fence: fence.optional().describe('The release of the pods of a machine that is off.'),
     lastCordonAt: timestamp
@@ -239,3 +242,5 @@ export type Detached = z.infer<typeof detached>;
 export type Need = z.infer<typeof need>;
 export type Notice = z.infer<typeof notice>;
 export type DetectorMessage = z.infer<typeof detectorMessage>;
+
+export type ClaimOwner = z.infer<typeof claimOwner>;

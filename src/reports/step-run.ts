@@ -1,6 +1,6 @@
 // One run of one step. Each stage has its own part of `progress`, and each call its own record.
 import { z } from 'zod';
-import { placement } from './karpenter.js';
+import { roomProgress } from './room.js';
 import { message, reason, step, timestamp } from './spec.js';
 
 const call = z.object({
@@ -41,8 +41,9 @@ const drain = z.object({
     .optional()
     .describe('While the step runs, a hash of each workload that lost a pod.'),
   chasedAt: z.array(timestamp).optional().describe('When pods that came during it were evicted.'),
-  stuckSince: timestamp.optional().describe('Since when a budget that never opens has held it.'),
-  pausedAt: timestamp.optional().describe('Since when its time has not been running.'),
+  blockedSince: timestamp.optional().describe('Since when only blocked pods have been left.'),
+  told: z.boolean().optional().describe('True once people have been told of that.'),
+  lookedAt: timestamp.optional().describe('When a leader last worked on it, to the minute.'),
 });
 
 const exclusion = z.object({
@@ -63,7 +64,7 @@ const progress = z
     cordon: z.object({ at: timestamp }).describe('When the node was known to be cordoned.'),
     drain: drain.describe('The drain.'),
     exclusion: exclusion.describe('Set while the node is to be out of its load balancers.'),
-    placement: placement.describe('The pods that a NodePool must find room for.'),
+    room: roomProgress.describe('The search for room.'),
     verdict: z.object({ healthySince: timestamp }).describe('verify.settle counts from here.'),
   })
   .partial();

@@ -11,6 +11,7 @@ import { Election } from '../cluster/election.js';
 import { KubernetesCluster } from '../cluster/kubernetes-cluster.js';
 import { KubernetesKarpenter } from '../cluster/kubernetes-karpenter.js';
 import { KubernetesLease } from '../cluster/kubernetes-lease.js';
+import { KubernetesPlaceholders } from '../cluster/placeholder.js';
 import type { Config } from '../config/schema.js';
 import type { Counters } from '../metrics/counters.js';
 import { toArchived } from '../policy/retention.js';
@@ -54,7 +55,8 @@ export function createAdapters(
     log,
     counters,
     cluster: new KubernetesCluster({ api, namespace, log, isIdle }),
-    karpenter: new KubernetesKarpenter({ api, namespace, image: settings.placeholderImage }),
+    karpenter: new KubernetesKarpenter(api),
+    placeholders: new KubernetesPlaceholders({ api, namespace, image: settings.placeholderImage }),
     reports,
     leadership: new Election({ lease, identity, leaseDuration, clock, log }),
     cloud: new AwsCloud({

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { recordDisruption } from '../../src/repair/reporting/disruptions.js';
+import { recordDisruption } from '../../src/repair/steps/drain/evictions.js';
 import { describeDisruptions } from '../../src/reports/history.js';
 import { pod } from '../policy/preview/builders.js';
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { configSchema } from '../../src/config/schema.js';
 import { surveyFleet } from '../../src/policy/fleet/survey.js';
-import { Headcount } from '../../src/repair/runtime/headcount.js';
+import { Headcount } from '../../src/repair/runtime/fleet.js';
 import { alert, NOW, report } from '../history/reports.js';
 import { node } from '../policy/preview/builders.js';
 

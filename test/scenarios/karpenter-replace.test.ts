@@ -474,7 +474,7 @@ describe('a static pool', () => {
     const { world, node } = await karpenterStory({ pool, full: true });
 
     oops(node);
-    await expectRefusal(world, node, 'StaticPoolFull', /overrides budgets after .* 10m/);
+    await expectRefusal(world, node, 'NoRoom', /overrides budgets after .* 10m/);
     await world.run('30m');
     expect(world.touched).toEqual([]);
 
@@ -490,7 +490,7 @@ describe('a static pool', () => {
     world.workloads.volumes.set('scratch', node.zone);
 
     oops(node, { labels: { approval: 'required' } });
-    for (const reason of ['AwaitingApproval', 'LocalVolumeAtRisk', 'StaticPoolFull']) {
+    for (const reason of ['AwaitingApproval', 'LocalVolumeAtRisk', 'NoRoom']) {
       await expectRefusal(world, node, reason);
       expect(world.touched).toEqual([]);
       node.request('approve');

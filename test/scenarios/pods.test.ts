@@ -323,7 +323,7 @@ describe('a budget that can never open', () => {
     expect([slotOf(node), world.calls.evict > 1]).toEqual(['Ordinary', true]);
     await world.run('15s');
 
-    expect([slotOf(node), node.reason]).toEqual([undefined, 'BudgetNeverOpens']);
+    expect([slotOf(node), node.reason]).toEqual([undefined, 'EvictionBlocked']);
     expect(told(world, /shop\/db/)).toHaveLength(1);
     second.fault('DiskStuck', 'reboot');
     await expectRepaired(world, second);

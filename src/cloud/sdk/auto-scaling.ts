@@ -62,6 +62,7 @@ export class AutoScaling {
       group.LaunchTemplate ??
       group.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
     return {
+      isAtMost: (group.DesiredCapacity ?? 0) >= (group.MaxSize ?? Infinity) || undefined,
       nodeGroup: cluster && nodeGroup ? { cluster, name: nodeGroup } : undefined,
       members: (group.Instances ?? [])
         .map((each) => ({

@@ -1,6 +1,6 @@
 import type { Budget, Node, Pod, Resources, Volume } from '../../cluster/model.js';
 import type { Identity } from '../../cluster/workload.js';
-import type { ClaimOwner } from '../../reports/karpenter.js';
+import type { ClaimOwner } from '../../reports/status.js';
 import type { Selector } from '../../support/selector.js';
 
 /** Lists, by their ids, the checks whose findings about an object are accepted. */

@@ -12,12 +12,11 @@ import { isBeingCancelled } from '../../policy/problems.js';
 import { anyScene, type Move, type Scene } from '../../policy/reasons/advice.js';
 import { adviceFor, findReason, traitsOf } from '../../policy/reasons/index.js';
 import { sentStep, standingOf } from '../../policy/state.js';
-import type { ClaimOwner } from '../../reports/karpenter.js';
 import { isPending } from '../../reports/requests.js';
 import type { Report } from '../../reports/schema.js';
-import type { Phase, Status } from '../../reports/status.js';
+import type { ClaimOwner, Phase, Status } from '../../reports/status.js';
 import { distinct } from '../../support/collections.js';
-import { showTime } from '../../support/text.js';
+import { listSome, showTime } from '../../support/text.js';
 import { quote } from '../../terminal/text.js';
 import type { ClusterState } from '../cluster-state.js';
 import { describeSent, openProblems, servedAlerts, type Moment } from '../standing.js';
@@ -152,7 +151,7 @@ function notesOf(report: Report): string[] {
   const { spec, status } = report;
   const sent = sentStep(report.status);
   const detached = status?.detached;
-  const launched = status?.room?.node?.nodeName;
+  const launched = listSome(status?.room?.hosts ?? []);
   const pending = (['cancel', 'retry'] as const).filter((request) =>
     request === 'cancel' ? isBeingCancelled(report) : isPending(report, request),
   );

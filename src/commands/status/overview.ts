@@ -1,8 +1,7 @@
 import { parseBreakerKey } from '../../policy/fleet/breakers.js';
 import { standingOf, stateOf } from '../../policy/state.js';
-import type { ClaimOwner } from '../../reports/karpenter.js';
 import type { Report } from '../../reports/schema.js';
-import type { Phase } from '../../reports/status.js';
+import type { ClaimOwner, Phase } from '../../reports/status.js';
 import { distinct } from '../../support/collections.js';
 import type { Leader } from '../leader.js';
 import type { PauseState } from '../pause-state.js';

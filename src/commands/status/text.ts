@@ -1,5 +1,5 @@
-import type { ClaimOwner } from '../../reports/karpenter.js';
-import { type Millis, toMillis } from '../../support/clock.js';
+import type { ClaimOwner } from '../../reports/status.js';
+import { toMillis, type Millis } from '../../support/clock.js';
 import { listSome, plural } from '../../support/text.js';
 import type { Colour, Paint } from '../../terminal/colour.js';
 import { safe, table } from '../../terminal/text.js';

@@ -1,24 +1,20 @@
 import type { Config } from '../../config/schema.js';
-import type { Failure } from '../../reports/problem.js';
-import type { Report } from '../../reports/schema.js';
-import type { Repair, Status } from '../../reports/status.js';
+import type { Failure, Repair, Status } from '../../reports/schema.js';
+import type { Spec } from '../../reports/spec.js';
 import { toMillis, type Millis } from '../../support/clock.js';
 import { DAY } from '../../support/duration.js';
+import type { Facts } from '../facts.js';
 import { traitsOf } from '../reasons/index.js';
 import { entryOf } from '../steps/registry.js';
 
-export interface SlotHolder {
+interface OfReport {
   report: string;
   nodeName: string;
   pool: string | undefined;
-  slot: NonNullable<Repair['slot']>;
 }
 
-export interface Halt extends Failure {
-  report: string;
-  nodeName: string;
-  pool: string | undefined;
-}
+export type SlotHolder = OfReport & { slot: NonNullable<Repair['slot']> };
+export type Halt = OfReport & Failure;
 
 export interface Replacement {
   instanceId: string | undefined;
@@ -54,7 +50,8 @@ export function usageFor(activity: Activity, dryRun: boolean): Usage {
 }
 
 export function haltsPool(failure: Failure): boolean {
-  return !failure.clearedAt && !traitsOf(failure.reason).endsLadder;
+  const { endsLadder, sparesPool } = traitsOf(failure.reason);
+  return !failure.clearedAt && !endsLadder && !sparesPool;
 }
 
 /** A restart that did not cure one problem says nothing about another, or about drains. */
@@ -62,13 +59,8 @@ export function haltsAllProblems({ step }: Failure): boolean {
   return entryOf(step).halts === true;
 }
 
-/** Where a status is not known to be stored, both versions count. */
-export function surveyActivity(
-  reports: Iterable<Report>,
-  unsaved: (name: string) => Status | undefined,
-  poolOf: (report: Report) => string | undefined,
-  now: Millis,
-): Activity {
+type Reported = Pick<Facts, 'name' | 'spec' | 'status'> & { pool: string | undefined };
+export function surveyActivity(reports: Reported[], now: Millis): Activity {
   const activity: Activity = {
     slots: [],
     lastSlotFreedAt: -Infinity,
@@ -80,23 +72,12 @@ export function surveyActivity(
     announced: new Set(),
     waiting: 0,
   };
-  for (const report of reports) {
-    for (const status of [report.status, unsaved(report.metadata.name)]) {
-      if (status) addStatus(activity, report, status, poolOf(report), now);
-    }
-  }
+  for (const report of reports) addStatus(activity, report, now);
   return activity;
 }
 
-function addStatus(
-  activity: Activity,
-  report: Report,
-  status: Status,
-  pool: string | undefined,
-  now: Millis,
-): void {
-  const { name } = report.metadata;
-  const { nodeName } = report.spec;
+function addStatus(activity: Activity, { name, spec, status, pool }: Reported, now: Millis): void {
+  const { nodeName } = spec;
   const slot = status.repair?.slot;
   if (slot && !activity.slots.some((each) => each.report === name && each.slot === slot)) {
     activity.slots.push({ report: name, nodeName, pool, slot });
@@ -112,19 +93,14 @@ function addStatus(
   if (status.failure && haltsPool(status.failure)) {
     activity.halts.push({ ...status.failure, report: name, nodeName, pool });
   }
-  for (const [successorID, replacement] of replacementsOn({ spec: report.spec, status })) {
-    activity.replacements.set(successorID, replacement);
-  }
+  for (const entry of replacementsOn(spec, status)) activity.replacements.set(...entry);
   if (status.repair) activity.underWay.push(status);
   for (const key of status.announced ?? []) activity.announced.add(key);
   if (status.phase === 'Waiting') activity.waiting++;
 }
 
 /** By the successor's instance ID. */
-export function replacementsOn({
-  spec,
-  status,
-}: Pick<Report, 'spec' | 'status'>): [string, Replacement][] {
+export function replacementsOn(spec: Spec, status?: Status): [string, Replacement][] {
   return (status?.history ?? []).flatMap(({ successorID, cause, startedAt, endedAt, ending }) => {
     if (!successorID || !endedAt || ending?.outcome !== 'Repaired') return [];
     const firstSeen = spec.alerts.find((alert) => alert.key === cause.key)?.firstSeen;
@@ -133,11 +109,7 @@ export function replacementsOn({
   });
 }
 
-export interface Fault {
-  instanceId: string | undefined;
-  problem: string;
-  raisedAt: Millis;
-}
+type Fault = Omit<Replacement, 'endedAt'>;
 
 /**
  * The instances in a row that raised this problem soon after replacing one that had it: the newest

@@ -8,6 +8,7 @@ import type { Millis } from '../../support/clock.js';
 import { groupBy } from '../../support/collections.js';
 import { listSome, showTime } from '../../support/text.js';
 import { poolName, type Census } from './census.js';
+import type { NodeFacts } from './successors.js';
 
 export interface Breaker {
   signal: string;
@@ -40,12 +41,8 @@ export function parseBreakerKey(key: string): Breaker | undefined {
 }
 
 /** The breakers that are over their limit now, and those from before that are cooling down. */
-export function updateBreakers(
-  before: Breaker[],
-  census: Census,
-  config: Config,
-  now: Millis,
-): Breaker[] {
+export function updateBreakers(before: Breaker[], census: Census, facts: NodeFacts): Breaker[] {
+  const { config, now } = facts;
   const breakers = new Map(tripped(census, config).map((each) => [breakerKey(each), each]));
   const settled = before.filter((breaker) => !breaker.provisional);
   if (census.unasked.size > 0) {

@@ -2,14 +2,13 @@ import { instanceIdOf, NO_POOL, poolOf, zoneOf } from '../../cluster/machine.js'
 import type { Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
 import { appliesTo, asksForRepair, NOT_READY, openUntil, signalOf } from '../../reports/alerts.js';
-import type { Report } from '../../reports/schema.js';
-import type { Status } from '../../reports/status.js';
+import type { Report, Status } from '../../reports/schema.js';
 import type { Millis } from '../../support/clock.js';
 import { isOfAnotherKind, markStaleAt, remover } from '../ownership.js';
 import { sentStep } from '../state.js';
 import { isDisproved } from '../verdict.js';
-import { isLeavingGroup, isOffOnPurpose, isUnasked, machineOf, type Machines } from './machines.js';
-import type { Successor } from './successors.js';
+import { isLeavingGroup, isOffOnPurpose, isUnasked, machineOf } from './machines.js';
+import type { NodeFacts, Successor } from './successors.js';
 
 /** How large the cluster, each pool and each zone is. */
 export interface Sizes {
@@ -26,12 +25,7 @@ export interface Census extends Sizes {
   unasked: Set<Node>;
 }
 
-export interface CensusFacts {
-  nodes: Node[];
-  reportsByUid: Map<string, Report>;
-  config: Config;
-  now: Millis;
-  machines: Machines | undefined;
+export interface CensusFacts extends NodeFacts {
   successors: Map<string, Successor>;
   /** Those of the quiet nodes, if they are left out of `nodes`. */
   quiet?: Sizes;

@@ -1,8 +1,7 @@
 import { poolOf } from '../../cluster/machine.js';
 import type { Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
-import type { Report } from '../../reports/schema.js';
-import type { Status } from '../../reports/status.js';
+import type { Report, Status } from '../../reports/schema.js';
 import { toMillis, type Millis } from '../../support/clock.js';
 import { doubtfulInstance, isOffOnPurpose, machineOf, type Machines } from './machines.js';
 
@@ -23,13 +22,17 @@ function isAwaited(node: Node, status: Status | undefined): boolean {
   return status?.repair !== undefined || (status?.failure !== undefined && node.ready === 'False');
 }
 
+export interface NodeFacts {
+  nodes: Node[];
+  reportsByUid: Map<string, Report>;
+  config: Config;
+  now: Millis;
+  machines: Machines | undefined;
+}
+
 /** By the Node's UID. */
-export function findSuccessors(
-  nodes: Node[],
-  reportsByUid: Map<string, Report>,
-  config: Config,
-  machines: Machines | undefined,
-): Map<string, Successor> {
+export function findSuccessors(facts: NodeFacts): Map<string, Successor> {
+  const { nodes, reportsByUid, config, machines } = facts;
   const successors = new Map<string, Successor>();
   for (const { spec, status } of reportsByUid.values()) {
     const vacancy = vacancyOf(status);
@@ -69,7 +72,7 @@ export interface Vacancy {
 
 export function vacancyOf(status: Status | undefined): Vacancy | undefined {
   const { detached, room, repair } = status ?? {};
-  if (room && !room.node && repair) return { since: toMillis(room.since), members: [] };
+  if (room?.asking && repair) return { since: toMillis(room.since), members: [] };
   if (!detached || detached.successor || detached.kept) return undefined;
   return { group: detached.group, since: toMillis(detached.at), members: detached.members ?? [] };
 }

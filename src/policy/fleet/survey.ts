@@ -4,8 +4,7 @@ import type { Config } from '../../config/schema.js';
 import { dailyLimit } from '../../config/shares.js';
 import { outlineOf } from '../../reports/archive.js';
 import type { Archive } from '../../reports/report-index.js';
-import type { Report } from '../../reports/schema.js';
-import type { Status } from '../../reports/status.js';
+import type { Report, Status } from '../../reports/schema.js';
 import type { Millis } from '../../support/clock.js';
 import { isOptedIn } from '../ownership.js';
 import { replacementsOn, surveyActivity, type Activity, type Replacement } from './activity.js';
@@ -44,7 +43,7 @@ export interface FleetFacts {
 }
 
 export function surveyFleet(facts: FleetFacts): Survey {
-  const { nodes, reports, config, now, breakers = [], unsaved = () => undefined } = facts;
+  const { nodes, reports, config, now, unsaved = () => undefined } = facts;
   const reportsByUid = new Map(reports.map((report) => [report.spec.nodeUID, report]));
   const reported = new Map(
     nodes.filter(({ uid }) => reportsByUid.has(uid)).map((node) => [node.uid, node]),
@@ -55,9 +54,17 @@ export function surveyFleet(facts: FleetFacts): Survey {
     return node ? poolOf(node, config.nodes.poolLabels) : spec.pool;
   };
   const { machines, quiet } = facts;
-  const successors = findSuccessors(nodes, reportsByUid, config, machines);
-  const census = takeCensus({ nodes, reportsByUid, config, now, machines, successors, quiet });
-  const activity = surveyActivity(reports, unsaved, poolNow, now);
+  const known = { nodes, reportsByUid, config, now, machines, quiet };
+  const successors = findSuccessors(known);
+  const census = takeCensus({ ...known, successors });
+  // Where a status is not known to be stored, both versions count.
+  const versions = reports.flatMap((report) => {
+    const known = { name: report.metadata.name, spec: report.spec, pool: poolNow(report) };
+    return [report.status, unsaved(known.name)].flatMap((status) =>
+      status ? { ...known, status } : [],
+    );
+  });
+  const activity = surveyActivity(versions, now);
   // Whoever opts a failed node out has taken it in hand.
   const optedOut = [...reported.values()].filter(
     (node) => activity.halts.length > 0 && !isOptedIn(node, config),
@@ -70,12 +77,13 @@ export function surveyFleet(facts: FleetFacts): Survey {
     at: now,
     machines,
     census,
-    breakers: updateBreakers(breakers, census, config, now),
+    breakers: updateBreakers(facts.breakers ?? [], census, known),
     dailyLimit: dailyLimit(config, nodes.length + (quiet?.size ?? 0)),
     replacedBy(instanceId) {
       const recent = activity.replacements.get(instanceId);
       const archived = recent ? undefined : facts.archive?.predecessorOf(instanceId);
-      return archived ? new Map(replacementsOn(outlineOf(archived))).get(instanceId) : recent;
+      const old = archived && outlineOf(archived);
+      return old ? new Map(replacementsOn(old.spec, old.status)).get(instanceId) : recent;
     },
   };
 }

@@ -1,14 +1,13 @@
 // The guards that judge what Alertmanager, AWS and the node's owner have answered.
 import { HEARTBEAT_ALERT } from '../../alertmanager/port.js';
 import type { Instance } from '../../cloud/port.js';
-import type { Spec } from '../../reports/spec.js';
 import { toMillis } from '../../support/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../support/duration.js';
 import { listSome } from '../../support/text.js';
 import { isGoing } from '../liveness.js';
 import { PREVIEW_POLL } from '../preview/preview.js';
 import { cordonsNode, entryOf, type Step } from '../steps/registry.js';
-import { ignore, waitFor, type Guard, type Objection } from './types.js';
+import { ignore, waitFor, type Guard, type Ruling } from './types.js';
 
 export const ALERTMANAGER_POLL = 10 * SECOND;
 const ALERTMANAGER_PATIENCE = 5 * MINUTE;
@@ -52,17 +51,13 @@ export const heartbeatHeard: Guard = ({ heartbeatMissing, plan, now }) => {
   return waitFor('NoHeartbeat', message, now + ALERTMANAGER_POLL);
 };
 
-export const instanceFit: Guard = ({ instance, spec, plan, now }) => {
-  const objection =
-    instance === undefined ? undefined : instanceObjection(spec, instance, plan.step);
+export const instanceFit: Guard = ({ instance, spec: { instanceID = '' }, plan, now }) => {
+  if (instance === undefined) return undefined;
+  const objection = instanceObjection(instanceID, instance, plan.step);
   return objection && { ...objection, until: now + MINUTE };
 };
 
-export function instanceObjection(
-  { instanceID: id = '' }: Spec,
-  instance: Instance | null,
-  step: Step,
-): Objection | undefined {
+export function instanceObjection(id: string, instance: Instance | null, step: Step): Ruling {
   const unknown = `EC2 does not know ${id}. It is gone, or we use the wrong account or region.`;
   if (!instance) return ignore('InstanceNotFound', unknown);
   if (instance.managed) return ignore('UnsupportedNode', `An AWS service manages ${id}.`);
@@ -81,6 +76,8 @@ export const drainable: Guard = ({ obstacle, now }) =>
     : undefined;
 
 export const nothingIsLost: Guard = ({ loss }) => loss;
+
+export const roomCanBeHad: Guard = ({ room }) => room;
 
 export const trafficIsKnown: Guard = ({ loadBalancers }) => loadBalancers;
 

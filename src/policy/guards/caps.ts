@@ -1,7 +1,7 @@
 // The caps on cordons and on replacements in a row.
 import type { Node } from '../../cluster/model.js';
 import { signalOf } from '../../reports/alerts.js';
-import type { Repair } from '../../reports/status.js';
+import type { Repair } from '../../reports/schema.js';
 import { toMillis, toTimestamp } from '../../support/clock.js';
 import { DAY } from '../../support/duration.js';
 import { plural, showTime } from '../../support/text.js';

@@ -1,7 +1,6 @@
 import { poolOf } from '../../cluster/machine.js';
 import { NOT_READY, signalOf } from '../../reports/alerts.js';
-import type { Failure } from '../../reports/problem.js';
-import type { Repair } from '../../reports/status.js';
+import type { Failure, Repair } from '../../reports/schema.js';
 import { sentAtOf } from '../../reports/step-run.js';
 import { toMillis } from '../../support/clock.js';
 import { listSome, showTime } from '../../support/text.js';
@@ -12,7 +11,7 @@ import { startsWithRestart } from '../ladder.js';
 import { isUnreachable } from '../liveness.js';
 import { hasOurCordon } from '../marks.js';
 import { endsNode, touchesNode } from '../steps/registry.js';
-import { waitFor, type Guard, type Objection, type Question } from './types.js';
+import { waitFor, type Guard, type Question, type Ruling } from './types.js';
 
 /** The slot that the step must hold. One that is held is kept, unless the node has come back. */
 export function slotFor({ plan, node, config, status }: Question): Repair['slot'] {
@@ -34,13 +33,13 @@ export const slotStillOurs: Guard = (question) => {
   return slot && isUntouched ? noRoomFor(slot, question) : undefined;
 };
 
-function noRoomFor(slot: SlotHolder['slot'], question: Question): Objection | undefined {
+function noRoomFor(slot: SlotHolder['slot'], question: Question): Ruling {
   const { node, fleet, config, name } = question;
   const holders = fleet.slots.filter((each) => each.slot === slot && each.report !== name);
   const full = (
     setting: `maxConcurrent${'' | 'PerPool' | 'Unreachable'}`,
     taken = holders,
-  ): Objection | undefined => {
+  ): Ruling => {
     const names = listSome(taken.map((holder) => holder.nodeName)) || 'none';
     const message = `limits.${setting} is ${config.limits[setting]}, and under repair now: ${names}.`;
     return taken.length < config.limits[setting] ? undefined : waitFor('ConcurrencyLimit', message);

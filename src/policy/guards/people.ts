@@ -8,11 +8,11 @@ import { claimOwnerOf } from '../ownership.js';
 import { isBeingCancelled } from '../problems.js';
 import { cordonsNode, touchesNode } from '../steps/registry.js';
 import { hasCordoned } from './caps.js';
-import { ignore, waitFor, type Guard, type Objection } from './types.js';
+import { ignore, waitFor, type Guard, type Ruling } from './types.js';
 
 /**
  * What a repair may ask a person, in this order: to run its step, to destroy what is on the machine,
- * and to let the owner drain it. An answer covers the earlier questions, and never a later one.
+ * and to drain it without room. An answer covers the earlier questions, and never a later one.
  */
 const QUESTIONS = ['step', 'loss', 'drain'] as const;
 type Asked = (typeof QUESTIONS)[number];
@@ -22,14 +22,8 @@ export function approvalFor(repairId: string, asked: Asked): string {
   return asked === 'step' ? repairId : `${repairId}-${asked}`;
 }
 
-export function approves(
-  approval: string | undefined,
-  repairId: string,
-  asked: Asked = 'step',
-): boolean {
-  return QUESTIONS.slice(QUESTIONS.indexOf(asked)).some(
-    (each) => approval === approvalFor(repairId, each),
-  );
+export function approves(given: string | undefined, id: string, asked: Asked = 'step'): boolean {
+  return QUESTIONS.slice(QUESTIONS.indexOf(asked)).some((each) => given === approvalFor(id, each));
 }
 
 export const approved: Guard = ({ plan, name, spec }) => {
@@ -77,7 +71,7 @@ export const notProtected: Guard = ({ plan, node }) =>
   touchesNode(plan.step) ? protectionOf(node) : undefined;
 
 /** What tells Karpenter to leave a node alone tells us too, even once the node is dead. */
-export function protectionOf(node: Node): Objection | undefined {
+export function protectionOf(node: Node): Ruling {
   if (!claimOwnerOf(node)) return undefined;
   const key = KARPENTER_SHIELD.find((each) => isSetByOthers(node, each));
   if (!key) return undefined;

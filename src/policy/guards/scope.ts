@@ -10,7 +10,7 @@ import { poolName } from '../fleet/census.js';
 import { claimOwnerOf, markStaleAt, otherOwner, remover } from '../ownership.js';
 import { endsNode, type Step } from '../steps/registry.js';
 import { isDisproved, lacksCondition } from '../verdict.js';
-import { ignore, waitFor, type Guard, type Objection, type Question } from './types.js';
+import { ignore, waitFor, type Guard, type Question, type Ruling } from './types.js';
 
 export const ruleSelector: Guard = ({ plan: { cause }, node }) => {
   if (appliesTo(cause, node.labels)) return undefined;
@@ -18,7 +18,7 @@ export const ruleSelector: Guard = ({ plan: { cause }, node }) => {
   return ignore('SelectorMismatch', message);
 };
 
-export function optIn({ node, config }: Pick<Question, 'node' | 'config'>): Objection | undefined {
+export function optIn({ node, config }: Pick<Question, 'node' | 'config'>): Ruling {
   const { nodes } = config;
   if (matches(nodes.optOut.selector, node.labels)) {
     return ignore('OptedOut', `The node is opted out by ${nodes.optOut.text}.`);
@@ -31,15 +31,11 @@ export const supportedNode: Guard = ({ node, spec, config }) =>
   unsupported(node, spec.instanceID, config);
 
 /** Why no alert would get this node a repair, if none would. */
-export function exclusionOf(node: Node, config: Config): Objection | undefined {
+export function exclusionOf(node: Node, config: Config): Ruling {
   return unsupported(node, instanceIdOf(node), config) ?? optIn({ node, config });
 }
 
-function unsupported(
-  node: Node,
-  instanceId: string | undefined,
-  { karpenter }: Config,
-): Objection | undefined {
+function unsupported(node: Node, instanceId: string | undefined, { karpenter }: Config): Ruling {
   const owner = otherOwner(node);
   const hasClaim = claimOwnerOf(node) !== undefined;
   if (owner && !(hasClaim && karpenter.enabled)) {

@@ -13,6 +13,7 @@ import {
   notSilenced,
   oneCluster,
   ownerAgrees,
+  roomCanBeHad,
   silencesKnown,
   trafficIsKnown,
 } from './answers.js';
@@ -54,6 +55,7 @@ import {
   type Guard,
   type Objection,
   type Question,
+  type Ruling,
 } from './types.js';
 
 /**
@@ -123,6 +125,7 @@ const TABLE: Row[] = [
   [reallyLost,        Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'instance'],
   [drainable,         Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'obstacle'],
   [nothingIsLost,     Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'loss'],
+  [roomCanBeHad,      Y,    _,     _,    _,        _,        _,        _,    _,       _, 'room'],
   [trafficIsKnown,    Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'loadBalancers'],
   [allHaveAnswered,   Y,    _,     _,    _,        _,        _,        _,    _,       Y],
 ];
@@ -157,7 +160,7 @@ function* objections(occasion: Occasion, question: Question): Generator<Objectio
 }
 
 /** For a repair under way, the objection with the gravest effect. Otherwise the first. */
-export function askGuards(occasion: Occasion, question: Question): Objection | undefined {
+export function askGuards(occasion: Occasion, question: Question): Ruling {
   if (occasion === 'act' || occasion === 'between' || occasion === 'hold') {
     const gravity = ({ effect = 'delay' }: Objection): number => EFFECTS.indexOf(effect);
     return [...objections(occasion, question)].sort((a, b) => gravity(a) - gravity(b))[0];

@@ -1,13 +1,13 @@
 import type { AlertState } from '../../alertmanager/port.js';
 import type { Instance } from '../../cloud/port.js';
 import type { LiveNode, Node, Pause } from '../../cluster/model.js';
-import type { Notice } from '../../reports/status.js';
+import type { Notice } from '../../reports/schema.js';
 import type { Millis } from '../../support/clock.js';
 import type { Facts } from '../facts.js';
 import type { Survey } from '../fleet/survey.js';
 import type { Plan } from '../ladder.js';
-import type { Obstacle } from '../preview/policy.js';
-import type { ReasonMessage, Reason } from '../reasons/index.js';
+import type { Obstacle } from '../preview/pods.js';
+import type { Reason, ReasonMessage } from '../reasons/index.js';
 
 /**
  * What an objection does to a repair under way, the gravest first.
@@ -49,10 +49,13 @@ export interface Answers {
   owner?: Objection;
   obstacle?: Obstacle;
   loss?: Objection;
+  room?: Objection;
   loadBalancers?: Objection;
+  /** Why an answer is missing. */
+  trouble?: Objection;
 }
 
-export type Ask = keyof Answers;
+export type Ask = Exclude<keyof Answers, 'trouble'>;
 
 /** May this plan's step start, or go on, on this node? */
 export interface Question extends Facts, Answers {
@@ -61,11 +64,12 @@ export interface Question extends Facts, Answers {
   /** The same Node, if it has just been read. */
   liveNode?: LiveNode;
   fleet: Survey;
-  /** Why an answer is missing. */
-  trouble?: Objection;
 }
 
-export type Guard = (question: Question) => Objection | undefined;
+/** Undefined if nothing speaks against it. */
+export type Ruling = Objection | undefined;
+
+export type Guard = (question: Question) => Ruling;
 
 export function waitFor(reason: Reason, message: string, until?: Millis): Objection {
   return { verdict: 'wait', reason, message, until };

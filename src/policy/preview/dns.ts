@@ -1,8 +1,7 @@
 import type { Node, Pod } from '../../cluster/model.js';
 import type { Workloads } from '../../cluster/port.js';
 import { isInService } from '../ownership.js';
-import { podNames } from './pods.js';
-import type { Obstacle } from './policy.js';
+import { podNames, type Obstacle } from './pods.js';
 
 export function isDnsPod(pod: Pod): boolean {
   return pod.namespace === 'kube-system' && pod.labels['k8s-app'] === 'kube-dns';

@@ -3,7 +3,6 @@ import { ANY_VERSION, type Workloads } from '../../cluster/port.js';
 import { isInService } from '../ownership.js';
 import { DevicePlan } from './devices.js';
 import { podName, podNames } from './pods.js';
-import type { Obstacle } from './policy.js';
 import {
   fits,
   freeRoom,
@@ -32,62 +31,49 @@ interface Mover extends Needs {
   choices: number;
 }
 
+export interface Placement {
+  /** The pods that no other node can take. */
+  stranded: Pod[];
+  /** The same in words, if there are any. */
+  why?: string;
+  /** The nodes that take the rest. */
+  hosts: Node[];
+}
+
 /**
  * Packs the pods into the free room of the other nodes, hardest first. Pod affinity, topology
  * spread, host ports and preemption are not modelled.
  */
-export async function nowhereToGo(
-  node: Node,
-  pods: Pod[],
-  workloads: Workloads,
-  preferredNode?: string,
-): Promise<Obstacle | undefined> {
-  if (pods.length === 0) return undefined;
-  const others = likeliestFirst(node.name, workloads, preferredNode);
-  const { stranded, rooms } = await pack(pods, others, workloads);
-  const [first] = stranded;
-  if (!first) return undefined;
-  const names = podNames(stranded.map(({ pod }) => pod));
-  const why = first.choices > 0 ? whyNoRoom(first, others, rooms) : whyNoneSuits(first, others);
-  const subject = stranded.length > 1 ? `for ${podName(first.pod)}, ` : '';
-  const message = `No other node can take ${names}: ${subject}${why}; add a node that can, or set drain.unplaceablePods to evict`;
-  return { reason: 'NowhereToGo', message };
-}
-
-/** The pods that no other node than this one can take. */
-export async function strandedPods(
-  nodeName: string,
-  pods: Pod[],
-  workloads: Workloads,
-): Promise<Pod[]> {
-  const { stranded } = await pack(pods, likeliestFirst(nodeName, workloads), workloads);
-  return stranded.map(({ pod }) => pod);
-}
-
-async function pack(
-  pods: Pod[],
-  others: Node[],
-  workloads: Workloads,
-): Promise<{ stranded: Mover[]; rooms: Map<Node, Room> }> {
+export async function placePods(from: string, pods: Pod[], cluster: Workloads): Promise<Placement> {
+  if (pods.length === 0) return { stranded: [], hosts: [] };
+  // New nodes tend to be the emptiest.
+  const others = [...cluster.nodes()].filter((node) => node.name !== from && isInService(node));
+  others.sort(newestFirst);
   const needsDevices = pods.some((pod) => pod.deviceClaims);
-  const devices = needsDevices ? new DevicePlan(await workloads.readDevices()) : undefined;
+  const devices = needsDevices ? new DevicePlan(await cluster.readDevices()) : undefined;
   const movers: Mover[] = [];
   for (const pod of pods) {
-    const needs = { pod, volumes: await volumesOf(pod, workloads), devices };
+    const needs = { pod, volumes: await volumesOf(pod, cluster), devices };
     movers.push({ ...needs, choices: countChoices(needs, others) });
   }
 
-  const rooms = new Map<Node, Room>();
-  const stranded: Mover[] = [];
+  const [rooms, hosts, left] = [new Map<Node, Room>(), new Set<Node>(), new Array<Mover>()];
   for (const mover of movers.sort(hardestFirst)) {
     const [node, room] =
-      (mover.choices > 0 && (await findRoom(mover, others, rooms, workloads))) || [];
+      (mover.choices > 0 && (await findRoom(mover, others, rooms, cluster))) || [];
     if (node && room) {
       occupy(room, mover.pod);
       devices?.place(mover.pod, node);
-    } else stranded.push(mover);
+      hosts.add(node);
+    } else left.push(mover);
   }
-  return { stranded, rooms };
+  const [first] = left;
+  const stranded = left.map(({ pod }) => pod);
+  if (!first) return { stranded, hosts: [...hosts] };
+  const cause = first.choices > 0 ? whyNoRoom(first, others, rooms) : whyNoneSuits(first, others);
+  const subject = left.length > 1 ? `for ${podName(first.pod)}, ` : '';
+  const why = `No other node can take ${podNames(stranded)}: ${subject}${cause}`;
+  return { stranded, why, hosts: [...hosts] };
 }
 
 /** Those that not even a twin of this node could take: they, or their volumes, name the node itself. */
@@ -101,17 +87,6 @@ export async function pinnedPods(node: Node, pods: Pod[], workloads: Workloads):
     if (terms.some((each) => namesNode(each, node))) pinned.push(pod);
   }
   return pinned;
-}
-
-/** New nodes tend to be the emptiest. */
-function likeliestFirst(nodeName: string, workloads: Workloads, preferredNode?: string): Node[] {
-  const others: Node[] = [];
-  const preferred: Node[] = [];
-  for (const other of workloads.nodes()) {
-    if (other.name === nodeName || !isInService(other)) continue;
-    (other.name === preferredNode ? preferred : others).push(other);
-  }
-  return preferred.concat(others.sort(newestFirst));
 }
 
 export function newestFirst(a: Node, b: Node): number {

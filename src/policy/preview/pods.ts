@@ -1,10 +1,13 @@
-import type { Budget, Pod } from '../../cluster/model.js';
+import type { Budget, LiveNode, Node, Pod } from '../../cluster/model.js';
+import type { Config } from '../../config/schema.js';
 import { toTimestamp, type Millis } from '../../support/clock.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../support/duration.js';
 import { matches } from '../../support/selector.js';
 import { listSome } from '../../support/text.js';
+import { isOverridden, type Facts } from '../facts.js';
+import { isLost } from '../liveness.js';
 import { DO_NOT_DISRUPT, SAFE_TO_EVICT } from '../ownership.js';
-import type { Obstacle, PodPolicy } from './policy.js';
+import { DRAINS } from '../reasons/drains.js';
 
 /** Their pods are somebody's workload, however they are pinned. */
 const WORKLOAD_KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job'];
@@ -106,4 +109,57 @@ function protectedFor(text: string): number {
     0,
   );
   return Math.min(length, LONGEST_PROTECTION);
+}
+
+/** `safe-to-evict` speaks to an autoscaler about a sound node, so it does not hold a broken one. */
+export function podPolicyOn(node: Node, { drain }: Pick<Config, 'drain'>): PodPolicy {
+  return { ...drain, ignores: node.ready === 'True' ? [] : [SAFE_TO_EVICT] };
+}
+
+/** What protects the node's pods from this repair. */
+export function podPolicyOf(
+  facts: Facts & { liveNode: LiveNode | undefined },
+  node: Node,
+  repairId: string,
+): PodPolicy {
+  if (!isOverridden(facts, repairId)) {
+    // Seconds of NotReady must not cost a Job its hours.
+    const { liveNode, config } = facts;
+    return liveNode && isLost(facts, liveNode) ? podPolicyOn(node, config) : config.drain;
+  }
+  return {
+    unmanagedPods: 'evict',
+    emptyDirPods: 'evict',
+    unplaceablePods: 'evict',
+    ignores: [DO_NOT_DISRUPT, SAFE_TO_EVICT],
+  };
+}
+
+export interface Obstacle {
+  reason: keyof typeof DRAINS;
+  /** Names the pods and what would clear the way. Stable while nothing changes. */
+  message: string;
+}
+
+export interface PodPolicy extends Pick<
+  Config['drain'],
+  'unmanagedPods' | 'emptyDirPods' | 'unplaceablePods'
+> {
+  /** The annotations that do not protect a pod in this drain. */
+  ignores?: string[];
+}
+
+export interface PreviewOptions {
+  policy: PodPolicy;
+  now: Millis;
+  /** A new node will take the pods, so only those that are pinned to this one are judged. */
+  successorComing: boolean;
+}
+
+/** A StatefulSet makes the next pod when the last is gone, and others do so as it starts to go. */
+export function isYetToBeMadeAgain(pod: Pod): boolean {
+  const { controller, deleteBy } = pod;
+  return (
+    mustLeave(pod) && controller !== undefined && (!deleteBy || controller.kind === 'StatefulSet')
+  );
 }

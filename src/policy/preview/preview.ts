@@ -4,10 +4,19 @@ import { SECOND } from '../../support/duration.js';
 import { isSetByOthers } from '../marks.js';
 import { DO_NOT_DISRUPT } from '../ownership.js';
 import { readBudgets } from './budgets.js';
-import { lastDnsPods } from './dns.js';
-import { nowhereToGo, pinnedPods } from './placement.js';
-import { budgetsOf, isProtectedJob, mustLeave, podName, podNames, protection } from './pods.js';
-import type { Obstacle, PodPolicy, PreviewOptions } from './policy.js';
+import { isDnsPod, lastDnsPods } from './dns.js';
+import { pinnedPods, placePods } from './placement.js';
+import {
+  budgetsOf,
+  isProtectedJob,
+  mustLeave,
+  podName,
+  podNames,
+  protection,
+  type Obstacle,
+  type PodPolicy,
+  type PreviewOptions,
+} from './pods.js';
 
 export const PREVIEW_POLL = 30 * SECOND;
 
@@ -22,8 +31,6 @@ export async function previewDrain(
   options: PreviewOptions,
 ): Promise<Obstacle | undefined> {
   const { policy, now } = options;
-  const first = (await lastDnsPods(node, workloads)) ?? annotatedNode(node, policy);
-  if (first) return first;
 
   const all = (await workloads.listPods(node.name, ANY_VERSION)).toSorted((a, b) =>
     podName(a) < podName(b) ? -1 : 1,
@@ -31,7 +38,12 @@ export async function previewDrain(
   const jobs = all.filter((pod) => isProtectedJob(pod, policy, now));
   const pods = all.filter((pod) => !jobs.includes(pod));
   const toEvict = pods.filter((pod) => mustLeave(pod) && pod.deleteBy === undefined);
+  // Of two that are here, one can leave first.
+  const lastDns =
+    toEvict.filter(isDnsPod).length > 1 ? undefined : await lastDnsPods(node, workloads);
   return (
+    lastDns ??
+    annotatedNode(node, policy) ??
     protectedPod(pods, options) ??
     (await overlappingBudgets(toEvict, workloads)) ??
     (await unplaceablePods(node, toEvict, workloads, options)) ??
@@ -43,13 +55,14 @@ async function unplaceablePods(
   node: Node,
   pods: Pod[],
   workloads: Workloads,
-  { policy, successorComing, nodeReturns, preferredNode }: PreviewOptions,
+  { policy, successorComing }: PreviewOptions,
 ): Promise<Obstacle | undefined> {
   if (policy.unplaceablePods === 'evict') return undefined;
   const recreated = pods.filter((pod) => pod.controller);
-  const pinned = successorComing || nodeReturns ? await pinnedPods(node, recreated, workloads) : [];
-  const judged = successorComing ? pinned : recreated.filter((pod) => !pinned.includes(pod));
-  return nowhereToGo(node, judged, workloads, preferredNode);
+  const judged = successorComing ? await pinnedPods(node, recreated, workloads) : recreated;
+  const { why } = await placePods(node.name, judged, workloads);
+  const advice = 'add a node that can, or set drain.unplaceablePods to evict';
+  return why ? { reason: 'NowhereToGo', message: `${why}; ${advice}` } : undefined;
 }
 
 function runningJobs(jobs: Pod[]): Obstacle | undefined {

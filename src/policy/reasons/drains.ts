@@ -4,16 +4,15 @@ import type { Entry } from './entry.js';
 /** The node's pods stand in the way. */
 export const DRAINS = {
   EvictionBlocked: {
-    meaning: 'A budget or a protected pod holds the drain up. The message names it.',
-    waitsFor: 'a disruption budget to allow an eviction',
-    advice: [seeBudgets, say('Scale the workload up, or loosen its budget')],
-    stalls: true,
-  },
-  BudgetNeverOpens: {
     meaning:
-      'A budget allows no eviction even with every pod healthy. The node stays cordoned and holds no slot.',
-    waitsFor: 'a pod to be moved, or its budget to be loosened',
-    advice: [seeBudgets, say('Move the pod by hand, add a replica, or loosen its budget')],
+      'A budget or a protected pod holds the drain up. After two minutes, other repairs get the slot.',
+    waitsFor: 'a disruption budget to allow an eviction',
+    advice: [
+      seeBudgets,
+      say('Move the pod by hand, add a replica, loosen its budget, or set config.drain.surge'),
+    ],
+    stalls: true,
+    sparesPool: true,
   },
   EvictionFailed: {
     meaning:
@@ -24,6 +23,7 @@ export const DRAINS = {
       runCommand('See the webhooks', () => 'kubectl get validatingwebhookconfigurations'),
     ],
     stalls: true,
+    sparesPool: true,
   },
   AwaitingJobs: {
     meaning: 'Protected Jobs still run on the node. It stays cordoned and holds no slot.',
@@ -75,14 +75,22 @@ export const DRAINS = {
     stalls: true,
   },
   NowhereToGo: {
-    meaning: 'One of its pods fits on no other node.',
+    meaning:
+      'One of its pods is pinned to the node, or fits on no other while `drain.unplaceablePods` is `wait`.',
     waitsFor: 'room for its pods on other nodes',
-    advice: [
-      seePods,
-      say('Add a node that fits them, or set config.drain.unplaceablePods to evict'),
-    ],
+    advice: [seePods, say('Add a node that fits them, or change config.drain.unplaceablePods')],
     notifies: true,
     overridable: true,
     stalls: true,
+  },
+  NoRoom: {
+    meaning: 'No room could be had for its pods, and they would be down for more than a reboot.',
+    waitsFor: "room for its pods, or a person's approval",
+    advice: [
+      say('Add a node, or find out why the autoscaler launches none'),
+      runCommand('Or go on without room', ({ target }) => `node-remediator approve ${target}`),
+    ],
+    asksApproval: true,
+    overridable: true,
   },
 } satisfies Record<string, Entry>;

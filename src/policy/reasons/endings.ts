@@ -76,6 +76,7 @@ export const FAILURES = {
   DrainTimeout: {
     meaning: 'The drain did not finish within `drain.timeout`. The message names the pods.',
     advice: [seePods, changeSetting('drain.timeout')],
+    sparesPool: true,
   },
   RebootTimeout: {
     meaning:

@@ -12,7 +12,6 @@ export interface Traits {
   echoesRepair?: true;
   /** It follows from another alert's wait, whose reason says more. */
   secondary?: true;
-
   /** Nothing has asked for a repair. */
   uneventful?: true;
   asksApproval?: true;
@@ -26,6 +25,8 @@ export interface Traits {
   skips?: true;
   /** The ladder stops short, which says nothing against the pool. */
   endsLadder?: true;
+  /** The failure is about that node's pods, and halts nothing. */
+  sparesPool?: true;
   /** A cordon is not kept for a repair that waits under it. */
   liftsCordon?: true;
   /** The step ran, and the alert may yet resolve from it. */

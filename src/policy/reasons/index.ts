@@ -1,4 +1,4 @@
-import { MERGED_REASONS } from '../../reports/migration.js';
+import { MERGED_REASONS } from '../../reports/migration/names.js';
 import { runDoctor, type Move, type Scene } from './advice.js';
 import { DRAINS } from './drains.js';
 import { ENDINGS, FAILURES } from './endings.js';

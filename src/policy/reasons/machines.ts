@@ -59,9 +59,7 @@ export const MACHINES = {
   },
 } satisfies Record<string, Entry>;
 
-const seeClaims = runCommand('See the claims', () => 'kubectl get nodeclaims -o wide');
 const seePools = runCommand('See the limits and budgets', () => 'kubectl describe nodepools');
-const checkKarpenter = say('Check that Karpenter runs, and read its log');
 
 /** These concern the nodes of Karpenter and Auto Mode alone. */
 export const KARPENTER = {
@@ -84,43 +82,5 @@ export const KARPENTER = {
     waitsFor: "the NodePool's budget to allow a disruption",
     advice: [seePools, say("List that budget's reasons, so that it leaves repairs out")],
     notifies: true,
-  },
-  StaticPoolFull: {
-    meaning:
-      'A static NodePool has no room for the pods. Its NodeClaim would have to be deleted first, and Karpenter would drain the node.',
-    waitsFor: "room for its pods, or a person's approval",
-    advice: [
-      say("Raise the NodePool's replicas"),
-      runCommand('Or let Karpenter drain it', ({ target }) => `node-remediator approve ${target}`),
-    ],
-    asksApproval: true,
-  },
-  AwaitingRoom: {
-    meaning: 'A placeholder pod has asked for a new node, which is not initialised yet.',
-    waitsFor: 'Karpenter to launch a node',
-    advice: [seeClaims],
-  },
-  NoRoom: {
-    meaning:
-      'No node came for the placeholder within `replace.timeout`. The node stays cordoned and holds no slot.',
-    waitsFor: 'Karpenter to launch a node',
-    advice: [seePools, checkKarpenter],
-    overridable: true,
-  },
-  AwaitingPods: {
-    meaning: 'The old machine is gone, and its pods or its successor are still on their way.',
-    waitsFor: 'its pods to be placed',
-  },
-  PodsNotPlaced: {
-    meaning:
-      'Pods are still pending `replace.timeout` after the old machine went. `cancel` ends the wait.',
-    waitsFor: 'its pods to be placed',
-    advice: [
-      runCommand(
-        'See them',
-        () => 'kubectl get pods --all-namespaces --field-selector status.phase=Pending',
-      ),
-      seePools,
-    ],
   },
 } satisfies Record<string, Entry>;

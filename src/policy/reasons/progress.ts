@@ -13,6 +13,14 @@ import type { Entry } from './entry.js';
 /** A repair is under way. */
 export const PROGRESS = {
   Starting: { meaning: 'A step has passed the guards.', waitsFor: 'the step to begin' },
+  AwaitingRoom: {
+    meaning: 'Placeholder pods have asked for a new node.',
+    waitsFor: 'an autoscaler to launch a node',
+  },
+  AwaitingPods: {
+    meaning: 'The step has worked, and the pods that it moved are on their way.',
+    waitsFor: 'its pods to be placed',
+  },
   Draining: {
     meaning:
       'Its pods are stopping, their volumes are detaching, or load balancers are letting go of it. The message says which.',

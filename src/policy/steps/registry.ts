@@ -13,7 +13,6 @@ export type StageName =
   | 'ConfirmingDetach'
   | 'AwaitingSuccessor'
   | 'AwaitingRoom'
-  | 'CheckingPlacement'
   | 'Draining'
   | 'AwaitingVolumes'
   | 'AwaitingLoadBalancers'
@@ -55,7 +54,7 @@ export interface StepEntry {
 const BEFORE_DRAIN = ['CheckingPermission', 'Cordoning', 'AwaitingJobs'] as const;
 
 const REMOVAL = [
-  'CheckingPlacement',
+  'AwaitingRoom',
   'Draining',
   'AwaitingVolumes',
   'AwaitingLoadBalancers',
@@ -85,7 +84,7 @@ export const STEPS: Record<Step, StepEntry> = {
     reach: 'drains',
     node: 'held',
     halts: true,
-    stages: ['Cordoning', 'AwaitingJobs', 'Draining', 'Holding'],
+    stages: ['Cordoning', 'AwaitingJobs', 'AwaitingRoom', 'Draining', 'Holding'],
   },
   'restart-kubelet': RESTART,
   'restart-runtime': RESTART,
@@ -100,6 +99,7 @@ export const STEPS: Record<Step, StepEntry> = {
     halts: true,
     stages: [
       ...BEFORE_DRAIN,
+      'AwaitingRoom',
       'Draining',
       'AwaitingLoadBalancers',
       'KeepingEvidence',
@@ -124,7 +124,7 @@ export const STEPS: Record<Step, StepEntry> = {
       'AwaitingLateSuccessor',
     ],
     // A deleted NodeClaim's grace period overrides every budget, so Karpenter is left an empty node.
-    claimStages: [...BEFORE_DRAIN, 'AwaitingRoom', ...REMOVAL, 'AwaitingPods'],
+    claimStages: [...BEFORE_DRAIN, ...REMOVAL, 'AwaitingPods'],
   },
 };
 

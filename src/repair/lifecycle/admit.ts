@@ -3,7 +3,7 @@ import { alertOf, markAlert } from '../../policy/facts.js';
 import { countStep } from '../../policy/guards/caps.js';
 import { slotFor } from '../../policy/guards/limits.js';
 import { askGuards, type Occasion } from '../../policy/guards/table.js';
-import { NODE_DELETED, type Objection, type Question } from '../../policy/guards/types.js';
+import { NODE_DELETED, type Question, type Ruling } from '../../policy/guards/types.js';
 import { whyCannotRun, type Plan } from '../../policy/ladder.js';
 import type { ReasonMessage } from '../../policy/reasons/index.js';
 import { runningStep } from '../../policy/state.js';
@@ -21,7 +21,7 @@ export async function admit(
   seen: Node,
   plan: Plan,
   occasion: 'begin' | 'resume' = 'begin',
-): Promise<Objection | undefined> {
+): Promise<Ruling> {
   pass.interests.add('fleet');
   const question = pass.question(seen, plan, {}, pass.fleet.recent());
   const early = askGuards(occasion, question);
@@ -38,7 +38,7 @@ async function decide(
   plan: Plan,
   occasion: Occasion,
   yieldToOlder?: YieldToOlder,
-): Promise<Objection | undefined> {
+): Promise<Ruling> {
   const seen = pass.liveNode ?? (await pass.readNode());
   // A cordon from an earlier failure that someone has lifted is no longer ours.
   if (seen && !pass.status.repair && !seen.unschedulable) await releaseMarks(pass);
@@ -71,7 +71,7 @@ async function decide(
 function takeSlot(pass: Pass, question: Question): void {
   const { plan } = question;
   setSlot(pass, slotFor(question));
-  pass.status.waiting = undefined;
+  pass.status.waiting = pass.status.awaitingApproval = undefined;
   pass.show({ reason: 'Starting', message: `Starting ${plan.step} for ${plan.cause.problem}.` });
 }
 

@@ -5,8 +5,8 @@ import {
   waitFor,
   type Answers,
   type Ask,
-  type Objection,
   type Question,
+  type Ruling,
 } from '../../policy/guards/types.js';
 import { whyCannotRun, type Plan } from '../../policy/ladder.js';
 import { isUnreachable } from '../../policy/liveness.js';
@@ -23,9 +23,10 @@ import { MINUTE, SECOND } from '../../support/duration.js';
 import { askAlertmanager } from '../observe/alerts.js';
 import { describeInstance } from '../observe/node.js';
 import type { Pass } from '../runtime/pass.js';
-import { previewStep } from '../steps/drain/jobs.js';
 import { unreadableLoadBalancers } from '../steps/drain/load-balancers.js';
+import { previewStep } from '../steps/prepare.js';
 import { ownerOf } from '../steps/replace/owner.js';
+import { roomObjection } from '../steps/room/search.js';
 import { troubleOf, unlessTrouble } from '../steps/waits.js';
 
 const CLOUD_RETRY = 15 * SECOND;
@@ -53,8 +54,10 @@ const ASKERS: { [Name in Ask]: Asker<Name> } = {
     if (occasion === 'act') return askOwnerAgain(pass);
     return touchesNode(step) ? ownerOf(pass).objection(pass, step) : undefined;
   },
-  obstacle: (pass, { plan: { step, repairId }, node }) =>
-    willDrain(step, node) ? previewStep(pass, node, step, repairId) : undefined,
+  obstacle: (pass, { plan, node }) =>
+    willDrain(plan.step, node) ? previewStep(pass, node, plan) : undefined,
+  room: (pass, { plan, node }) =>
+    willDrain(plan.step, node) ? roomObjection(pass, node, plan) : undefined,
   loss: (pass, { plan, node }) =>
     endsNode(plan.step) ? ownerOf(pass).lossObjection(pass, node, plan) : undefined,
   loadBalancers: (pass, { plan: { step }, node }) =>
@@ -65,7 +68,7 @@ const ASKERS: { [Name in Ask]: Asker<Name> } = {
 const WAVES: Ask[][] = [
   ['pause', 'alert', 'clusters', 'heartbeatMissing'],
   ['instance', 'owner'],
-  ['obstacle', 'loss', 'loadBalancers'],
+  ['obstacle', 'loss', 'room', 'loadBalancers'],
 ];
 
 function willDrain(step: Step, node: Node): boolean {
@@ -77,8 +80,8 @@ export async function gatherAnswers(
   node: Node,
   plan: Plan,
   occasion: Occasion,
-): Promise<Pick<Question, Ask | 'trouble'>> {
-  const answers: Pick<Question, Ask | 'trouble'> = {};
+): Promise<Answers> {
+  const answers: Answers = {};
   const asks = asksFor(occasion, pass);
   for (const wave of WAVES) {
     const question = pass.question(node, plan, answers);
@@ -101,7 +104,7 @@ export async function gatherAnswers(
 }
 
 /** An update of the node's group can begin during a long drain, and shows on no Node. */
-async function askOwnerAgain(pass: Pass): Promise<Objection | undefined> {
+async function askOwnerAgain(pass: Pass): Promise<Ruling> {
   const run = runningStep(pass.status);
   if (!run?.progress.cordon || pass.status.detached) return undefined;
   const due = deadline(run.ownerAskedAt ?? run.startedAt, OWNER_POLL);
@@ -114,10 +117,8 @@ async function askOwnerAgain(pass: Pass): Promise<Objection | undefined> {
 }
 
 /** Any report may remember the heartbeat. A retry says that it was taken away on purpose. */
-function isHeartbeatMissing({
-  services: { reports, monitoring },
-  status,
-}: Pass): boolean | undefined {
+function isHeartbeatMissing({ services, status }: Pass): boolean | undefined {
+  const { reports, monitoring } = services;
   return monitoring?.isMissing(() => {
     const heardAt = [...[...reports.all()].map((each) => each.status), ...reports.archive.values()]
       .map((each) => each?.heartbeatHeardAt ?? '')

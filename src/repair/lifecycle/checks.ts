@@ -2,13 +2,13 @@
 import type { Node } from '../../cluster/model.js';
 import { alertOf } from '../../policy/facts.js';
 import { askGuards } from '../../policy/guards/table.js';
-import { NODE_DELETED, type Objection } from '../../policy/guards/types.js';
+import { NODE_DELETED, type Objection, type Ruling } from '../../policy/guards/types.js';
 import { claimants, deathAmong, planOf, rivalPlans } from '../../policy/ladder.js';
 import { isUnreachable } from '../../policy/liveness.js';
 import { episodeOf, noteProblem } from '../../policy/problems.js';
 import { isHolding, mustFinish, runningStep } from '../../policy/state.js';
 import { endsNode } from '../../policy/steps/registry.js';
-import type { Repair } from '../../reports/status.js';
+import type { Repair } from '../../reports/schema.js';
 import { askAlertmanager } from '../observe/alerts.js';
 import { tell } from '../reporting/outbox.js';
 import { announce, noteRefusal } from '../reporting/refusals.js';
@@ -18,7 +18,7 @@ import { gatherAnswers } from './answers.js';
 import { conclude, endStep, setSlot } from './transitions.js';
 
 /** Reads everything live, the Node last, and says why the repair may not go on, if it may not. */
-export async function findInterruption(pass: Pass, repair: Repair): Promise<Objection | undefined> {
+export async function findInterruption(pass: Pass, repair: Repair): Promise<Ruling> {
   const { status, node: seen } = pass;
   const occasion = isHolding(status) ? 'hold' : runningStep(status) ? 'act' : 'between';
   const plan = planOf(repair);

@@ -11,7 +11,7 @@ import { isRelapse, isServed, noteProblem, problemOf } from '../../policy/proble
 import { endsNode } from '../../policy/steps/registry.js';
 import { alertsAbout, bearsOn, isDisproved, settleFor } from '../../policy/verdict.js';
 import { lastSeenFiring } from '../../reports/alerts.js';
-import type { Failure } from '../../reports/problem.js';
+import type { Failure } from '../../reports/schema.js';
 import { deadline, toMillis, type Millis } from '../../support/clock.js';
 import { SECOND } from '../../support/duration.js';
 import { showTime } from '../../support/text.js';

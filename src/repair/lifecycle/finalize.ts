@@ -1,10 +1,13 @@
 import { haltsAllProblems, haltsPool } from '../../policy/fleet/activity.js';
+import { waitingPlans } from '../../policy/ladder.js';
 import { noteProblem } from '../../policy/problems.js';
 import { traitsOf } from '../../policy/reasons/index.js';
 import { standingOf } from '../../policy/state.js';
-import type { Ending, Repair } from '../../reports/status.js';
+import type { Ending, Repair } from '../../reports/schema.js';
 import { sentAtOf } from '../../reports/step-run.js';
+import { deadline } from '../../support/clock.js';
 import { releaseMarks } from '../marks/sync.js';
+import { awaitMoved, CONTROLLERS_TURN, describeLeftBehind } from '../observe/moved.js';
 import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
 import { undoStages } from '../steps/index.js';
@@ -21,13 +24,30 @@ export async function finalize(pass: Pass, repair: Repair, ending: Ending): Prom
   await restoreCordon(pass);
   await pass.readNode();
   await releaseMarks(pass);
+  const last = repair.steps.at(-1);
+  const isCured = ending.outcome === 'Repaired';
+  // Pods that had no room elsewhere can come back only now. Another alert does not wait for that.
+  if (
+    isCured &&
+    last?.endedAt &&
+    last.stage !== 'AwaitingPods' &&
+    waitingPlans(pass).length === 0
+  ) {
+    const wait = await awaitMoved(pass, last.endedAt, deadline(last.endedAt, CONTROLLERS_TURN));
+    if (wait) {
+      pass.show(wait);
+      return pass.wakeBy(wait.until);
+    }
+  }
+  const leftBehind = isCured ? await describeLeftBehind(pass) : [];
+  if (isCured || !status.fence) status.moved = undefined;
   const inherited = pendingFailures(status).find(
     ({ at, problem }) => at === status.failure?.at && problem === status.failure.problem,
   );
   for (const { problem } of pendingFailures(status))
     noteProblem(pass, problem, { type: 'Concluded' });
   moveToHistory(pass);
-  const message = [ending.message, ...aftermath(pass, ending)]
+  const message = [ending.message, ...leftBehind, ...aftermath(pass, ending)]
     // AWS's and Kubernetes's own words may lack a full stop.
     .reduce((text, line) => `${text}${/[.!?]$/.test(text) ? '' : '.'} ${line}`);
   status.awaitingApproval = undefined;
@@ -45,11 +65,13 @@ export async function finalize(pass: Pass, repair: Repair, ending: Ending): Prom
       detail: message,
       repairID: repair.id,
       outcome: inherited ? 'Failed' : ending.outcome,
-      needsAttention: hasFailed || standingOf(status) === 'left',
+      needsAttention: hasFailed || leftBehind.length > 0 || standingOf(status) === 'left',
       about: hasFailed ? (inherited ?? repair.cause).problem : undefined,
     });
   }
   await pass.save();
+  // Other alerts may have been waiting for this repair to end.
+  pass.wakeBy(pass.now);
 }
 
 function aftermath(pass: Pass, { outcome }: Ending): string[] {

@@ -9,7 +9,7 @@ import { asksForRepair } from '../../reports/alerts.js';
 import type { HeldAlert } from '../../reports/held.js';
 import { repairsOf } from '../../reports/history.js';
 import { isPending, untakenRepair } from '../../reports/requests.js';
-import type { Alert } from '../../reports/spec.js';
+import type { Alert } from '../../reports/schema.js';
 import { isAmong, wordsIn } from '../../reports/words.js';
 import { toMillis } from '../../support/clock.js';
 import { distinct } from '../../support/collections.js';

@@ -5,13 +5,12 @@ import { planOf } from '../../policy/ladder.js';
 import { trackReachability } from '../../policy/liveness.js';
 import { isReason, type ReasonMessage } from '../../policy/reasons/index.js';
 import type { StageName } from '../../policy/steps/registry.js';
-import type { Repair } from '../../reports/status.js';
-import type { Call, StepRun } from '../../reports/step-run.js';
+import type { Call, Repair, StepRun } from '../../reports/schema.js';
 import { toMillis } from '../../support/clock.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
 import { actionTaken } from '../reporting/events.js';
 import { tell } from '../reporting/outbox.js';
-import { refuse } from '../reporting/refusals.js';
+import { askForApproval, refuse } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
 import { requireLeadership } from '../runtime/services.js';
 import { stageAfter, stageOf } from '../steps/index.js';
@@ -39,7 +38,7 @@ async function runStage(pass: Pass, repair: Repair, run: StepRun): Promise<Outco
   const { services, config, liveNode: node, now } = pass;
   const context = { pass, services, config, repair, run, now };
   try {
-    if (node && !run.committed) trackReachability(repair, run, node, config, now);
+    if (node && !run.committed) trackReachability(pass, node);
     let outcome = cancel(NODE_DELETED);
     if (stage.outlivesNode) outcome = await stage.run(context);
     else if (node) outcome = await stage.run({ ...context, node });
@@ -124,7 +123,7 @@ async function wait(pass: Pass, repair: Repair, outcome: Wait): Promise<void> {
   if (outcome.on) pass.interests.add(outcome.on);
   if (aside && repair.slot) {
     const { headline, detail = outcome.message } = aside;
-    if (headline) tell(pass, { headline, detail, repairID: repair.id });
+    if (headline && !outcome.approval) tell(pass, { headline, detail, repairID: repair.id });
     setSlot(pass, undefined);
     pass.wakeBy(pass.now);
   }
@@ -133,6 +132,7 @@ async function wait(pass: Pass, repair: Repair, outcome: Wait): Promise<void> {
   status.waiting = waitsFor && { for: waitsFor, since: status.waiting?.since ?? pass.timestamp() };
   if (aside && rival?.objection.verdict === 'wait') await refuse(pass, rival.plan, rival.objection);
   else pass.show(outcome);
+  if (outcome.approval) askForApproval(pass, planOf(repair), outcome);
 }
 
 /**

@@ -5,7 +5,7 @@ import { firstRunnable, planOf, waitingPlans, type Plan } from '../../policy/lad
 import { isUnreachable } from '../../policy/liveness.js';
 import { hasOurCordon } from '../../policy/marks.js';
 import { traitsOf, type ReasonMessage } from '../../policy/reasons/index.js';
-import type { Ending, Repair } from '../../reports/status.js';
+import type { Ending, Repair } from '../../reports/schema.js';
 import { deadline } from '../../support/clock.js';
 import { releaseOrphans } from '../marks/sync.js';
 import { dropDisprovedAlerts, judgeProblem } from '../observe/alerts.js';

@@ -9,7 +9,7 @@ import {
   shieldOn,
   type Marks,
 } from '../../policy/marks.js';
-import type { ShieldNote } from '../../reports/migration.js';
+import type { ShieldNote } from '../../reports/migration/names.js';
 import { distinct } from '../../support/collections.js';
 
 /** Kubernetes reads only the key, so the value can tell ours from a person's. */
@@ -28,11 +28,7 @@ export const NO_MARKS: MarkChange = Object.fromEntries(MARKS.map((name) => [name
 type Values = Record<string, string | null>;
 
 /** Undefined if the Node is as wanted. A cached Node has no finalizers, so their annotation tells. */
-export function changeOf(
-  node: Node | LiveNode,
-  report: string,
-  wanted: MarkChange,
-): NodeChange | undefined {
+export function changeOf(node: Node, report: string, wanted: MarkChange): NodeChange | undefined {
   const parts = [cordonChange, shieldChange, fenceChange].map((part) => part(node, report, wanted));
   const change: NodeChange = parts.reduce((all, part) => ({
     ...all,

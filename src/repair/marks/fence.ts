@@ -9,24 +9,25 @@ import { askGuards } from '../../policy/guards/table.js';
 import { waitingPlans, type Plan } from '../../policy/ladder.js';
 import { isGoing, isOff, isOn } from '../../policy/liveness.js';
 import { fenceEnd } from '../../policy/marks.js';
+import { placePods } from '../../policy/preview/placement.js';
 import { mustLeave, podName, podNames } from '../../policy/preview/pods.js';
 import { runningStep, sentStep } from '../../policy/state.js';
 import { endsNode } from '../../policy/steps/registry.js';
 import { NOT_READY } from '../../reports/alerts.js';
+import { distinct } from '../../support/collections.js';
 import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import { plural } from '../../support/text.js';
 import { gatherAnswers } from '../lifecycle/answers.js';
 import { noteLocalData } from '../observe/local-data.js';
+import { noteMoving } from '../observe/moved.js';
 import { describeInstance, instanceId } from '../observe/node.js';
-import { recordDisruption } from '../reporting/disruptions.js';
 import { actionTaken } from '../reporting/events.js';
 import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
-import { evictionRound } from '../steps/drain/evictions.js';
+import { evictionRound, recordDisruption } from '../steps/drain/evictions.js';
 import { lingeringVolumes, VOLUME_POLL } from '../steps/drain/volumes.js';
 import { ownerOf } from '../steps/replace/owner.js';
-import { describeStranded } from '../steps/replace/stranded.js';
 import { troubleOf } from '../steps/waits.js';
 import { hasOurTaint } from './changes.js';
 import { placeMarks, releaseMarks } from './sync.js';
@@ -55,6 +56,7 @@ export async function releaseWorkloads(pass: Pass, pods: Pod[]): Promise<string[
     // Noted first, since afterwards nothing shows that they were there.
     status.fence = { stage: 'Releasing', since: pass.timestamp() };
     for (const pod of pods) recordDisruption(status.fence, pod, 'Released');
+    noteMoving(pass, pods, true);
   }
   const { fence } = status;
   await pass.save();
@@ -91,6 +93,7 @@ export async function tendFence(pass: Pass, seen: Node): Promise<void> {
     if (await moveFence(pass)) return;
     const wasTainted = hasOurTaint(pass.liveNode);
     status.fence = undefined;
+    if (!status.repair) status.moved = undefined;
     await releaseMarks(pass);
     if (wasTainted) pass.emit(actionTaken('The machine is on again: no longer out of service.'));
   } catch (error) {
@@ -168,7 +171,13 @@ async function mayFence(pass: Pass, node: Node, instance: Instance): Promise<boo
 
 async function announceFence(pass: Pass, pods: Pod[], state: Instance['state']): Promise<void> {
   if (pods.length === 0) return;
-  const stranded = await describeStranded(pass, pods);
+  const recreated = pods.filter((pod) => pod.controller);
+  const { why } = await placePods(pass.spec.nodeName, recreated, pass.services.cluster);
+  const unmanaged = podNames(pods.filter((pod) => !pod.controller));
+  const stranded = distinct([
+    why && `${why}.`,
+    unmanaged && `No controller recreates ${unmanaged}.`,
+  ]).filter(Boolean);
   const what = `EC2 reports ${instanceId(pass)} ${state}, so these are released to start elsewhere: ${podNames(pods)}.`;
   tell(pass, {
     headline: `${pass.spec.nodeName} is ${state}: releasing ${plural(pods.length, 'pod')}`,

@@ -1,7 +1,8 @@
 // Makes Nodes match what the status calls for. Nothing else writes to a Node.
+import { instanceIdOf } from '../../cluster/machine.js';
 import type { LiveNode, Node } from '../../cluster/model.js';
 import { AUTOSCALER_SHIELD, KARPENTER_SHIELD, markOwners, type Marks } from '../../policy/marks.js';
-import { claimOwnerOf } from '../../policy/ownership.js';
+import { claimOwnerOf, isShifted, remover } from '../../policy/ownership.js';
 import { runningStep } from '../../policy/state.js';
 import { drainsNode } from '../../policy/steps/registry.js';
 import { wantedMarks } from '../../policy/wanted-marks.js';
@@ -9,9 +10,9 @@ import { MINUTE } from '../../support/duration.js';
 import { awaitsItsPods } from '../observe/local-data.js';
 import type { Pass } from '../runtime/pass.js';
 import { requireLeadership, type Services } from '../runtime/services.js';
-import { removePlaceholder } from '../steps/replace/karpenter/placeholder.js';
 import { ownerOf } from '../steps/replace/owner.js';
-import { unlessTrouble } from '../steps/waits.js';
+import { removePlaceholders } from '../steps/room/placeholders.js';
+import { unlessDenied, unlessTrouble } from '../steps/waits.js';
 import { changeOf, MARKS, NO_MARKS, type MarkChange } from './changes.js';
 
 const OWNER_POLL = MINUTE;
@@ -34,7 +35,7 @@ export async function unmark(services: Services, name: string, report: string): 
 }
 
 /** The annotations that the node's owner heeds. */
-export function shieldOf({ status }: Pass): string[] {
+function shieldOf({ status }: Pass): string[] {
   if (status.owner) return KARPENTER_SHIELD;
   return drainsNode(runningStep(status)?.step ?? '') ? AUTOSCALER_SHIELD : [];
 }
@@ -90,13 +91,31 @@ async function isKeptForOwner(pass: Pass): Promise<boolean> {
   return true;
 }
 
-/** Takes back what a deleted report had set up. The marks on `except` are left to its own report. */
-export async function releaseOrphans(
-  services: Services,
-  report: string,
-  except?: string,
-): Promise<void> {
+/** Takes back what a deleted report had set up. The marks on the node `own` are left to its own report. */
+export async function releaseOrphans(services: Services, report: string, own = ''): Promise<void> {
   const marked = [...services.cluster.nodes()].filter((node) => markOwners(node).includes(report));
-  if (marked.some(claimOwnerOf)) await removePlaceholder(services, report);
-  for (const { name } of marked) if (name !== except) await unmark(services, name, report);
+  await removePlaceholders(services, report).catch(unlessDenied);
+  for (const { name } of marked) if (name !== own) await unmark(services, name, report);
+}
+
+/** Shields a node that is to take the pods, unless it has gone or is going: then the answer is false. */
+export async function shieldWhileServing(
+  { services, name }: Pass,
+  nodeName: string,
+  id: string,
+): Promise<boolean> {
+  // A Node stays Ready for most of a minute after its machine has gone.
+  const instance = await services.cloud.describeInstance(id);
+  const node = await services.cluster.readNode(nodeName);
+  if (!node) return false;
+  const isRunning = instance ? instance.state === 'running' : claimOwnerOf(node) === 'AutoMode';
+  const isServing =
+    isRunning &&
+    node.ready === 'True' &&
+    instanceIdOf(node) === id &&
+    !remover(node) &&
+    !isShifted(node);
+  const shield = claimOwnerOf(node) ? KARPENTER_SHIELD : AUTOSCALER_SHIELD;
+  await markNode(services, node, name, { shield: isServing && shield });
+  return isServing;
 }

@@ -12,13 +12,16 @@ import {
 } from '../../policy/verdict.js';
 import { asksForRepair, lastSeenFiring, NOT_READY } from '../../reports/alerts.js';
 import { readDelivery } from '../../reports/reading.js';
-import type { Alert, Demand } from '../../reports/spec.js';
+import type { Alert, Demand } from '../../reports/schema.js';
 import { toMillis } from '../../support/clock.js';
 import { groupBy } from '../../support/collections.js';
 import { describeError } from '../../support/errors.js';
 import type { Labels } from '../../support/selector.js';
 import type { Pass } from '../runtime/pass.js';
 import { withLostSilences } from './held.js';
+
+/** Undefined without `alertmanager.url`. */
+type Answer = AlertAnswer | undefined;
 
 /** What the listed alert asks for, if it is about this report's node. */
 function demandIn(pass: Pass, listed: ListedAlert): Demand | undefined {
@@ -28,11 +31,7 @@ function demandIn(pass: Pass, listed: ListedAlert): Demand | undefined {
 }
 
 /** `about` are the stored alerts whose resolution, if it was never delivered, this would show. */
-async function lookUp(
-  pass: Pass,
-  query: AlertQuery,
-  about: Alert[],
-): Promise<AlertAnswer | undefined> {
+async function lookUp(pass: Pass, query: AlertQuery, about: Alert[]): Promise<Answer> {
   const askedAt = pass.timestamp();
   try {
     const answer = await pass.services.alertmanager?.lookUp(query);
@@ -53,7 +52,7 @@ function isReported({ status }: Pass, alert: Alert): boolean {
   return lastSeenFiring(alert, status) !== undefined;
 }
 
-export function isFiring(answer: AlertAnswer | undefined): boolean {
+export function isFiring(answer: Answer): boolean {
   return answer?.state === 'firing' || (answer?.state === 'suppressed' && answer.firing);
 }
 
@@ -62,8 +61,8 @@ function labelsFor({ spec }: Pass, labels: Labels = {}): Labels {
   return { ...labels, [nodeLabelOf(labels)]: spec.nodeName };
 }
 
-/** Undefined without `alertmanager.url`. Notes a resolution that was never delivered. */
-export async function askAlertmanager(pass: Pass, cause: Demand): Promise<AlertAnswer | undefined> {
+/** Notes a resolution that was never delivered. */
+export async function askAlertmanager(pass: Pass, cause: Demand): Promise<Answer> {
   // A person's request has no alert, which could be silenced or gone.
   if (cause.requestedAt) return undefined;
   const alert = alertOf(pass, cause.key);
@@ -85,11 +84,7 @@ export async function askAlertmanager(pass: Pass, cause: Demand): Promise<AlertA
 }
 
 /** Asks for the problem under any ladder, once for each label by which its rules name the node. */
-function askAboutProblem(
-  pass: Pass,
-  problem: string,
-  alerts: Alert[],
-): Promise<(AlertAnswer | undefined)[]> {
+function askAboutProblem(pass: Pass, problem: string, alerts: Alert[]): Promise<Answer[]> {
   const isCopy = (listed: ListedAlert): boolean => {
     const demand = demandIn(pass, listed);
     return demand !== undefined && bearsOn(demand, problem, pass.node);
@@ -119,10 +114,9 @@ function mayBeSilenced(pass: Pass, alert: Alert): boolean {
 }
 
 /** `unknown` justifies nothing: neither a stronger step nor an uncordon. */
-export async function judgeProblem(
-  pass: Pass,
-  problem: string,
-): Promise<'cleared' | 'firing' | 'unknown'> {
+type Judgement = 'cleared' | 'firing' | 'unknown';
+
+export async function judgeProblem(pass: Pass, problem: string): Promise<Judgement> {
   const { cause } = pass.status.repair ?? {};
   if (cause?.requestedAt && cause.problem === problem) return 'cleared';
   const isSteady = isMonitoringSteady(pass);

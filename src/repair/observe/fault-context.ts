@@ -1,7 +1,7 @@
 import type { Node } from '../../cluster/model.js';
 import { latestFaultAt } from '../../history/faults.js';
 import type { Victim } from '../../reports/fault-context.js';
-import type { DetectorMessage } from '../../reports/status.js';
+import type { DetectorMessage } from '../../reports/schema.js';
 import { toTimestamp } from '../../support/clock.js';
 import { fairShare, groupBy } from '../../support/collections.js';
 import { hideCredentials } from '../../support/secrets.js';

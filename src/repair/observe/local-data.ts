@@ -1,5 +1,5 @@
 import type { LiveNode, Node, Pod } from '../../cluster/model.js';
-import { ANY_VERSION } from '../../cluster/port.js';
+import { ANY_VERSION, NO_NODE } from '../../cluster/port.js';
 import { isOnlyOn, pinnedPaths } from '../../policy/local-data.js';
 import { shieldOn } from '../../policy/marks.js';
 import { namesNode } from '../../policy/preview/scheduling.js';
@@ -8,7 +8,6 @@ import { toMillis } from '../../support/clock.js';
 import { distinct } from '../../support/collections.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
 import type { Pass } from '../runtime/pass.js';
-import { NO_NODE } from '../steps/replace/stranded.js';
 
 const MAX_REMEMBERED = 20;
 
@@ -28,11 +27,11 @@ export async function dataOf({ services }: Pass, node: Node, pods: Pod[]): Promi
   };
 }
 
-/** Called before pods leave: their data stays, and nothing else would show it. True if there is any. */
-export async function noteLocalData(pass: Pass, node: Node, pods: Pod[]): Promise<boolean> {
+/** Called before pods leave: their data stays, and nothing else would show it. */
+export async function noteLocalData(pass: Pass, node: Node, pods: Pod[]): Promise<void> {
   const { status } = pass;
   const { volumes, paths } = await dataOf(pass, node, pods);
-  if (volumes.length + paths.length === 0) return false;
+  if (volumes.length + paths.length === 0) return;
   const join = (seen: string[], known: string[] = []): string[] =>
     distinct([...seen.sort(), ...known])
       .slice(0, MAX_REMEMBERED)
@@ -41,7 +40,6 @@ export async function noteLocalData(pass: Pass, node: Node, pods: Pod[]): Promis
     volumes: join(volumes, status.localData?.volumes),
     paths: join(paths, status.localData?.paths),
   };
-  return true;
 }
 
 /** All that is known to be on the machine, also from pods that have left or wait to come back. */

@@ -1,8 +1,7 @@
 import type { NodeEvent } from '../../cluster/model.js';
 import type { ReasonMessage } from '../../policy/reasons/index.js';
 import type { Step } from '../../policy/steps/registry.js';
-import type { Demand } from '../../reports/spec.js';
-import type { Ending } from '../../reports/status.js';
+import type { Demand, Ending } from '../../reports/schema.js';
 import { oneLine } from '../../support/text.js';
 import { MAX_MESSAGE_LENGTH } from '../runtime/pass.js';
 
@@ -19,10 +18,7 @@ export function actionTaken(description: string): NodeEvent {
   return event('NodeRepairAction', description);
 }
 
-export function alertRefused(
-  { problem }: Pick<Demand, 'problem'>,
-  { reason, message }: ReasonMessage,
-): NodeEvent {
+export function alertRefused(problem: string, { reason, message }: ReasonMessage): NodeEvent {
   return event('NodeRepairIgnore', `${problem} is not being repaired (${reason}): ${message}`);
 }
 

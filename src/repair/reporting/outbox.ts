@@ -3,7 +3,7 @@ import { isMarked, markAlert } from '../../policy/facts.js';
 import { traitsOf } from '../../policy/reasons/index.js';
 import { appliesTo, asksForRepair } from '../../reports/alerts.js';
 import { shortHash } from '../../reports/schema.js';
-import type { Ending, Notice } from '../../reports/status.js';
+import type { Ending, Notice } from '../../reports/schema.js';
 import { oneLine } from '../../support/text.js';
 import type { Pass } from '../runtime/pass.js';
 

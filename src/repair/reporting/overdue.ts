@@ -6,7 +6,7 @@ import { NO_ALERT, shortfallsOf, type Shortfall } from '../../policy/needs.js';
 import { traitsOf } from '../../policy/reasons/index.js';
 import { stateOf } from '../../policy/state.js';
 import { NOT_READY } from '../../reports/alerts.js';
-import type { Need } from '../../reports/status.js';
+import type { Need } from '../../reports/schema.js';
 import { deadline, toMillis, toTimestamp, type Millis } from '../../support/clock.js';
 import { showTime } from '../../support/text.js';
 import type { Pass } from '../runtime/pass.js';

@@ -12,7 +12,7 @@ import type { Objection } from '../../policy/guards/types.js';
 import type { Plan } from '../../policy/ladder.js';
 import { traitsOf, type ReasonMessage } from '../../policy/reasons/index.js';
 import { stateOf } from '../../policy/state.js';
-import type { Demand } from '../../reports/spec.js';
+import type { Demand } from '../../reports/schema.js';
 import type { Pass } from '../runtime/pass.js';
 import { alertRefused } from './events.js';
 import { tell } from './outbox.js';
@@ -43,9 +43,13 @@ export async function refuse(pass: Pass, plan: Plan, objection: Objection): Prom
   await inform(pass, plan, objection);
 }
 
-export function noteRefusal(pass: Pass, demand: Pick<Demand, 'problem'>, why: ReasonMessage): void {
-  pass.emit(alertRefused(demand, why));
-  pass.count((observer) => observer.refused(why.reason));
+export function noteRefusal(
+  pass: Pass,
+  demand: Pick<Demand, 'problem'>,
+  cause: ReasonMessage,
+): void {
+  pass.emit(alertRefused(demand.problem, cause));
+  pass.count((observer) => observer.refused(cause.reason));
 }
 
 function markTold(pass: Pass, { cause }: Plan): boolean {
@@ -55,7 +59,11 @@ function markTold(pass: Pass, { cause }: Plan): boolean {
   return true;
 }
 
-function askForApproval(pass: Pass, plan: Plan, objection: Objection): void {
+export function askForApproval(
+  pass: Pass,
+  plan: Plan,
+  objection: Omit<Objection, 'verdict'>,
+): void {
   const { status, spec } = pass;
   const { reason, message, approval = plan.repairId } = objection;
   if (traitsOf(reason).asksApproval && status.awaitingApproval !== approval) {

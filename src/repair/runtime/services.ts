@@ -1,12 +1,11 @@
 import type { Alertmanager } from '../../alertmanager/port.js';
 import type { Cloud, LoadBalancers } from '../../cloud/port.js';
-import type { Cluster, Karpenter, Leadership } from '../../cluster/port.js';
+import type { Cluster, Karpenter, Leadership, Placeholders } from '../../cluster/port.js';
 import type { Config } from '../../config/schema.js';
 import type { Reason } from '../../policy/reasons/index.js';
 import type { Step } from '../../policy/steps/registry.js';
 import type { ReportStore } from '../../reports/port.js';
-import type { Ending } from '../../reports/status.js';
-import type { StepOutcome } from '../../reports/step-run.js';
+import type { Ending, StepOutcome } from '../../reports/schema.js';
 import type { Clock, Millis } from '../../support/clock.js';
 import type { Log } from '../../support/log.js';
 import type { AlertList } from '../watches/alert-list.js';
@@ -37,6 +36,7 @@ export interface Services {
   log: Log;
   cluster: Cluster;
   karpenter: Karpenter;
+  placeholders: Placeholders;
   reports: ReportStore;
   cloud: Cloud;
   loadBalancers: LoadBalancers;

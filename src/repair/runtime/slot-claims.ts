@@ -1,4 +1,4 @@
-import type { Repair } from '../../reports/status.js';
+import type { Repair } from '../../reports/schema.js';
 import type { Clock } from '../../support/clock.js';
 import { SECOND } from '../../support/duration.js';
 

@@ -1,6 +1,5 @@
 import { Conflict } from '../../cluster/port.js';
-import type { Report } from '../../reports/schema.js';
-import type { Status } from '../../reports/status.js';
+import type { Report, Status } from '../../reports/schema.js';
 import { isSame } from '../../support/json.js';
 import { requireLeadership, type Services } from './services.js';
 

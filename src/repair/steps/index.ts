@@ -5,18 +5,18 @@ import {
   type StageNames,
   type Step,
 } from '../../policy/steps/registry.js';
-import type { StepRun } from '../../reports/step-run.js';
+import type { StepRun } from '../../reports/schema.js';
 import type { Pass } from '../runtime/pass.js';
 import { drainUnless } from './drain/drain.js';
-import { awaitJobs } from './drain/jobs.js';
 import { awaitLoadBalancers } from './drain/load-balancers.js';
 import { awaitVolumes } from './drain/volumes.js';
-import { checkPermission, cordon, keepEvidence } from './prepare.js';
+import { awaitJobs, checkPermission, cordon, keepEvidence } from './prepare.js';
 import { awaitBoot, sendReboot } from './reboot.js';
 import { autoScalingStages } from './replace/auto-scaling/index.js';
-import { karpenterStages } from './replace/karpenter/index.js';
+import { karpenterStages } from './replace/karpenter/stages.js';
 import { deleteNode, releasePods } from './replace/termination.js';
 import { awaitCommand, sendCommand } from './restart.js';
+import { awaitRoom } from './room/stage.js';
 import type { Stage, Stages } from './types.js';
 import { holdUntilClear, notify, verify } from './verify.js';
 
@@ -29,6 +29,7 @@ const STAGES: Stages = {
   CheckingPermission: checkPermission,
   Cordoning: cordon,
   AwaitingJobs: awaitJobs,
+  AwaitingRoom: awaitRoom,
   Draining: drainUnless(),
   AwaitingVolumes: awaitVolumes,
   AwaitingLoadBalancers: awaitLoadBalancers(),

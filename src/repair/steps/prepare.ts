@@ -1,7 +1,11 @@
 // The stages that come before a drain, or before the call that follows it.
 import { CloudError } from '../../cloud/port.js';
-import { whyCannotRun } from '../../policy/ladder.js';
+import type { Node } from '../../cluster/model.js';
+import { ANY_VERSION } from '../../cluster/port.js';
+import { planOf, whyCannotRun, type Plan } from '../../policy/ladder.js';
 import { isBareMetal } from '../../policy/liveness.js';
+import { isProtectedJob, podPolicyOf, type Obstacle } from '../../policy/preview/pods.js';
+import { PREVIEW_POLL, previewDrain } from '../../policy/preview/preview.js';
 import { noteProblem } from '../../policy/problems.js';
 import { endsNode, entryOf } from '../../policy/steps/registry.js';
 import { hideCredentials } from '../../support/secrets.js';
@@ -10,7 +14,10 @@ import { placeMarks } from '../marks/sync.js';
 import { readConsole } from '../observe/boots.js';
 import { instanceId } from '../observe/node.js';
 import { actionTaken } from '../reporting/events.js';
+import { Pass } from '../runtime/pass.js';
+import { cannotDrain } from './drain/remaining.js';
 import { ADVANCE, type NodeContext, type Outcome, type Stage } from './types.js';
+import { isParked, park, unpark } from './waits.js';
 
 /** Finds a missing permission before the drain rather than after it. */
 export const checkPermission: Stage = { run: askForPermission };
@@ -61,3 +68,32 @@ export const keepEvidence: Stage = {
     return ADVANCE;
   },
 };
+
+/** What the drain of this step would meet. Room is a stage's matter, except for pods that are pinned. */
+export function previewStep(pass: Pass, node: Node, plan: Plan): Promise<Obstacle | undefined> {
+  const policy = { ...podPolicyOf(pass, node, plan.repairId) };
+  if (entryOf(plan.step).node === 'returns') policy.unplaceablePods = 'evict';
+  return previewDrain(node, pass.services.cluster, {
+    policy,
+    now: pass.now,
+    successorComing: true,
+  });
+}
+
+/** Follows the cordon, which keeps new Jobs away. Hours may pass, so the whole preview is repeated. */
+export const awaitJobs: Stage = {
+  async run(context) {
+    const { pass, node, repair, now } = context;
+    const mayWait =
+      !cannotDrain(context) && (isParked(context) || (await hasProtectedJob(context)));
+    const obstacle = mayWait ? await previewStep(pass, node, planOf(repair)) : undefined;
+    if (!obstacle) return unpark(context) ?? ADVANCE;
+    return park(context, { ...obstacle, message: `${obstacle.message}.` }, now + PREVIEW_POLL);
+  },
+};
+
+async function hasProtectedJob({ pass, node, repair, now }: NodeContext): Promise<boolean> {
+  const policy = podPolicyOf(pass, node, repair.id);
+  const pods = await pass.services.cluster.listPods(node.name, ANY_VERSION);
+  return pods.some((pod) => isProtectedJob(pod, policy, now));
+}

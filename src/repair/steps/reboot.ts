@@ -2,6 +2,7 @@ import { instanceObjection } from '../../policy/guards/answers.js';
 import { bootTimeout, isGoing } from '../../policy/liveness.js';
 import { deadline } from '../../support/clock.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
+import { unmadeWorkloads } from '../observe/moved.js';
 import { describeInstance, instanceId } from '../observe/node.js';
 import { isStillDrained } from './drain/drain.js';
 import { ownerOf } from './replace/owner.js';
@@ -27,9 +28,9 @@ export const sendReboot: Stage = {
       ownerOf(pass).objection(pass, run.step),
     ]);
     if (!instance || isGoing(instance)) return INSTANCE_GONE;
-    const objection = instanceObjection(pass.spec, instance, run.step) ?? ofOwner;
+    const objection = instanceObjection(id, instance, run.step) ?? ofOwner;
     if (objection) return cancel(objection);
-    if (!drained) return { kind: 'advance', to: 'Draining' };
+    if (!drained) return { kind: 'advance', to: 'AwaitingRoom' };
 
     const again = run.calls.RebootInstances
       ? ' again: the first call may not have arrived, and nothing happened'
@@ -52,6 +53,8 @@ export const awaitBoot: Stage = {
     const booted = hasBooted(context);
     if (booted && node.ready === 'True') return ADVANCE;
     if (isGoing(await describeInstance(pass))) return INSTANCE_GONE;
+    // Looked for early, since a later rollout or scale-down would hide that they were made.
+    await unmadeWorkloads(pass);
 
     const timeout = bootTimeout(run, config.reboot.timeout);
     const { sentAt = run.stageSince, sends, accepted } = run.calls.RebootInstances ?? {};

@@ -43,7 +43,7 @@ export const sendCommand: Stage = {
     const id = instanceId(pass);
     const instance = await describeInstance(pass);
     if (!instance) return INSTANCE_GONE;
-    const objection = instanceObjection(pass.spec, instance, action);
+    const objection = instanceObjection(id, instance, action);
     if (objection) return cancel(objection);
 
     const timeout = Math.max(LEAST_TIMEOUT, verifyTimeout(action, config));

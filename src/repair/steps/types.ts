@@ -1,11 +1,11 @@
 import type { LiveNode, Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
-import type { Objection } from '../../policy/guards/types.js';
+import type { Objection, Ruling } from '../../policy/guards/types.js';
 import type { Plan } from '../../policy/ladder.js';
-import type { ReasonMessage, Reason } from '../../policy/reasons/index.js';
+import type { Reason, ReasonMessage } from '../../policy/reasons/index.js';
 import type { StageName, Step } from '../../policy/steps/registry.js';
-import type { Repair } from '../../reports/status.js';
-import type { Calls, StepRun } from '../../reports/step-run.js';
+import type { Supply } from '../../reports/room.js';
+import type { Calls, Repair, StepRun } from '../../reports/schema.js';
 import type { Millis } from '../../support/clock.js';
 import { SECOND } from '../../support/duration.js';
 import type { Interest, Pass } from '../runtime/pass.js';
@@ -27,7 +27,7 @@ export interface Send {
   onRefusal?(message: string): Outcome;
 }
 
-export interface Wait extends ReasonMessage {
+export interface Wait extends ReasonMessage, Pick<Objection, 'approval'> {
   kind: 'wait';
   until: Millis;
   on?: Interest;
@@ -92,9 +92,11 @@ export type Stages = Partial<Record<StageName, Stage>>;
 /** What launches and removes a node's machine. */
 export interface Owner {
   /** Why the step may not run on this machine. Asked on admission, and again before a reboot. */
-  objection(pass: Pass, step: Step): Promise<Objection | undefined>;
+  objection(pass: Pass, step: Step): Promise<Ruling>;
   /** What a replacement would cost that a person must agree to, or put right, first. */
-  lossObjection(pass: Pass, node: Node, plan: Plan): Promise<Objection | undefined>;
+  lossObjection(pass: Pass, node: Node, plan: Plan): Promise<Ruling>;
+  /** What would answer a pod that fits nowhere. */
+  supply(pass: Pass): Promise<Supply>;
   /** False if the machine is off on purpose, or is not this owner's. Its pods are then left alone. */
   expectsRunning(pass: Pass): Promise<boolean>;
   /** Whether it may have cordoned the node too, which cannot be seen under our own cordon. */

@@ -1,6 +1,6 @@
 import { CloudError } from '../../cloud/port.js';
 import { isForbidden } from '../../cluster/port.js';
-import { waitFor, type Objection } from '../../policy/guards/types.js';
+import { waitFor, type Ruling } from '../../policy/guards/types.js';
 import type { ReasonMessage } from '../../policy/reasons/index.js';
 import type { Millis } from '../../support/clock.js';
 import { SECOND } from '../../support/duration.js';
@@ -54,8 +54,13 @@ export function unlessTrouble(error: unknown): undefined {
 }
 
 /** A step does not go ahead blind when AWS denies a read that protects it. */
-export function deniedRead(error: unknown, permissions: string): Objection | undefined {
+export function deniedRead(error: unknown, permissions: string): Ruling {
   if (!(error instanceof CloudError) || error.failure !== 'denied') return undefined;
   const message = `The receiver's role needs ${permissions}. ${error.message}`;
   return waitFor('AccessDenied', message);
+}
+
+/** A permission may be taken away, and what cannot be called off must still end well. */
+export function unlessDenied(error: unknown): undefined {
+  if (!isForbidden(error)) throw error;
 }

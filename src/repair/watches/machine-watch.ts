@@ -8,12 +8,16 @@ import {
   type MachineFacts,
   type Machines,
 } from '../../policy/fleet/machines.js';
+import { isInOurCare } from '../../policy/needs.js';
+import { reportOn } from '../../reports/recorder.js';
+import { reportName } from '../../reports/schema.js';
 import { Alarm, type Millis } from '../../support/clock.js';
 import { distinct } from '../../support/collections.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import { isSame } from '../../support/json.js';
-import type { Services } from '../runtime/services.js';
+import { notReadySince } from '../reporting/overdue.js';
+import { requireLeadership, type Services } from '../runtime/services.js';
 
 /** Nodes that fail together are asked about together. */
 const LEAST_GAP = SECOND;
@@ -102,5 +106,34 @@ export class MachineWatch {
       this.services.log.warn({ error: describeError(error) }, 'could not ask about NotReady nodes');
       return undefined;
     });
+  }
+}
+
+/** Gives a report to a node that stays NotReady with no alert, so that a pass finds it overdue. */
+export class UnreportedNodes {
+  /** By the Node's UID, when it is worth reading again. The cache does not say since when it is down. */
+  private dueAt = new Map<string, Millis>();
+
+  constructor(private readonly services: Services) {}
+
+  /** Follows each poll of the NotReady nodes' machines, which tells the spares from the sick. */
+  async look(machines: Machines): Promise<void> {
+    const { clock, cluster, reports, config } = this.services;
+    const isUnreported = (node: Node): boolean =>
+      node.ready !== 'True' &&
+      !reports.cached(reportName(node)) &&
+      !isUnasked(node, machines) &&
+      isInOurCare(node, config, machineOf(node, machines));
+    const nodes = [...cluster.nodes()].filter(isUnreported);
+    const dueAt = (this.dueAt = new Map(nodes.map(({ uid }) => [uid, this.dueAt.get(uid) ?? 0])));
+    for (const { name, uid } of nodes.filter(({ uid }) => clock.now() >= (dueAt.get(uid) ?? 0))) {
+      const node = await cluster.readNode(name);
+      const since = node && notReadySince(node);
+      if (!node || since === undefined) continue;
+      dueAt.set(uid, since + config.notices.overdueAfter);
+      if (clock.now() < since + config.notices.overdueAfter || !isUnreported(node)) continue;
+      requireLeadership(this.services);
+      await reports.create(reportOn(node, config));
+    }
   }
 }

@@ -84,10 +84,16 @@ function redo(world: World, write: Write) {
       // Karpenter answered the recorded one, which today's stand-in does only if no Node owns it.
       const { name, uid } = report.metadata;
       const owner = { apiVersion: 'node-remediator.dev/v1alpha1', kind: 'NodeIssueReport' };
-      return karpenter.placeholders.create(name, { ...value, owner: { ...owner, name, uid } });
+      return karpenter.placeholders.create({
+        ...value,
+        name: `placeholder-${name}`,
+        owner: { ...owner, name, uid },
+      });
     }
     case 'unreserve':
-      return karpenter.placeholders.delete(report.metadata.name);
+      return karpenter.placeholders
+        .of(report.metadata.name)
+        .forEach((pod) => karpenter.placeholders.delete(pod));
     case 'finalizers': {
       const theirs = machine.node.finalizers.filter((each) => !each.startsWith('node-remediator.'));
       return nodes.patch(name, { finalizers: [...theirs, ...value] });

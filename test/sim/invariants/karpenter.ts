@@ -72,7 +72,7 @@ export function watchConsolidation(witness: Witness) {
     if (kind === 'evict') note(machine, machine);
     if (kind !== 'unreserve' || !isReplacing(machine) || !machine.reporting) return;
     // The node that has taken the placeholder, or else the only one that was about to.
-    const pod = world.karpenter.placeholders.read(machine.report.metadata.name);
+    const [pod] = world.karpenter.placeholders.of(machine.report.metadata.name);
     const hosts = pod.machine ? [pod.machine] : world.workloads.hostsFor(pod);
     const [host] = hosts;
     const isServing = hosts.length === 1 && host.reporting && !host.cordoned && !pod.finished;
@@ -159,14 +159,15 @@ export function checkNoShields(witness: Witness) {
     const report = reportName(machine);
     if (isUnderWay(report) || !config.karpenter.enabled) continue;
     witness.require(
-      !karpenter.placeholders.read(report),
+      karpenter.placeholders.of(report).length === 0,
       'remains/placeholder',
       machine,
       'has a placeholder',
     );
   }
   for (const machine of machines.filter((each) => each.timeOf('reserve'))) {
-    const asks = machine.reason !== 'NoRoom' || karpenter.placeholders.read(reportName(machine));
+    const asks =
+      machine.reason !== 'NoRoom' || karpenter.placeholders.of(reportName(machine)).length > 0;
     witness.require(asks, 'leftovers/room-asked', machine, 'waits for room, and has not asked');
   }
 }

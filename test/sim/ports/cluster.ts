@@ -92,8 +92,15 @@ export class SimCluster implements Cluster {
     });
 
   evict = (pod, options?) =>
-    this.write('evict', pod.nodeName, () =>
-      this.world.workloads.evict(pod, options?.immediately ?? false),
+    options?.dryRun
+      ? this.read('tryEviction', pod.nodeName, () => this.world.workloads.tryEviction(pod))
+      : this.write('evict', pod.nodeName, () =>
+          this.world.workloads.evict(pod, options?.immediately ?? false),
+        );
+
+  hasAutoscaler = () =>
+    this.read('hasAutoscaler', '', () =>
+      this.world.workloads.of('cluster-autoscaler').some((pod) => pod.ready),
     );
 
   createEvent = ({ name, uid }, event) =>

@@ -1,10 +1,10 @@
-import type { Karpenter } from '../../../src/cluster/port.js';
+import type { Karpenter, Placeholders } from '../../../src/cluster/port.js';
 import { podView } from '../world/pod-cache.js';
 import type { Replica } from '../world/replica.js';
 
 export function karpenterPort(replica: Replica): Karpenter {
   const { karpenter, timeline, config } = replica.world;
-  const { claims, pools, placeholders } = karpenter;
+  const { claims, pools } = karpenter;
   const ask = (writes: boolean) => (name: string, subject: string, effect) =>
     replica.call<never>(
       // The chart grants these only with the setting.
@@ -36,14 +36,18 @@ export function karpenterPort(replica: Replica): Karpenter {
             timeline.act('deleteClaim', claim.machine);
             karpenter.deleteClaim(claim, 'receiver');
           }),
-    readPlaceholder: (report) =>
-      read('readPlaceholder', report, () => {
-        const pod = placeholders.read(report);
-        return pod && podView(pod);
-      }),
-    createPlaceholder: (report, placeholder) =>
-      write('createPlaceholder', report, () => placeholders.create(report, placeholder)),
-    deletePlaceholder: (report) =>
-      write('deletePlaceholder', report, () => placeholders.delete(report)),
+  };
+}
+
+export function placeholdersPort(replica: Replica): Placeholders {
+  const { placeholders } = replica.world.karpenter;
+  const call = <T>(name: string, subject: string, writes: boolean, effect: () => T) =>
+    replica.call({ service: 'kubernetes', name, subject, writes }, effect);
+  return {
+    list: (report) =>
+      call('listPlaceholders', report, false, () => placeholders.of(report).map(podView)),
+    create: (wish) =>
+      call('createPlaceholder', wish.owner.name, true, () => placeholders.create(wish)),
+    delete: (pod) => call('deletePlaceholder', pod.name, true, () => placeholders.delete(pod)),
   };
 }

@@ -9,29 +9,29 @@ import type { StoredPod } from './workloads.js';
 
 /** The receiver's placeholder pods, with the garbage collector that deletes one with its owner. */
 export class Placeholders {
-  byReport = new Map<string, { pod: StoredPod; ownerUid: string; machine: Machine }>();
+  private made = new Map<StoredPod, { owner: Placeholder['owner']; machine: Machine }>();
   /** The scheduler backs off from a pod that it could not place. */
   bindIn: Span = 0;
 
   constructor(private world: World) {}
 
   get pods() {
-    return [...this.byReport.keys()].flatMap((report) => this.read(report) ?? []);
+    return [...this.made.keys()].filter((pod) => this.world.workloads.pods.has(pod));
   }
 
-  read(report: string) {
-    const { pod } = this.byReport.get(report) ?? {};
-    return this.world.workloads.pods.has(pod) ? pod : undefined;
+  of(report: string) {
+    return this.pods.filter((pod) => this.made.get(pod).owner.name === report);
   }
 
-  create(report: string, placeholder: Placeholder) {
-    if (this.read(report)) return;
+  create(placeholder: Placeholder) {
+    if (this.pods.some(({ name }) => name === placeholder.name)) return;
     const { machines, timeline, workloads } = this.world;
-    const machine = machines.find(({ name, uid }) => reportName({ name, uid }) === report);
-    timeline.act('reserve', machine);
-    // Karpenter judges the pod that the adapter would send.
+    const { owner } = placeholder;
+    const machine = machines.find(({ name, uid }) => reportName({ name, uid }) === owner.name);
+    if (this.of(owner.name).length === 0) timeline.act('reserve', machine);
+    // The autoscalers judge the pod that the adapter would send.
     const { name, ownedByNode, nodeTerms, tolerations, requests } = podSchema.parse(
-      placeholderPod(report, placeholder, 'ours'),
+      placeholderPod(placeholder, 'ours'),
     );
     const pod = workloads.submit({
       name: 'placeholder',
@@ -41,26 +41,24 @@ export class Placeholders {
       bindsIn: this.bindIn,
       pod: { name, ownedByNode, nodeTerms, tolerations, requests },
     });
-    this.byReport.set(report, { pod, ownerUid: placeholder.owner.uid, machine });
-    this.collect(report);
+    this.made.set(pod, { owner, machine });
+    this.collect(owner.name);
   }
 
   /** A report that is made again is another owner. */
   collect(report: string) {
-    const made = this.byReport.get(report);
-    const { clock, reports } = this.world;
-    if (!made || made.ownerUid === reports.byName.get(report)?.metadata.uid) return;
-    clock.after('1s', () => this.read(report) === made.pod && this.drop(report));
+    const { clock, reports, workloads } = this.world;
+    for (const pod of this.of(report)) {
+      if (this.made.get(pod).owner.uid === reports.byName.get(report)?.metadata.uid) continue;
+      clock.after('1s', () => workloads.remove(pod));
+    }
   }
 
-  delete(report: string) {
-    if (this.read(report)) this.world.timeline.act('unreserve', this.byReport.get(report).machine);
-    this.drop(report);
-  }
-
-  private drop(report: string) {
-    const pod = this.read(report);
-    this.byReport.delete(report);
-    if (pod) this.world.workloads.remove(pod);
+  delete({ uid }: { uid: string }) {
+    const pod = this.pods.find((each) => each.uid === uid);
+    if (!pod) return;
+    const { owner, machine } = this.made.get(pod);
+    if (this.of(owner.name).length === 1) this.world.timeline.act('unreserve', machine);
+    this.world.workloads.remove(pod);
   }
 }

@@ -4,7 +4,7 @@ import { startReceiver, type Receiver } from '../../../src/serve/receiver.js';
 import { formatDuration } from '../../../src/support/duration.js';
 import { alertmanagerPort, cloudPort, publisherPort } from '../ports/services.js';
 import { SimCluster } from '../ports/cluster.js';
-import { karpenterPort } from '../ports/karpenter.js';
+import { karpenterPort, placeholdersPort } from '../ports/karpenter.js';
 import { SimReportStore } from '../ports/report-store.js';
 import type { World } from '../world.js';
 import { millis, type Span } from './clock.js';
@@ -105,6 +105,7 @@ export class Replica {
       log: this.log(),
       cluster: this.cluster,
       karpenter: karpenterPort(this),
+      placeholders: placeholdersPort(this),
       reports: this.reports,
       cloud: cloudPort(this),
       health: config.ec2Events.enabled ? healthPort(this) : undefined,

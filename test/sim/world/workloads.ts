@@ -186,13 +186,20 @@ export class Workloads {
     );
   }
 
-  evict(target: Pod, immediately: boolean, by = 'receiver'): Eviction {
+  tryEviction(target: Pod): Eviction {
     const pod = this.find(target);
     if (!pod) return { result: 'gone' };
     const denial = this.admit(pod);
-    if (denial) return denial;
-    const message = this.refusal(pod);
-    if (message) return { result: 'refused', by: 'budget', message };
+    const message = denial ? undefined : this.refusal(pod);
+    return (
+      denial ?? (message ? { result: 'refused', by: 'budget', message } : { result: 'accepted' })
+    );
+  }
+
+  evict(target: Pod, immediately: boolean, by = 'receiver'): Eviction {
+    const answer = this.tryEviction(target);
+    if (answer.result !== 'accepted') return answer;
+    const pod = this.find(target);
     if (by !== 'receiver') this.world.timeline.note(by, `evicts ${pod.name} from ${pod.nodeName}`);
     else if (pod.machine && (immediately || pod.deleteBy === undefined)) {
       this.world.timeline.act('evict', pod.machine, pod.name, { pod, immediately });

@@ -1,16 +1,23 @@
-import type { Pod } from '../../../cluster/model.js';
-import { budgetNames, neverOpens, overBudget } from '../../../policy/preview/budgets.js';
-import { budgetsOf, podName, podNames } from '../../../policy/preview/pods.js';
+import type { Budget, Pod } from '../../../cluster/model.js';
+import { budgetNames, overBudget } from '../../../policy/preview/budgets.js';
+import { podName } from '../../../policy/preview/pods.js';
 import type { ReasonMessage } from '../../../policy/reasons/index.js';
-import { holdsNode } from '../../../policy/steps/registry.js';
-import type { DrainProgress, StepRun } from '../../../reports/step-run.js';
+import { endsNode, holdsNode } from '../../../policy/steps/registry.js';
+import type { DrainProgress, StepRun } from '../../../reports/schema.js';
 import { deadline, toMillis, toTimestamp, type Millis } from '../../../support/clock.js';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../../support/duration.js';
 import { listSome, showTime } from '../../../support/text.js';
-import { placeMarks } from '../../marks/sync.js';
-import { ADVANCE, type Context, type NodeContext, type Outcome, type Stage } from '../types.js';
+import { hasRoomLeft } from '../room/stage.js';
+import {
+  ADVANCE,
+  type Context,
+  type NodeContext,
+  type Outcome,
+  type Stage,
+  type Wait,
+} from '../types.js';
 import { isParked, park, unpark } from '../waits.js';
-import { evictAll, findGuarded } from './evictions.js';
+import { evictAll, findGuarded, mayEvictAny } from './evictions.js';
 import { leaveLoadBalancers, rejoinLoadBalancers } from './load-balancers.js';
 import {
   cannotDrain,
@@ -24,8 +31,10 @@ import {
 
 const EVICTION_RETRY = 5 * SECOND;
 const SLOW_POLL = 30 * SECOND;
-/** The time that an operator gets to move a pod whose budget never opens, before the slot is freed. */
-const OPERATORS_TURN = 2 * MINUTE;
+/** With only blocked pods left for this long, other repairs get the slot. */
+const BLOCKED_PATIENCE = 2 * MINUTE;
+/** A leader looks at a drain far more often than this. */
+const LONGEST_GAP = 3 * MINUTE;
 /** Grace periods are waited for until this long after the drain began. */
 const LONGEST_GRACE = 2 * HOUR;
 
@@ -45,49 +54,74 @@ export function drainUnless(objection?: DrainObjection): Stage {
 async function runDrain(context: NodeContext, objection?: DrainObjection): Promise<Outcome> {
   const { pass, run, now } = context;
   if (cannotDrain(context)) return unpark(context) ?? end(run, 'Skipped');
-  const isFirstLook = drainOf(run).startedAt === undefined;
-  drainOf(run).startedAt ??= pass.timestamp();
+  const drain = keepTime(context);
   const remaining = await findRemaining(context);
-  const { standing, latecomers, budgets } = remaining;
+  const { standing, stopping, latecomers, budgets } = remaining;
   const guarded = await findGuarded(context, standing);
-  const stuck = standing.filter((pod) => !pod.pending && budgetsOf(pod, budgets).some(neverOpens));
-  drainOf(run).stuckSince =
-    stuck.length > 0 ? (drainOf(run).stuckSince ?? pass.timestamp()) : undefined;
-  if (standing.length === guarded.size) drainOf(run).refusal = undefined;
-
+  if (standing.length === guarded.size) drain.refusal = undefined;
   const isClear =
-    !drainOf(run).refusal &&
-    guarded.size + overBudget([...standing, ...latecomers], budgets).length === 0;
+    !drain.refusal && guarded.size + overBudget([...standing, ...latecomers], budgets).length === 0;
   if (!isClear) await rejoinLoadBalancers(context);
-  const parked = sitOut(context, remaining, stuck);
-  if (parked) return parked;
+  const isLate = now >= endsAt(context);
+  const due = ownPodLast(context, standing).filter(
+    (pod) => !guarded.has(pod) && !hasJustComeBack(context, pod),
+  );
 
-  const isLate = now >= endsAt(context) && !isFirstLook;
-  const isDue = (pod: Pod): boolean => !guarded.has(pod) && !hasJustComeBack(context, pod);
-  const due = isLate ? [] : nextPods(context, standing, stuck).filter(isDue);
-  const objected = due.length > 0 ? await objection?.(context) : undefined;
-  if (objected) {
-    await rejoinLoadBalancers(context);
-    return objected;
+  let hasMoved = false;
+  if (isParked(context)) {
+    const goesOn = isEmpty(remaining) || (isLate && proceedsOnTimeout(context));
+    if (goesOn || (await mayEvictAny(pass, due))) return { kind: 'resume' };
+  } else {
+    const objected =
+      due.length > 0 ? await beforeRound(context, due, budgets, objection) : undefined;
+    if (objected) return rejoinLoadBalancers(context).then(() => objected);
+    if (isClear) await leaveLoadBalancers(context);
+    if (isEmpty(remaining)) return end(run, 'Finished');
+    hasMoved = due.length > 0 && (await evictAll(context, due, remaining));
   }
-  if (isClear && (!isLate || standing.length === 0)) await leaveLoadBalancers(context);
-  if (isEmpty(remaining)) return end(run, 'Finished');
-  if (isLate) return timeOut(context, remaining, guarded);
+  if (isLate && !hasMoved) return timeOut(context, remaining, guarded);
 
-  if (due.length > 0) {
-    // The deadline is stored first, for whichever replica goes on once our own pod is evicted.
-    await pass.save();
-    // Should someone have taken it off, Karpenter would delete the node with the last eviction.
-    if (pass.status.owner) await placeMarks(pass, 'shield');
-    await evictAll(context, due, budgets);
-  }
   const obstacle = obstacleIn(run, remaining, guarded);
-  return waitForPods(context, endsAt(context), remaining, obstacle);
+  const wait = waitForPods(context, endsAt(context), remaining, obstacle);
+  const isBlocked = obstacle !== undefined && !hasMoved && stopping.length === 0;
+  drain.blockedSince = isBlocked ? (drain.blockedSince ?? pass.timestamp()) : undefined;
+  if (!drain.blockedSince || now < deadline(drain.blockedSince, BLOCKED_PATIENCE)) return wait;
+  const parked = park(context, wait, Math.min(endsAt(context), now + SLOW_POLL));
+  if (drain.told) return { ...parked, aside: { for: 'Pods' } };
+  drain.told = true;
+  return parked;
+}
+
+/** Time in which no leader worked on the drain is not the drain's. */
+function keepTime({ pass, run, now }: Context): DrainProgress {
+  const drain = drainOf(run);
+  const gap = drain.startedAt && drain.lookedAt ? now - toMillis(drain.lookedAt) : undefined;
+  drain.startedAt ??= pass.timestamp();
+  if (gap && gap > LONGEST_GAP) drain.startedAt = toTimestamp(deadline(drain.startedAt, gap));
+  if (gap === undefined || gap >= MINUTE) drain.lookedAt = pass.timestamp();
+  return drain;
+}
+
+async function beforeRound(
+  context: NodeContext,
+  due: Pod[],
+  budgets: Budget[],
+  objection?: DrainObjection,
+): Promise<Outcome | undefined> {
+  const objected = await objection?.(context);
+  const free = due.filter((pod) => overBudget([pod], budgets).length === 0);
+  if (objected ?? (await hasRoomLeft(context, free))) return objected;
+  return { kind: 'advance', to: 'AwaitingRoom' };
+}
+
+function ownPodLast({ services: { self } }: Context, pods: Pod[]): Pod[] {
+  const others = pods.filter((pod) => pod.name !== self?.name || pod.namespace !== self.namespace);
+  return others.length > 0 ? others : pods;
 }
 
 function end(run: StepRun, result: DrainProgress['result']): Outcome {
   drainOf(run).result = result;
-  drainOf(run).evicted = drainOf(run).refusal = drainOf(run).stuckSince = undefined;
+  drainOf(run).evicted = drainOf(run).refusal = drainOf(run).blockedSince = undefined;
   return ADVANCE;
 }
 
@@ -97,44 +131,6 @@ function endsAt({ config, run }: Context): Millis {
 
 function proceedsOnTimeout({ config, run }: Context): boolean {
   return config.drain.onTimeout === 'proceed' && !holdsNode(run.step);
-}
-
-/** Pods that may never leave go first, so that none is evicted for nothing. Our own pod goes last. */
-function nextPods(context: NodeContext, standing: Pod[], stuck: Pod[]): Pod[] {
-  if (stuck.length > 0 && !proceedsOnTimeout(context)) return stuck;
-  const { self } = context.services;
-  const others = standing.filter(
-    (pod) => pod.name !== self?.name || pod.namespace !== self.namespace,
-  );
-  return others.length > 0 ? others : standing;
-}
-
-/** Frees the slot while a budget that never opens holds the drain, and takes it back afterwards. */
-function sitOut(context: NodeContext, remaining: Remaining, stuck: Pod[]): Outcome | undefined {
-  const { run, now } = context;
-  const { standing, stopping, budgets } = remaining;
-  const ends = endsAt(context);
-  const [first] = stuck;
-  const drain = drainOf(run);
-  if (!first || !drain.stuckSince) {
-    const resuming = unpark(context);
-    if (resuming || !drain.pausedAt || !drain.startedAt) return resuming;
-    // The other pods have not had their time yet.
-    drain.startedAt = toTimestamp(deadline(drain.startedAt, now - toMillis(drain.pausedAt)));
-    drain.pausedAt = undefined;
-    return undefined;
-  }
-  const proceeds = proceedsOnTimeout(context);
-  if (now >= ends) return proceeds ? unpark(context) : undefined;
-  const othersMove = proceeds && standing.length + stopping.length > stuck.length;
-  const turnEnds = deadline(drain.stuckSince, OPERATORS_TURN);
-  if (now < turnEnds) context.pass.wakeBy(turnEnds);
-  if (!isParked(context) && (othersMove || now < turnEnds)) return undefined;
-  drain.pausedAt ??= context.pass.timestamp();
-  const message =
-    `Budget ${budgetNames(first, budgets).join(' and ')} allows no eviction even with every pod healthy. ` +
-    `Move ${podNames(stuck)}, or loosen the budget, before ${showTime(ends)}.`;
-  return park(context, { reason: 'BudgetNeverOpens', message }, Math.min(ends, now + SLOW_POLL));
 }
 
 function obstacleIn(
@@ -161,7 +157,7 @@ function waitForPods(
   ends: Millis,
   { standing, stopping }: Remaining,
   obstacle?: ReasonMessage,
-): Outcome {
+): Wait {
   const why: ReasonMessage = obstacle ?? {
     reason: 'Draining',
     message: `Waiting for ${listSome([...standing, ...stopping].map(podName).sort())} to stop`,
@@ -181,7 +177,12 @@ function timeOut(context: Context, remaining: Remaining, guarded: Map<Pod, strin
   const gracesEnd = deadline(drainOf(run).startedAt ?? run.startedAt, LONGEST_GRACE);
   if (stopping.length > 0 && !isHopeless && now < gracesEnd)
     return waitForPods(context, gracesEnd, { ...remaining, standing: [] });
-  if (proceeds) return end(run, 'TimedOut');
+  if (proceeds) {
+    // Pods that stay are started again in place.
+    if (!endsNode(run.step))
+      for (const entry of context.pass.status.moved ?? []) entry.label = undefined;
+    return end(run, 'TimedOut');
+  }
 
   const obstacle = obstacleIn(run, remaining, guarded);
   const isRefused = drainOf(run).refusal !== undefined || needed.length > 0;

@@ -1,20 +1,23 @@
 import pLimit from 'p-limit';
-import type { Budget, Pod } from '../../../cluster/model.js';
+import type { Pod } from '../../../cluster/model.js';
 import type { Refuser } from '../../../cluster/port.js';
+import { label, workloadOf } from '../../../cluster/workload.js';
 import { blameBudget } from '../../../policy/preview/budgets.js';
 import { isDnsPod, lastDnsPods } from '../../../policy/preview/dns.js';
-import { podName, protection } from '../../../policy/preview/pods.js';
-import { podPolicyOf } from '../../../policy/preview/policy.js';
+import { podName, podPolicyOf, protection } from '../../../policy/preview/pods.js';
+import { holdsNode } from '../../../policy/steps/registry.js';
+import type { Disruption, Fence, Repair } from '../../../reports/status.js';
 import { SECOND } from '../../../support/duration.js';
 import { describeError } from '../../../support/errors.js';
 import { listSome, oneLine } from '../../../support/text.js';
+import { placeMarks } from '../../marks/sync.js';
 import { noteLocalData } from '../../observe/local-data.js';
-import { recordDisruption } from '../../reporting/disruptions.js';
+import { noteMoving } from '../../observe/moved.js';
 import type { Pass } from '../../runtime/pass.js';
 import { requireLeadership } from '../../runtime/services.js';
 import type { NodeContext } from '../types.js';
 import { rejoinLoadBalancers } from './load-balancers.js';
-import { drainOf, noteEviction, shortUid } from './remaining.js';
+import { drainOf, noteEviction, shortUid, type Remaining } from './remaining.js';
 
 const CONCURRENT_EVICTIONS = 20;
 /** No eviction starts later in a round: behind a slow webhook, a cancel must still be heard. */
@@ -32,10 +35,12 @@ export async function findGuarded(context: NodeContext, pods: Pod[]): Promise<Ma
     ? pass.fleet.current().slots.map((each) => each.nodeName)
     : undefined;
   const lastDns = draining && (await lastDnsPods(node, services.cluster, draining));
+  // The others may go, and this one follows when one of theirs is Ready elsewhere.
+  const keeper = pods.find((pod) => isDnsPod(pod) && pod.ready);
   const policy = podPolicyOf(pass, node, repair.id);
   const guarded = new Map<Pod, string>();
   for (const pod of pods) {
-    const obstacle = protection(pod, policy, now) ?? (isDnsPod(pod) ? lastDns : undefined);
+    const obstacle = protection(pod, policy, now) ?? (pod === keeper ? lastDns : undefined);
     if (obstacle) guarded.set(pod, obstacle.message);
   }
   return guarded;
@@ -60,14 +65,27 @@ export async function evictionRound(
   return { isWhole, failed: results.find((result) => result.status === 'rejected') };
 }
 
-/** Tries each pod once, and notes on the step what was accepted and what was refused. */
+/** Asks the API server, and evicts nothing. */
+export async function mayEvictAny({ services }: Pass, pods: Pod[]): Promise<boolean> {
+  for (const pod of pods)
+    if ((await services.cluster.evict(pod, { dryRun: true })).result !== 'refused') return true;
+  return false;
+}
+
+/** Tries each pod once, and notes on the step what was accepted and what was refused. True if any went. */
 export async function evictAll(
   context: NodeContext,
   pods: Pod[],
-  budgets: Budget[],
-): Promise<void> {
+  { standing, budgets }: Remaining,
+): Promise<boolean> {
   const { pass, services, node, repair, run } = context;
-  if (await noteLocalData(pass, node, pods)) await pass.save();
+  await noteLocalData(pass, node, pods);
+  if (!holdsNode(run.step)) noteMoving(pass, standing);
+  // Stored first with the deadline, for whichever replica goes on once our own pod is evicted.
+  await pass.save();
+  // Should someone have taken it off, Karpenter would delete the node with the last eviction.
+  if (pass.status.owner) await placeMarks(pass, 'shield');
+  const before = drainOf(run).evicted?.length;
   const refusals: { by: Refuser; text: string }[] = [];
   const { isWhole, failed } = await evictionRound(pass, pods, async (pod) => {
     const answer = await services.cluster.evict(pod);
@@ -91,7 +109,26 @@ export async function evictAll(
   else if (isWhole) drainOf(run).refusal = undefined;
 
   if (drainOf(run).refusal) await rejoinLoadBalancers(context);
-  if (!failed) return;
+  if (!failed) return drainOf(run).evicted?.length !== before;
   await pass.save();
   throw new Error('evicting pods', { cause: failed.reason });
+}
+
+const MAX_WORKLOADS = 20;
+const MAX_NAMES = 5;
+const OTHERS = 'Others';
+
+/** Enters a pod in what the repair has cost. A pod that is named there is not counted twice. */
+export function recordDisruption(repair: Repair | Fence, pod: Pod, how: Disruption['how']): void {
+  const entries = (repair.disrupted ??= []);
+  const find = (workload: string): Disruption | undefined =>
+    entries.find((each) => each.workload === workload && each.how === how);
+  const own = label(workloadOf(pod));
+  const workload = find(own) || entries.length < MAX_WORKLOADS ? own : OTHERS;
+  const entry = find(workload) ?? { workload, how, count: 0, pods: [] };
+  const name = podName(pod);
+  if (entry.pods.includes(name)) return;
+  if (pod.usesEmptyDir) entry.emptyDir = true;
+  if (entry.count++ === 0) entries.push(entry);
+  if (entry.pods.length < MAX_NAMES) entry.pods.push(name);
 }

@@ -1,7 +1,7 @@
 import { CloudError, tryReads } from '../../../cloud/port.js';
-import type { Objection } from '../../../policy/guards/types.js';
+import type { Ruling } from '../../../policy/guards/types.js';
 import { EXCLUSION_LABEL } from '../../../policy/marks.js';
-import type { Exclusion } from '../../../reports/step-run.js';
+import type { Exclusion } from '../../../reports/schema.js';
 import { deadline, type Millis } from '../../../support/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../../support/duration.js';
 import { showTime } from '../../../support/text.js';
@@ -30,6 +30,8 @@ const PERMISSIONS = ['TargetGroups', 'TargetHealth', 'LoadBalancers', 'InstanceH
   .map((what) => `elasticloadbalancing:Describe${what}`)
   .join(', ');
 
+type Found = 'holder' | 'more' | 'none';
+
 /** Says what else is still draining the instance's connections, if anything. */
 export type StillDraining = (context: NodeContext) => Promise<string | undefined>;
 
@@ -47,7 +49,7 @@ export function rejoinLoadBalancers({ pass, run }: Context): Promise<void> {
 }
 
 /** Finds before the cordon what would hold the step after its drain. */
-export async function unreadableLoadBalancers(pass: Pass): Promise<Objection | undefined> {
+export async function unreadableLoadBalancers(pass: Pass): Promise<Ruling> {
   if (pass.config.drain.loadBalancerTimeout === 0) return undefined;
   try {
     await tryReads(pass.services.loadBalancers, instanceId(pass));
@@ -99,7 +101,7 @@ async function followTargets(
   exclusion: Exclusion,
   ends: Millis,
   poll: number,
-): Promise<Millis | Objection | undefined> {
+): Promise<Millis | Ruling> {
   const { pass, config, run, now } = context;
   if (exclusion.result) return undefined;
   if (now >= ends) {
@@ -112,7 +114,7 @@ async function followTargets(
   const due = exclusion.checkedAt ? deadline(exclusion.checkedAt, poll) : now;
   if (now < due) return due;
   try {
-    const found = await passFreeTargets(context, exclusion);
+    const found = await passFreeTargets(pass, exclusion);
     if (found === 'more') return now;
     if (found === 'none') exclusion.result = 'LetGo';
   } catch (error) {
@@ -133,10 +135,8 @@ async function followTargets(
  * No call finds an instance's target groups. All must let go, so they are walked in order, and only
  * the first that holds it is polled: each of the others costs one call.
  */
-async function passFreeTargets(
-  { pass, services: { loadBalancers } }: NodeContext,
-  exclusion: Exclusion,
-): Promise<'holder' | 'more' | 'none'> {
+async function passFreeTargets(pass: Pass, exclusion: Exclusion): Promise<Found> {
+  const { loadBalancers } = pass.services;
   const id = instanceId(pass);
   const ahead = (await loadBalancers.list())
     .filter((each) => each >= (exclusion.next ?? ''))

@@ -4,11 +4,14 @@ import { label, workloadOf } from '../../../cluster/workload.js';
 import { startsWithRestart } from '../../../policy/ladder.js';
 import { isUnreachable } from '../../../policy/liveness.js';
 import { overBudget, readBudgets } from '../../../policy/preview/budgets.js';
-import { mustLeave, protection, toleratesCordon } from '../../../policy/preview/pods.js';
-import { podPolicyOf } from '../../../policy/preview/policy.js';
+import {
+  mustLeave,
+  podPolicyOf,
+  protection,
+  toleratesCordon,
+} from '../../../policy/preview/pods.js';
 import { holdsNode } from '../../../policy/steps/registry.js';
-import { shortHash } from '../../../reports/schema.js';
-import type { DrainProgress, StepRun } from '../../../reports/step-run.js';
+import { shortHash, type DrainProgress, type StepRun } from '../../../reports/schema.js';
 import { toMillis, type Millis } from '../../../support/clock.js';
 import { MINUTE, SECOND } from '../../../support/duration.js';
 import type { NodeContext } from '../types.js';

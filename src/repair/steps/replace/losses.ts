@@ -1,12 +1,11 @@
 import { CloudError } from '../../../cloud/port.js';
 import type { Node } from '../../../cluster/model.js';
 import { approvalFor, approves } from '../../../policy/guards/people.js';
-import { waitFor, type Objection } from '../../../policy/guards/types.js';
+import { waitFor, type Ruling } from '../../../policy/guards/types.js';
 import type { Plan } from '../../../policy/ladder.js';
 import { isGoing, isSound, isUnreachable } from '../../../policy/liveness.js';
 import { isCordonedByOthers } from '../../../policy/marks.js';
-import { podNames, protection } from '../../../policy/preview/pods.js';
-import { podPolicyOf } from '../../../policy/preview/policy.js';
+import { podNames, podPolicyOf, protection } from '../../../policy/preview/pods.js';
 import type { ReasonMessage } from '../../../policy/reasons/index.js';
 import { MINUTE } from '../../../support/duration.js';
 import { listSome } from '../../../support/text.js';
@@ -23,7 +22,7 @@ export async function terminationObjection(
   node: Node,
   { repairId, dryRun }: Pick<Plan, 'repairId' | 'dryRun'>,
   ofOwner?: () => Promise<ReasonMessage | undefined>,
-): Promise<Objection | undefined> {
+): Promise<Ruling> {
   const { config, spec } = pass;
   const terminates = config.replace.oldInstance !== 'keep';
   const approval = approvalFor(repairId, 'loss');
@@ -79,7 +78,7 @@ async function protectedPods(
   return { reason: 'ProtectedPodAtRisk', message };
 }
 
-export async function protectionObjection(pass: Pass): Promise<Objection | undefined> {
+export async function protectionObjection(pass: Pass): Promise<Ruling> {
   // Nobody but AWS can change such an instance, and the account may hide it.
   if (pass.status.owner === 'AutoMode') return undefined;
   const id = instanceId(pass);

@@ -34,10 +34,7 @@ export async function mayTerminateAtOnce(context: NodeContext): Promise<boolean>
 }
 
 /** The call that ends a replacement, once its owner has nothing more to wait for. */
-export async function terminate(
-  context: NodeContext,
-  instance: Instance | undefined,
-): Promise<Outcome> {
+export async function terminate(context: NodeContext, instance?: Instance): Promise<Outcome> {
   const { pass, services, node, repair, run } = context;
   const objection = await terminationObjection(pass, node, { repairId: repair.id, dryRun: false });
   if (objection) return suspend(objection);
@@ -69,22 +66,30 @@ export const awaitTermination: Stage = {
 };
 
 export async function watchTermination(context: Context): Promise<Outcome> {
-  const { pass, config, run, now } = context;
+  const { pass, run, now } = context;
   const instance = await describeInstance(pass);
   if (isGone(instance)) return ADVANCE;
   const wasLost = !run.calls.TerminateInstances?.accepted && !isGoing(instance);
   if (wasLost && now >= deadline(run.stageSince, CONSISTENT_AFTER)) {
     return { kind: 'advance', to: 'Terminating' };
   }
-  const ends = deadline(run.stageSince, bootTimeout(run, config.replace.timeout));
-  if (now >= ends && !wasLost) {
-    const message =
-      `EC2 has not confirmed within ${formatDuration(bootTimeout(run, config.replace.timeout))} that ` +
-      `${instanceId(pass)} is off, so its pods are not released yet. That can take hours; other repairs go on.`;
+  return awaitMachine(context, 'EC2 to confirm that the machine is off', wasLost);
+}
+
+/** How long a successor has to come up, or a machine to go. */
+export function machineTime({ run, config }: Context): number {
+  return bootTimeout(run, config.replace.timeout);
+}
+
+/** A machine that is slow to go cannot be hurried, so other repairs get the slot. */
+export function awaitMachine(context: Context, what: string, mayBeLost: boolean): Outcome {
+  const { run, now } = context;
+  const ends = deadline(run.stageSince, machineTime(context));
+  if (now >= ends && !mayBeLost) {
+    const message = `After ${formatDuration(machineTime(context))}, it still waits for ${what}. That can take hours; its pods are not released yet, and other repairs go on.`;
     return waitAside(context, 'is slow to terminate', { reason: 'SlowTermination', message });
   }
   const poll = Math.min(LONGEST_POLL, SECOND / 4 + now - toMillis(run.stageSince));
-  const what = 'EC2 to confirm that the machine is off';
   return { ...waitUntil(context, what, { reason: 'Terminating', ends, poll }), until: now + poll };
 }
 

@@ -1,7 +1,7 @@
 import { CloudError, DETACHED_TAG, type Group, type Membership } from '../../../../cloud/port.js';
 import type { Survey } from '../../../../policy/fleet/survey.js';
 import { isGoing } from '../../../../policy/liveness.js';
-import type { Detached } from '../../../../reports/status.js';
+import type { Detached } from '../../../../reports/schema.js';
 import { deadline } from '../../../../support/clock.js';
 import { MINUTE, SECOND } from '../../../../support/duration.js';
 import { describeInstance, instanceId } from '../../../observe/node.js';
@@ -62,7 +62,7 @@ export const sendDetach: Stage = {
       name: 'DetachInstances',
       reason: 'Detaching',
       description: `Detaching ${id} from ${name}, which launches a successor.`,
-      call: () => tagAndDetach(context, since, id, name),
+      call: () => tagAndDetach(context, since, name),
     };
   },
 };
@@ -79,12 +79,8 @@ function earlierMembers({ pass }: Context, name: string, group: Group | undefine
     );
 }
 
-async function tagAndDetach(
-  { services, now }: Context,
-  since: string,
-  id: string,
-  group: string,
-): Promise<undefined> {
+async function tagAndDetach(context: Context, since: string, group: string): Promise<undefined> {
+  const [{ services, now }, id] = [context, instanceId(context.pass)];
   await services.cloud.tagDetached(id, group);
   requireLeadership(services);
   try {
@@ -121,11 +117,11 @@ const DETACHED_POLL = 5 * MINUTE;
 
 /** Forgets a detach only when AWS shows the instance gone, or in a group after all. */
 export async function reviewDetached(pass: Pass): Promise<void> {
-  const { detached, repair } = pass.status;
+  const { detached } = pass.status;
   if (!detached) return;
-  const mayHaveBeenSent = repair?.steps.some(({ calls }) => calls.DetachInstances) ?? true;
+
   try {
-    if (await isAccountedFor(pass, detached, mayHaveBeenSent)) pass.status.detached = undefined;
+    if (await isAccountedFor(pass, detached)) pass.status.detached = undefined;
   } catch (error) {
     // The instance stays on the report, and the repair must still be able to end.
     if (!(error instanceof CloudError)) throw error;
@@ -133,12 +129,9 @@ export async function reviewDetached(pass: Pass): Promise<void> {
   if (pass.status.detached) pass.wakeBy(pass.now + DETACHED_POLL);
 }
 
-async function isAccountedFor(
-  pass: Pass,
-  detached: Detached,
-  mayHaveBeenSent: boolean,
-): Promise<boolean> {
-  const { services } = pass;
+async function isAccountedFor(pass: Pass, detached: Detached): Promise<boolean> {
+  const { services, status } = pass;
+  const mayHaveBeenSent = status.repair?.steps.some(({ calls }) => calls.DetachInstances) ?? true;
   if (isGoing(await describeInstance(pass))) return true;
   if (hasLeft(await services.cloud.describeMembership(instanceId(pass)))) {
     const isNews = !detached.confirmed && !pass.status.repair;
@@ -159,10 +152,8 @@ async function isAccountedFor(
 }
 
 /** What is left of the machine, and what a person can do about it. */
-export function describeDetached(
-  { spec: { instanceID = '', nodeName }, node }: Pass,
-  { confirmed, kept, group: from }: Detached,
-): string {
+export function describeDetached({ spec, node }: Pass, detached: Detached): string {
+  const [{ instanceID = '', nodeName }, { confirmed, kept, group: from }] = [spec, detached];
   if (!confirmed) {
     return `It is not known yet whether ${instanceID} was detached from ${from}; the report keeps track.`;
   }

@@ -4,7 +4,6 @@ import { drainUnless, isStillDrained } from '../../drain/drain.js';
 import { awaitLoadBalancers } from '../../drain/load-balancers.js';
 import { drainOf } from '../../drain/remaining.js';
 import { ADVANCE, type Stage, type Stages } from '../../types.js';
-import { checkPlacement } from '../successor.js';
 import { awaitTermination, terminate } from '../termination.js';
 import { confirmDetach, sendDetach } from './detach.js';
 import { awaitLateSuccessor, awaitSuccessor, lookAtSuccessor } from './successor.js';
@@ -17,7 +16,7 @@ const sendTerminate: Stage = {
     if (isGoing(instance)) return ADVANCE;
     const withoutSuccessor = await lookAtSuccessor(context);
     if (withoutSuccessor) return withoutSuccessor;
-    if (!(await isStillDrained(context))) return { kind: 'advance', to: 'CheckingPlacement' };
+    if (!(await isStillDrained(context))) return { kind: 'advance', to: 'AwaitingRoom' };
     if (!detached || config.replace.oldInstance !== 'keep') return terminate(context, instance);
 
     detached.kept = true;
@@ -34,7 +33,6 @@ export const autoScalingStages: Stages = {
   Detaching: sendDetach,
   ConfirmingDetach: confirmDetach,
   AwaitingSuccessor: awaitSuccessor,
-  CheckingPlacement: checkPlacement(({ detached }) => detached?.successor?.nodeName),
   Draining: drainUnless(lookAtSuccessor),
   // An instance stays `Detaching` while its group's own load balancers drain its connections.
   AwaitingLoadBalancers: awaitLoadBalancers(async ({ pass, services }) => {

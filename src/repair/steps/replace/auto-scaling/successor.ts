@@ -1,21 +1,19 @@
-import { CloudError } from '../../../../cloud/port.js';
 import { instanceIdOf } from '../../../../cluster/machine.js';
 import { vacancyOf } from '../../../../policy/fleet/successors.js';
 import { bootTimeout } from '../../../../policy/liveness.js';
 import { isInService } from '../../../../policy/ownership.js';
 import type { ReasonMessage } from '../../../../policy/reasons/index.js';
 import { mustFinish } from '../../../../policy/state.js';
-import type { Repair } from '../../../../reports/status.js';
+import type { Repair } from '../../../../reports/schema.js';
+import type { Detached } from '../../../../reports/status.js';
 import { deadline, toMillis } from '../../../../support/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../../../support/duration.js';
-import { unmark } from '../../../marks/sync.js';
+import { shieldWhileServing, unmark } from '../../../marks/sync.js';
 import type { Pass } from '../../../runtime/pass.js';
 import { drainOf } from '../../drain/remaining.js';
 import { ADVANCE, type Context, type NodeContext, type Outcome, type Stage } from '../../types.js';
-import { waitUntil } from '../../waits.js';
-import { describeStillStranded } from '../stranded.js';
-import { shieldWhileServing } from '../successor.js';
-import { mayTerminateAtOnce } from '../termination.js';
+import { unlessTrouble, waitUntil } from '../../waits.js';
+import { machineTime, mayTerminateAtOnce } from '../termination.js';
 import { detachesOf } from './detach.js';
 
 const GROUP_POLL = 5 * SECOND;
@@ -30,7 +28,7 @@ export const awaitSuccessor: Stage = {
       drainOf(context.run).result = 'Skipped';
       return { kind: 'advance', to: 'KeepingEvidence' };
     }
-    const isReady = (await claimSuccessor(context)) && (await shieldSuccessor(context));
+    const isReady = (await claimSuccessor(context.pass)) && (await shieldSuccessor(context));
     return isReady ? ADVANCE : waitForSuccessor(context);
   },
 };
@@ -48,27 +46,22 @@ export const awaitLateSuccessor: Stage = {
   committed: true,
   outlivesNode: true,
   async run(context) {
-    if (!(await claimSuccessor(context))) return waitForSuccessor(context);
+    if (!(await claimSuccessor(context.pass))) return waitForSuccessor(context);
     const { spec, status } = context.pass;
     const { nodeName = '', instanceID = '' } = status.detached?.successor ?? {};
     const message = `Replaced by ${nodeName} (${instanceID}); ${spec.instanceID ?? ''} is terminated and its Node deleted.`;
-    const stranded = await describeStillStranded(context);
-    return { kind: 'succeed', reason: 'Replaced', message: [message, ...stranded].join(' ') };
+    return { kind: 'succeed', reason: 'Replaced', message };
   },
 };
 
 /** No answer from AWS names the successor: it is a new member of that group, with a Ready Node. */
-export async function claimSuccessor({
-  pass,
-  services,
-  repair,
-}: Pick<Context, 'pass' | 'services' | 'repair'>): Promise<boolean> {
-  const { detached } = pass.status;
-  if (!detached) throw new Error('a successor is awaited, but nothing was detached');
+async function claimSuccessor(pass: Pass): Promise<boolean> {
+  const { detached, repair } = pass.status;
+  if (!detached || !repair) throw new Error('a successor is awaited, but nothing was detached');
   if (!detached.successor) {
     const earlier = new Set(detached.members);
     const newcomers = new Set(
-      (await services.cloud.describeGroup(detached.group))?.members
+      (await pass.services.cloud.describeGroup(detached.group))?.members
         .filter((member) => member.lifecycle === 'InService' && !earlier.has(member.instanceId))
         .map((member) => member.instanceId),
     );
@@ -86,17 +79,15 @@ async function shieldSuccessor(context: Context): Promise<boolean> {
   const { repair } = context;
   const { detached } = context.pass.status;
   if (!detached?.successor) return false;
-  const { instanceID } = detached.successor;
-  if (await shieldWhileServing(context, detached.successor)) return true;
+  const { instanceID, nodeName } = detached.successor;
+  if (await shieldWhileServing(context.pass, nodeName, instanceID)) return true;
   detached.successor = repair.successorID = undefined;
   detached.lostSuccessor = instanceID;
   return false;
 }
 
-function unclaimedNode(
-  { fleet, services, status }: Context['pass'],
-  newcomers: Set<string>,
-): { instanceID: string; nodeName: string } | undefined {
+function unclaimedNode(pass: Pass, newcomers: Set<string>): Detached['successor'] {
+  const { fleet, services, status } = pass;
   if (newcomers.size === 0) return undefined;
   const survey = fleet.current();
   const detaches = detachesOf(survey);
@@ -113,9 +104,9 @@ function unclaimedNode(
 }
 
 function waitForSuccessor(context: Context): Outcome {
-  const { pass, config, run, now } = context;
+  const { pass, run, now } = context;
   const group = pass.status.detached?.group ?? '';
-  const timeout = bootTimeout(run, config.replace.timeout);
+  const timeout = machineTime(context);
   const ends = deadline(run.stageSince, timeout);
   if (now >= ends) {
     const message = `No new member of ${group} was Ready within ${formatDuration(timeout)}.`;
@@ -130,20 +121,15 @@ export async function missingSuccessor(
   pass: Pass,
   repair: Repair,
 ): Promise<ReasonMessage | undefined> {
-  const { services, config } = pass;
+  const { config } = pass;
   const vacancy = vacancyOf(pass.status);
   if (!vacancy?.group || !mustFinish(pass.status)) return undefined;
   const timeout = bootTimeout(repair.steps.at(-1) ?? {}, config.replace.timeout);
   // A retry waits anew.
   const ends = Math.max(vacancy.since, toMillis(repair.startedAt)) + timeout;
   if (!pass.hasReached(ends)) return undefined;
-  try {
-    if (await claimSuccessor({ pass, services, repair })) return undefined;
-  } catch (error) {
-    if (!(error instanceof CloudError)) throw error;
-    pass.wakeBy(pass.now + MINUTE);
-    return undefined;
-  }
+  pass.wakeBy(pass.now + MINUTE);
+  if ((await claimSuccessor(pass).catch(unlessTrouble)) !== false) return undefined;
   const message = `No new member of ${vacancy.group} was Ready within ${formatDuration(timeout)}.`;
   return { reason: 'NoSuccessor', message };
 }

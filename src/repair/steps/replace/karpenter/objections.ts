@@ -1,17 +1,8 @@
-import { NODE_POOL_LABEL } from '../../../../cluster/machine.js';
-import type { Node, NodeClaim, NodePool } from '../../../../cluster/model.js';
-import { isForbidden } from '../../../../cluster/port.js';
-import { approvalFor, approves } from '../../../../policy/guards/people.js';
-import { ignore, waitFor, type Objection } from '../../../../policy/guards/types.js';
-import type { Plan } from '../../../../policy/ladder.js';
-import { isUnreachable } from '../../../../policy/liveness.js';
-import { podNames } from '../../../../policy/preview/pods.js';
-import { PREVIEW_POLL } from '../../../../policy/preview/preview.js';
+import type { NodeClaim, NodePool } from '../../../../cluster/model.js';
+import { ignore, waitFor, type Objection, type Ruling } from '../../../../policy/guards/types.js';
 import { drainsNode, type Step } from '../../../../policy/steps/registry.js';
 import type { Millis } from '../../../../support/clock.js';
 import type { Pass } from '../../../runtime/pass.js';
-import { terminationObjection } from '../losses.js';
-import { podsWithoutRoom } from './placeholder.js';
 
 /** The claim of this very machine. A name alone could have been given to another. */
 export async function claimOf({ node, services }: Pass): Promise<NodeClaim | undefined> {
@@ -20,23 +11,14 @@ export async function claimOf({ node, services }: Pass): Promise<NodeClaim | und
   return claim?.uid === node.claim.uid && claim.providerId === node.providerId ? claim : undefined;
 }
 
-/** The permissions go with `karpenter.enabled`, and what cannot be called off must still end well. */
-export function unlessDenied(error: unknown): undefined {
-  if (!isForbidden(error)) throw error;
+export async function nodePoolOf({ services, status }: Pass): Promise<NodePool | undefined> {
+  return status.nodePool ? services.karpenter.readPool(status.nodePool) : undefined;
 }
 
-export async function nodePoolOf({ services }: Pass, node: Node): Promise<NodePool | undefined> {
-  const name = node.labels[NODE_POOL_LABEL];
-  return name ? services.karpenter.readPool(name) : undefined;
-}
-
-export async function claimObjection(pass: Pass, step: Step): Promise<Objection | undefined> {
-  const { node } = pass;
+export async function claimObjection(pass: Pass, step: Step): Promise<Ruling> {
   const claim = await claimOf(pass);
   if (!claim || claim.deleting) return whyNotOurs(claim);
-  return drainsNode(step) && node
-    ? budgetObjection(await nodePoolOf(pass, node), pass.now)
-    : undefined;
+  return drainsNode(step) ? budgetObjection(await nodePoolOf(pass), pass.now) : undefined;
 }
 
 export function whyNotOurs(claim: NodeClaim | undefined): Objection {
@@ -45,7 +27,7 @@ export function whyNotOurs(claim: NodeClaim | undefined): Objection {
 }
 
 /** A budget for other reasons, such as drift, says nothing about a repair. */
-export function budgetObjection(pool: NodePool | undefined, now: Millis): Objection | undefined {
+export function budgetObjection(pool: NodePool | undefined, now: Millis): Ruling {
   const isClosed = pool?.budgets.some(
     (budget) =>
       /^0+%?$/.test(budget.nodes) &&
@@ -57,35 +39,9 @@ export function budgetObjection(pool: NodePool | undefined, now: Millis): Object
   return waitFor('NodePoolBudget', message);
 }
 
-export async function lossObjection(
-  pass: Pass,
-  node: Node,
-  plan: Plan,
-): Promise<Objection | undefined> {
-  const loss = await terminationObjection(pass, node, plan);
-  if (loss || plan.dryRun || isApproved(pass, plan.repairId) || isUnreachable(node)) return loss;
-  const pool = await nodePoolOf(pass, node);
-  const full = pool?.isStatic ? await fullPoolObjection(pass, node, pool) : undefined;
-  return full && { ...full, approval: approvalFor(plan.repairId, 'drain') };
-}
-
-export function isApproved({ spec }: Pass, repairId: string): boolean {
-  return approves(spec.requests?.approve, repairId, 'drain');
-}
-
 /** A static pool launches a successor only once a claim is deleted, so our drain could not finish. */
-export async function fullPoolObjection(
-  pass: Pass,
-  node: Node,
-  pool: NodePool,
-): Promise<Objection | undefined> {
-  const stranded = await podsWithoutRoom(pass, node);
-  if (stranded.length === 0) return undefined;
+export async function staticPoolRisk(pass: Pass): Promise<string> {
   const grace = (await claimOf(pass))?.terminationGracePeriod;
   const risk = grace ? `, and overrides budgets after its terminationGracePeriod of ${grace}` : '';
-  const message =
-    `The static NodePool ${pool.name} has no room for ${podNames(stranded)}, and launches nothing until ` +
-    `the NodeClaim is deleted. Karpenter then evicts before there is room${risk}. To allow that, run ` +
-    `\`node-remediator approve ${node.name}\`.`;
-  return { verdict: 'wait', reason: 'StaticPoolFull', message, until: pass.now + PREVIEW_POLL };
+  return `The static NodePool ${pass.status.nodePool ?? ''} launches nothing until the NodeClaim is deleted. Karpenter then evicts before there is room${risk}`;
 }

@@ -1,17 +1,21 @@
 import { CloudError } from '../../../../cloud/port.js';
-import type { NodeClaim } from '../../../../cluster/model.js';
+import { instanceIdOf, NODE_POOL_LABEL } from '../../../../cluster/machine.js';
+import type { Node, NodeClaim } from '../../../../cluster/model.js';
 import { isForbidden } from '../../../../cluster/port.js';
-import { bootTimeout, isBareMetal, isGoing } from '../../../../policy/liveness.js';
+import { isBareMetal, isGoing } from '../../../../policy/liveness.js';
 import { volumeTimeout } from '../../../../policy/marks.js';
-import type { Call } from '../../../../reports/step-run.js';
-import { deadline } from '../../../../support/clock.js';
-import { formatDuration, SECOND } from '../../../../support/duration.js';
+import { isInService } from '../../../../policy/ownership.js';
+import { isBeingCancelled } from '../../../../policy/problems.js';
+import type { Call } from '../../../../reports/schema.js';
+import type { Status } from '../../../../reports/status.js';
+import { deadline, toMillis } from '../../../../support/clock.js';
+import { MINUTE, SECOND } from '../../../../support/duration.js';
 import { describeError } from '../../../../support/errors.js';
-import { showTime } from '../../../../support/text.js';
 import { boundPods, guardNode } from '../../../marks/fence.js';
+import { awaitMoved } from '../../../observe/moved.js';
 import { describeInstance, instanceId } from '../../../observe/node.js';
-import { recordDisruption } from '../../../reporting/disruptions.js';
 import { isStillDrained } from '../../drain/drain.js';
+import { recordDisruption } from '../../drain/evictions.js';
 import { cannotDrain, drainOf } from '../../drain/remaining.js';
 import { askForPermission } from '../../prepare.js';
 import {
@@ -22,14 +26,19 @@ import {
   type NodeContext,
   type Outcome,
   type Stage,
+  type Stages,
 } from '../../types.js';
-import { waitAside } from '../../waits.js';
+import { unlessDenied, waitUntil } from '../../waits.js';
 import { terminationObjection } from '../losses.js';
-import { hasPodsLeft, terminate, watchTermination } from '../termination.js';
-import { budgetObjection, claimOf, nodePoolOf, unlessDenied, whyNotOurs } from './objections.js';
-import { placementOf } from './placeholder.js';
+import {
+  awaitMachine,
+  hasPodsLeft,
+  machineTime,
+  terminate,
+  watchTermination,
+} from '../termination.js';
+import { budgetObjection, claimOf, nodePoolOf, whyNotOurs } from './objections.js';
 
-const CLAIM_POLL = 2 * SECOND;
 /** Unlike EC2, the API server shows a deletion at once, and a second one by UID does no harm. */
 const RESEND_AFTER = 10 * SECOND;
 
@@ -56,9 +65,9 @@ export const sendRemoval: Stage = {
     const claim = await claimOf(pass);
     const isOurs = claim !== undefined && !claim.deleting;
     if (!isOurs && run.calls.DeleteNodeClaim) return ADVANCE;
-    const closed = budgetObjection(await nodePoolOf(pass, node), now);
+    const closed = budgetObjection(await nodePoolOf(pass), now);
     if (!isOurs || closed) return cancel(closed ?? whyNotOurs(claim));
-    if (!placementOf(run).deletesFirst && !(await isStillDrained(context)))
+    if (!run.progress.room?.deletesFirst && !(await isStillDrained(context)))
       return { kind: 'advance', to: 'AwaitingRoom' };
     delete run.calls.DeleteNodeClaim;
     if (terminatesItself(context)) return terminate(context, instance);
@@ -121,17 +130,61 @@ async function watchClaim(context: Context, { subject = '', accepted }: Call): P
   if (wasLost && now >= deadline(run.stageSince, RESEND_AFTER))
     return { kind: 'advance', to: 'Terminating' };
 
-  const timeout = bootTimeout(run, config.replace.timeout);
-  const ends = deadline(run.stageSince, timeout);
   // The claim waits for its Node, so ours is kept for long only while EC2 can tell when it is off.
-  const keptUntil = instance ? ends : deadline(run.stageSince, volumeTimeout(config));
+  const keptUntil = deadline(
+    run.stageSince,
+    instance ? machineTime(context) : volumeTimeout(config),
+  );
   if (now >= keptUntil && pass.status.fence?.stage === 'Guarding') pass.status.fence = undefined;
-  if (now >= ends && !wasLost) {
-    const message =
-      `NodeClaim ${name} is deleted, but ${instanceId(pass)} is not terminated after ${formatDuration(timeout)}. ` +
-      'Karpenter may be down, or held up by a pod. Other repairs go on.';
-    return waitAside(context, 'is slow to terminate', { reason: 'SlowTermination', message });
-  }
-  const message = `Waiting until ${showTime(ends)} for Karpenter to terminate the machine of NodeClaim ${name}.`;
-  return { kind: 'wait', reason: 'Terminating', message, until: now + CLAIM_POLL };
+  return awaitMachine(context, `Karpenter to terminate the machine of NodeClaim ${name}`, wasLost);
 }
+
+/** No new node may be needed, so the successor is known only once the pods are placed. */
+const awaitPods: Stage = {
+  committed: true,
+  outlivesNode: true,
+  async run(context): Promise<Outcome> {
+    const { pass, repair, run, now } = context;
+    const ends = deadline(run.stageSince, machineTime(context));
+    const wait = isBeingCancelled(pass) ? undefined : await awaitMoved(pass, run.stageSince, ends);
+    if (wait) return wait;
+    const successor = successorOf(context);
+    if (!successor && now < ends && run.progress.room?.supply === 'Static')
+      return waitUntil(context, 'its successor', {
+        reason: 'AwaitingSuccessor',
+        ends,
+        poll: MINUTE,
+        on: 'newNodes',
+      });
+    repair.successorID = successor && instanceIdOf(successor);
+    const where = successor ? `; ${successor.name} is new in its pool` : '';
+    return {
+      kind: 'succeed',
+      reason: 'Replaced',
+      message: `${instanceId(pass)} is terminated${where}.`,
+    };
+  },
+};
+
+/** The node on which the same problem would be an inherited fault, if one was launched. */
+function successorOf({ pass: { status, fleet }, services, repair }: Context): Node | undefined {
+  const { replacements, underWay } = fleet.current();
+  const launched = [...services.cluster.nodes()].filter(
+    (node) =>
+      node.createdAt >= toMillis(repair.startedAt) - SECOND &&
+      node.labels[NODE_POOL_LABEL] === status.nodePool &&
+      !replacements.has(instanceIdOf(node) ?? ''),
+  );
+  const gives = ({ name }: Node, { room }: Status): boolean => room?.hosts.includes(name) === true;
+  const isFree = (node: Node): boolean =>
+    isInService(node) && !underWay.some((each) => gives(node, each));
+  return launched.find((node) => gives(node, status)) ?? launched.find(isFree);
+}
+
+/** Karpenter and Auto Mode. */
+export const karpenterStages: Stages = {
+  CheckingPermission: checkPermissions,
+  Terminating: sendRemoval,
+  AwaitingTermination: awaitRemoval,
+  AwaitingPods: awaitPods,
+};

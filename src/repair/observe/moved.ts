@@ -1,0 +1,114 @@
+import type { Pod } from '../../cluster/model.js';
+import { NO_NODE } from '../../cluster/port.js';
+import { label, workloadOf } from '../../cluster/workload.js';
+import { isYetToBeMadeAgain } from '../../policy/preview/pods.js';
+import type { Moved } from '../../reports/room.js';
+import { deadline, toMillis, type Millis } from '../../support/clock.js';
+import { distinct } from '../../support/collections.js';
+import { MINUTE, SECOND } from '../../support/duration.js';
+import { isSame } from '../../support/json.js';
+import { listSome, showTime } from '../../support/text.js';
+import { Pass } from '../runtime/pass.js';
+import type { Wait } from '../steps/types.js';
+
+// Do the workloads whose pods a repair has moved have their pods again?
+
+/** After an outage of the API server, a controller can back off for a minute before it looks. */
+export const CONTROLLERS_TURN = 3 * MINUTE;
+const LONGEST_POLL = 5 * SECOND;
+/** A Deployment, a Rollout and a StatefulSet each give one of these to a pod and to the next. */
+const INHERITED = [
+  'statefulset.kubernetes.io/pod-name',
+  'rollouts-pod-template-hash',
+  'pod-template-hash',
+];
+
+/** Called before the pods leave. A drain that starts over keeps its first count. */
+export function noteMoving(pass: Pass, pods: Pod[], released?: true): void {
+  const noted = pass.status.moved ?? [];
+  const added: Moved[] = [];
+  for (const pod of pods.filter(({ controller }) => controller)) {
+    const workload = label(workloadOf(pod));
+    const key = isYetToBeMadeAgain(pod) ? INHERITED.find((each) => each in pod.labels) : undefined;
+    const mark = key ? { key, value: pod.labels[key] ?? '' } : undefined;
+    if (noted.some((each) => each.workload === workload)) continue;
+    const entry = added.find((each) => each.workload === workload && isSame(each.label, mark));
+    if (entry) entry.count++;
+    else
+      added.push({
+        workload,
+        namespace: pod.namespace,
+        since: pass.timestamp(),
+        released,
+        label: mark,
+        count: 1,
+      });
+  }
+  if (added.length > 0) pass.status.moved = [...noted, ...added];
+}
+
+/** The API server rounds the time of creation down to a second. */
+function isNew(pod: Pod, { since }: Moved): boolean {
+  return pod.createdAt > toMillis(since) - SECOND && !pod.finished && pod.deleteBy === undefined;
+}
+
+/** A pod that has yet to be made is not pending. Those that are seen are not looked for again. */
+export async function unmadeWorkloads({
+  services: { cluster },
+  spec,
+  status,
+  node,
+}: Pass): Promise<string[]> {
+  // A new node can get the old one's address, and so its name.
+  const isGone = !node && (cluster.node(spec.nodeName)?.uid ?? spec.nodeUID) === spec.nodeUID;
+  for (const entry of status.moved ?? []) {
+    const pods = entry.label ? await cluster.listLabelledPods(entry.namespace, entry.label) : [];
+    const made = pods.filter(
+      (pod) => isNew(pod, entry) && !(isGone && pod.nodeName === spec.nodeName),
+    );
+    if (made.length >= entry.count) entry.label = undefined;
+  }
+  return distinct(status.moved?.map((entry) => entry.label && entry.workload) ?? []);
+}
+
+/** A workload may have had pending pods long before, and those are not this repair's. */
+async function pendingWorkloads({ services, status: { moved = [] } }: Pass): Promise<string[]> {
+  const pending = moved.length > 0 ? await services.cluster.listPods(NO_NODE) : [];
+  const waits = (entry: Moved, pod: Pod): boolean =>
+    label(workloadOf(pod)) === entry.workload &&
+    (entry.released ? !pod.finished : isNew(pod, entry));
+  return distinct(
+    moved
+      .filter((entry) => pending.some((pod) => waits(entry, pod)))
+      .map(({ workload }) => workload),
+  );
+}
+
+/** Nothing, once every pod is placed or its time is up. */
+export async function awaitMoved(
+  pass: Pass,
+  since: string,
+  placedBy: Millis,
+): Promise<Wait | undefined> {
+  // In this order, a pod that is made between the two reads is seen as pending.
+  const [unmade, pending] = [await unmadeWorkloads(pass), await pendingWorkloads(pass)];
+  const ends =
+    pending.length > 0 ? placedBy : Math.min(placedBy, deadline(since, CONTROLLERS_TURN));
+  if (pending.length + unmade.length === 0) pass.status.moved = undefined;
+  if (!pass.status.moved || pass.now >= ends) return undefined;
+  const message = `Waiting until ${showTime(ends)} for the pods of ${listSome(distinct([...pending, ...unmade]))} to be placed.`;
+  const poll = Math.min(LONGEST_POLL, SECOND / 2 + pass.now - toMillis(since));
+  return { kind: 'wait', reason: 'AwaitingPods', message, until: Math.min(ends, pass.now + poll) };
+}
+
+/** Sentences that name the workloads which are left without their pods. */
+export async function describeLeftBehind(pass: Pass): Promise<string[]> {
+  const [unmade, pending] = [await unmadeWorkloads(pass), await pendingWorkloads(pass)];
+  const lines =
+    pending.length > 0 ? [`No node has taken the pods of ${listSome(pending, 20)}.`] : [];
+  if (unmade.length === 0) return lines;
+  return [
+    ...lines,
+    `Not every pod of ${listSome(unmade, 20)} was made again, so check it unless it was scaled down or updated.`,
+  ];
+}

@@ -1,0 +1,132 @@
+import { instanceIdOf } from '../../../cluster/machine.js';
+import type { Node, Pod } from '../../../cluster/model.js';
+import { planOf } from '../../../policy/ladder.js';
+import { isOptedIn } from '../../../policy/ownership.js';
+import { pinnedPods } from '../../../policy/preview/placement.js';
+import { isYetToBeMadeAgain, podNames } from '../../../policy/preview/pods.js';
+import { PREVIEW_POLL } from '../../../policy/preview/preview.js';
+import { endsNode } from '../../../policy/steps/registry.js';
+import type { RoomProgress } from '../../../reports/room.js';
+import type { StepRun } from '../../../reports/step-run.js';
+import { deadline, toMillis } from '../../../support/clock.js';
+import { distinct } from '../../../support/collections.js';
+import { MINUTE, SECOND } from '../../../support/duration.js';
+import { shieldWhileServing, unmark } from '../../marks/sync.js';
+import { noteMoving } from '../../observe/moved.js';
+import { Pass } from '../../runtime/pass.js';
+import { cannotDrain } from '../drain/remaining.js';
+import { ownerOf } from '../replace/owner.js';
+import { machineTime, mayTerminateAtOnce } from '../replace/termination.js';
+import { ADVANCE, type NodeContext, type Outcome, type Stage } from '../types.js';
+import { isParked, park, unlessDenied, unpark, waitUntil } from '../waits.js';
+import { askForRoom, removePlaceholders } from './placeholders.js';
+import { isApproved, movingPods, searchRoom, withoutRoom, type Search } from './search.js';
+
+// Before any drain, and before each round of it, every pod must have somewhere to go.
+
+const POLL = 5 * SECOND;
+const DENIED_RETRY = 5 * MINUTE;
+/** Others may take the room that came for us. After this many times, no more is asked for. */
+const MOST_FINDS = 4;
+const FRESH_FOR = 2 * SECOND;
+
+export function roomOf(run: StepRun): RoomProgress {
+  return (run.progress.room ??= {});
+}
+
+export const awaitRoom: Stage = {
+  undo: giveUpRoom,
+  async run(context) {
+    const { pass, node, repair, run, now } = context;
+    const progress = roomOf(run);
+    const supply = (progress.supply ??= await ownerOf(pass).supply(pass));
+    progress.without = progress.deletesFirst = undefined;
+    // Pods behind a partition may still serve, and in a NodePool no successor waits for them.
+    const mayServe =
+      supply === 'Autoscaler' && pass.status.owner !== undefined && endsNode(run.step);
+    if (cannotDrain(context) && (!mayServe || (await mayTerminateAtOnce(context))))
+      return goOn(context);
+    const search = await secureRoom(context, await movingPods(pass, node));
+    if (!search.why) return goOn(context);
+
+    const ends = deadline(run.stageSince, machineTime(context));
+    const asks = supply === 'Autoscaler' && (progress.finds ?? 0) < MOST_FINDS;
+    const way =
+      asks && now < ends
+        ? undefined
+        : await withoutRoom(pass, node, planOf(repair), { ...search, supply });
+    if (way === 'replace')
+      return { kind: 'skip', reason: 'StepUnavailable', message: `${search.why}.` };
+    if (way === 'go') {
+      progress.without = true;
+      if (supply !== 'Static' || !endsNode(run.step) || !isApproved(pass, repair.id))
+        return goOn(context);
+      progress.deletesFirst = true;
+      noteMoving(pass, search.pods);
+      return goOn(context, { kind: 'advance', to: 'KeepingEvidence' });
+    }
+    if (asks) await askForRoom(pass, node, search);
+    if (way) return { ...park(context, way, now + PREVIEW_POLL), on: 'newNodes' };
+    const wait = { reason: 'AwaitingRoom', ends, poll: POLL, on: 'newNodes' } as const;
+    return waitUntil(context, `a new node with room for ${podNames(search.stranded)}`, wait);
+  },
+};
+
+/** The placeholders go first, since they hold the very room that the pods need. */
+async function goOn(context: NodeContext, outcome = ADVANCE): Promise<Outcome> {
+  const { pass, services, run, now } = context;
+  const { room } = pass.status;
+  if (isParked(context) || !room?.asking) return unpark(context) ?? outcome;
+  if (!(await removePlaceholders(services, pass.name))) {
+    room.asking = undefined;
+    return outcome;
+  }
+  roomOf(run).finds = (roomOf(run).finds ?? 0) + 1;
+  if (!roomOf(run).without) run.stageSince = pass.timestamp();
+  const message = 'The placeholders are giving up their room.';
+  return { kind: 'wait', reason: 'AwaitingRoom', message, until: now + SECOND };
+}
+
+/** Finds room, and keeps an autoscaler from removing the nodes that give it. */
+async function secureRoom({ pass, run, config }: NodeContext, pods: Pod[]): Promise<Search> {
+  const lost = new Set<string>();
+  for (let search = await searchRoom(pass, pods); ;) {
+    if (!search.why) search = await searchRoom(pass, pods, lost);
+    if (search.why) return search;
+    const known = lost.size;
+    const isOurs = (host: Node): boolean =>
+      isOptedIn(host, config) || host.createdAt >= toMillis(run.startedAt);
+    for (const host of roomOf(run).supply === 'Autoscaler' ? search.hosts.filter(isOurs) : []) {
+      const room = (pass.status.room ??= { since: pass.timestamp(), hosts: [] });
+      room.hosts = distinct([...room.hosts, host.name]);
+      await pass.save();
+      if (!(await shieldWhileServing(pass, host.name, instanceIdOf(host) ?? '')))
+        lost.add(host.name);
+    }
+    roomOf(run).seenAt = pass.timestamp();
+    if (lost.size === known) return search;
+  }
+}
+
+/** Before a round of evictions. False if the room has been taken. */
+export async function hasRoomLeft(context: NodeContext, due: Pod[]): Promise<boolean> {
+  const { services, node, run, now } = context;
+  const { without, seenAt } = roomOf(run);
+  if (without === true || (seenAt && now < deadline(seenAt, FRESH_FOR))) return true;
+  const pinned = await pinnedPods(node, due, services.cluster);
+  const pods = due.filter((pod) => isYetToBeMadeAgain(pod) && !pinned.includes(pod));
+  return pods.length === 0 || !(await secureRoom(context, pods)).why;
+}
+
+/** As a repair ends, and afterwards for as long as a placeholder's deletion is denied. */
+async function giveUpRoom(pass: Pass): Promise<void> {
+  const { status, services, name } = pass;
+  if (!status.room) return;
+  for (const host of status.room.hosts) await unmark(services, host, name);
+  status.room.hosts = [];
+  const isDenied =
+    status.room.asking &&
+    (await removePlaceholders(services, name).catch(unlessDenied)) === undefined;
+  if (isDenied) pass.wakeBy(pass.now + DENIED_RETRY);
+  else status.room = undefined;
+}
