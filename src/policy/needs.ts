@@ -46,9 +46,8 @@ export function shortfallsOf(facts: Circumstances): Shortfall[] {
   const { failure } = status;
   const failed = failure && !failure.clearedAt ? [{ ...failure, urgent: true }] : [];
   const others = facts.isPaused ? [] : [...waits(facts), ...givenUp(facts), ...unalerted(facts)];
-  return [
-    ...groupBy<Shortfall, string>([...failed, ...others], (each) => each.problem).values(),
-  ].map(([first]) => first);
+  const byProblem = groupBy<Shortfall, string>([...failed, ...others], ({ problem }) => problem);
+  return [...byProblem.values()].map(([first]) => first);
 }
 
 /** The alerts that ask for a real repair of this node. */

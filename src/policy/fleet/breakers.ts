@@ -82,7 +82,8 @@ function tripped(census: Census, config: Config): Breaker[] {
   const share = config.limits.maxUnhealthy;
   const setting = 'count' in share ? `${share.count}` : `${share.percent}%`;
   return [...census.unhealthy].flatMap(([signal, unhealthy]) => {
-    const judge = (scope: Breaker['scope'], name: string, nodes: Node[], size = 0): Breaker[] => {
+    const judge = (scope: Breaker['scope'], name: string, nodes: Node[]): Breaker[] => {
+      const size = scope === 'pool' ? (census.poolSizes.get(name) ?? 0) : census.size;
       const limit = unhealthyLimit(config, size);
       if (nodes.length <= limit) return [];
       const message =
@@ -92,13 +93,9 @@ function tripped(census: Census, config: Config): Breaker[] {
       return [{ signal, scope, name, message, count, nodes: namesOf(nodes) }];
     };
     const pools = groupBy(unhealthy, (node) => poolName(node, config));
-    return [
-      ...judge('cluster', '', [...unhealthy], census.size),
-      ...[...pools].flatMap(([pool, nodes]) =>
-        judge('pool', pool, nodes, census.poolSizes.get(pool)),
-      ),
-      ...(signal === NOT_READY ? darkZones([...unhealthy], census) : []),
-    ];
+    const inPools = [...pools].flatMap(([pool, nodes]) => judge('pool', pool, nodes));
+    const inZones = signal === NOT_READY ? darkZones([...unhealthy], census) : [];
+    return [...judge('cluster', '', [...unhealthy]), ...inPools, ...inZones];
   });
 }
 
@@ -106,9 +103,7 @@ function darkZones(unhealthy: Node[], census: Census): Breaker[] {
   if (census.zoneSizes.size < 2) return [];
   const dark = unhealthy.filter((node) => node.ready !== 'True' && instanceIdOf(node));
   return [...groupBy(dark, (node) => zoneOf(node) ?? '')]
-    .filter(
-      ([zone, nodes]) => zone && nodes.length > 1 && nodes.length === census.zoneSizes.get(zone),
-    )
+    .filter(([zone, { length }]) => zone && length > 1 && length === census.zoneSizes.get(zone))
     .map(([name, nodes]) => ({
       signal: NOT_READY,
       scope: 'zone',

@@ -31,7 +31,6 @@ export const approved: Guard = ({ plan, name, spec }) => {
   // A ladder of restarts alone has no disruptive step, and its author still wants to be asked.
   const needsIt = cause.ladder.some(cordonsNode) ? cordonsNode(step) : touchesNode(step);
   if (!cause.needsApproval || !needsIt || plan.dryRun) return undefined;
-
   if (approves(spec.requests?.approve, repairId)) return undefined;
   const message =
     `The step ${step} for ${cause.problem} needs approval. Run \`node-remediator approve ` +

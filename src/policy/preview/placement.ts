@@ -1,5 +1,6 @@
 import type { Node, Pod, Volume } from '../../cluster/model.js';
 import { ANY_VERSION, type Workloads } from '../../cluster/port.js';
+import { distinct } from '../../support/collections.js';
 import { isInService } from '../ownership.js';
 import { DevicePlan } from './devices.js';
 import { podName, podNames } from './pods.js';
@@ -80,11 +81,8 @@ export async function placePods(from: string, pods: Pod[], cluster: Workloads): 
 export async function pinnedPods(node: Node, pods: Pod[], workloads: Workloads): Promise<Pod[]> {
   const pinned: Pod[] = [];
   for (const pod of pods) {
-    const terms = [
-      pod.nodeTerms,
-      ...(await volumesOf(pod, workloads)).map((each) => each.nodeTerms),
-    ];
-    if (terms.some((each) => namesNode(each, node))) pinned.push(pod);
+    const parts = [pod, ...(await volumesOf(pod, workloads))];
+    if (parts.some(({ nodeTerms }) => namesNode(nodeTerms, node))) pinned.push(pod);
   }
   return pinned;
 }
@@ -93,11 +91,9 @@ export function newestFirst(a: Node, b: Node): number {
   return b.createdAt - a.createdAt || (a.name < b.name ? -1 : 1);
 }
 
-async function volumesOf(pod: Pod, workloads: Workloads): Promise<Volume[]> {
-  const volumes = await Promise.all(
-    pod.claims.map((claim) => workloads.readVolume(pod.namespace, claim)),
-  );
-  return volumes.filter((volume) => volume !== undefined);
+export async function volumesOf(pod: Pod, workloads: Workloads): Promise<Volume[]> {
+  const reads = pod.claims.map((claim) => workloads.readVolume(pod.namespace, claim));
+  return distinct(await Promise.all(reads));
 }
 
 function accepts(node: Node, { pod, volumes, devices }: Needs): boolean {

@@ -104,10 +104,9 @@ function doNotDisrupt(pod: Pod, now: Millis): Obstacle | undefined {
 /** Karpenter takes Go's durations, which allow `1.5h`, and ignores a value it cannot read. */
 function protectedFor(text: string): number {
   if (text.replace(DURATION_PART, '') !== '') return 0;
-  const length = [...text.matchAll(DURATION_PART)].reduce(
-    (sum, [, amount, unit = '']) => sum + Number(amount) * (UNITS[unit] ?? 0),
-    0,
-  );
+  let length = 0;
+  for (const [, amount, unit = ''] of text.matchAll(DURATION_PART))
+    length += Number(amount) * (UNITS[unit] ?? 0);
   return Math.min(length, LONGEST_PROTECTION);
 }
 

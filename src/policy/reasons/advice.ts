@@ -21,24 +21,24 @@ export interface Scene {
 
 export type Adviser = (scene: Scene) => Move;
 
-export const runCommand =
-  (why: string, command: (scene: Scene) => string): Adviser =>
-  (scene) => ({ why, command: command(scene) });
-export const say =
-  (why: string): Adviser =>
-  () => ({ why });
+export function runCommand(why: string, command: string | ((scene: Scene) => string)): Adviser {
+  return (scene) => ({ why, command: typeof command === 'string' ? command : command(scene) });
+}
+export function say(why: string): Adviser {
+  return () => ({ why });
+}
 export const changeSetting = (name: string, how = 'Raise'): Adviser =>
   say(`${how} config.${name} in the values`);
 
-export const runDoctor = runCommand('Check the chain', () => 'node-remediator doctor');
-export const seeStatus = runCommand('See the other nodes', () => 'node-remediator status');
+export const runDoctor = runCommand('Check the chain', 'node-remediator doctor');
+export const seeStatus = runCommand('See the other nodes', 'node-remediator status');
 export const seeNode = runCommand(
   'Look at the Node',
   ({ node }) => `kubectl describe node ${node}`,
 );
 export const seeBudgets = runCommand(
   'See the budgets',
-  () => 'kubectl get poddisruptionbudgets --all-namespaces',
+  'kubectl get poddisruptionbudgets --all-namespaces',
 );
 export const seePods = runCommand(
   'See the pods that the message names',
@@ -54,7 +54,7 @@ export const seeMembership = runCommand(
 );
 export const seeActivities = runCommand(
   'See what Auto Scaling is doing',
-  () => 'aws autoscaling describe-scaling-activities --max-items 10',
+  'aws autoscaling describe-scaling-activities --max-items 10',
 );
 export const seeCommands = runCommand(
   "Check the node's SSM agent and the command's output",

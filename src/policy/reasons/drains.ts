@@ -20,7 +20,7 @@ export const DRAINS = {
     waitsFor: 'the API server to take an eviction',
     advice: [
       seePods,
-      runCommand('See the webhooks', () => 'kubectl get validatingwebhookconfigurations'),
+      runCommand('See the webhooks', 'kubectl get validatingwebhookconfigurations'),
     ],
     stalls: true,
     sparesPool: true,
@@ -44,7 +44,7 @@ export const DRAINS = {
     advice: [
       runCommand(
         'See where it runs, and scale it up',
-        () => 'kubectl --namespace kube-system get pods --selector k8s-app=kube-dns -o wide',
+        'kubectl --namespace kube-system get pods --selector k8s-app=kube-dns -o wide',
       ),
     ],
     notifies: true,
@@ -57,8 +57,7 @@ export const DRAINS = {
     advice: [
       runCommand(
         'Remove it from the pod or Node that the message names',
-        () =>
-          'kubectl annotate --namespace NAMESPACE pod POD karpenter.sh/do-not-disrupt- cluster-autoscaler.kubernetes.io/safe-to-evict-',
+        'kubectl annotate --namespace NAMESPACE pod POD karpenter.sh/do-not-disrupt- cluster-autoscaler.kubernetes.io/safe-to-evict-',
       ),
     ],
     notifies: true,

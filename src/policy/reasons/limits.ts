@@ -21,7 +21,7 @@ export const LIMITS = {
   Paused: {
     meaning: 'Someone has paused all repairs.',
     waitsFor: 'the end of the pause',
-    advice: [runCommand('End it', () => 'node-remediator resume')],
+    advice: [runCommand('End it', 'node-remediator resume')],
     intended: true,
   },
   BreakerOpen: {
@@ -158,8 +158,7 @@ export const LIMITS = {
     advice: [
       runCommand(
         'Resume them in the group that the message names',
-        () =>
-          'aws autoscaling resume-processes --scaling-processes Launch Terminate --auto-scaling-group-name GROUP',
+        'aws autoscaling resume-processes --scaling-processes Launch Terminate --auto-scaling-group-name GROUP',
       ),
     ],
     notifies: true,

@@ -36,7 +36,7 @@ export const MACHINES = {
   ZoneShifted: {
     meaning: "A zonal shift has taken the node's zone out of service.",
     waitsFor: 'the zonal shift to end',
-    advice: [runCommand('See the shifts', () => 'aws arc-zonal-shift list-zonal-shifts')],
+    advice: [runCommand('See the shifts', 'aws arc-zonal-shift list-zonal-shifts')],
     summarised: true,
     intended: true,
   },
@@ -59,7 +59,7 @@ export const MACHINES = {
   },
 } satisfies Record<string, Entry>;
 
-const seePools = runCommand('See the limits and budgets', () => 'kubectl describe nodepools');
+const seePools = runCommand('See the limits and budgets', 'kubectl describe nodepools');
 
 /** These concern the nodes of Karpenter and Auto Mode alone. */
 export const KARPENTER = {

@@ -27,11 +27,8 @@ export async function recordUnplannedBoots(pass: Pass, node: Node): Promise<void
     const ending = isOptedIn
       ? endOfLastBoot(await readConsole(services.cloud, pass.spec.instanceID))
       : {};
-    const boots = fresh.map((boot) => ({
-      id: boot.id,
-      at: toTimestamp(boot.at),
-      ...(boot === seen.at(-1) ? ending : {}),
-    }));
+    const boots = fresh.map(({ id, at }) => ({ id, at: toTimestamp(at) }));
+    if (fresh.at(-1) === seen.at(-1)) Object.assign(boots.at(-1) ?? {}, ending);
     status.unplannedBoots = [...(status.unplannedBoots ?? []), ...boots].slice(-MAX_BOOTS);
     status.unplannedBootCount = (status.unplannedBootCount ?? 0) + fresh.length;
   }

@@ -2,6 +2,7 @@ import type { LiveNode, Node, Pod } from '../../cluster/model.js';
 import { ANY_VERSION, NO_NODE } from '../../cluster/port.js';
 import { isOnlyOn, pinnedPaths } from '../../policy/local-data.js';
 import { shieldOn } from '../../policy/marks.js';
+import { volumesOf } from '../../policy/preview/placement.js';
 import { namesNode } from '../../policy/preview/scheduling.js';
 import type { LocalData } from '../../reports/local-data.js';
 import { toMillis } from '../../support/clock.js';
@@ -16,15 +17,10 @@ export async function dataOf({ services }: Pass, node: Node, pods: Pod[]): Promi
   const { cluster } = services;
   const keepers = pods.filter((pod) => pod.claims.length > 0 || pod.hostPaths?.length);
   const nodes = keepers.length > 0 ? [...cluster.nodes()] : [];
-  const used = await Promise.all(
-    keepers.flatMap((pod) => pod.claims.map((claim) => cluster.readVolume(pod.namespace, claim))),
-  );
-  return {
-    volumes: used.flatMap((volume) =>
-      volume && (volume.onMachine === true || isOnlyOn(volume, node, nodes)) ? volume.name : [],
-    ),
-    paths: keepers.flatMap((pod) => pinnedPaths(pod, node, nodes)),
-  };
+  const used = (await Promise.all(keepers.map((pod) => volumesOf(pod, cluster)))).flat();
+  const local = used.filter((volume) => volume.onMachine ?? isOnlyOn(volume, node, nodes));
+  const paths = keepers.flatMap((pod) => pinnedPaths(pod, node, nodes));
+  return { volumes: local.map(({ name }) => name), paths };
 }
 
 /** Called before pods leave: their data stays, and nothing else would show it. */

@@ -1,4 +1,5 @@
 import { Conflict, type ClusterChange } from '../../cluster/port.js';
+import type { Machines } from '../../policy/fleet/machines.js';
 import { markOwners } from '../../policy/marks.js';
 import { isInService } from '../../policy/ownership.js';
 import { askingSince } from '../../reports/alerts.js';
@@ -54,12 +55,8 @@ export class Controller {
       });
     });
     this.surveys = new Alarm(clock, () => this.survey());
-    this.fleet = new Fleet(
-      services,
-      unsaved,
-      () => this.machineWatch.machines,
-      () => this.wakeInterested('fleet'),
-    );
+    const machines = (): Machines => this.machineWatch.machines;
+    this.fleet = new Fleet(services, unsaved, machines, () => this.wakeInterested('fleet'));
     this.pruner = new Pruner(services, this.fleet);
     const isUnderRepair = (name: string): boolean =>
       (unsaved(name)?.repair ?? reports.cached(name)?.status?.repair) !== undefined;

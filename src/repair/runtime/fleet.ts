@@ -51,9 +51,8 @@ export class Fleet {
   }
 
   current(): Survey {
-    const due = this.latest?.breakers.some(
-      ({ closesAt = Infinity }) => this.services.clock.now() >= closesAt,
-    );
+    const now = this.services.clock.now();
+    const due = this.latest?.breakers.some(({ closesAt = Infinity }) => now >= closesAt);
     return this.outdated || due ? this.survey() : this.recent();
   }
 

@@ -23,9 +23,9 @@ export class Leader {
     inventory.recount();
     reports.onChange((name) => this.controller?.reportChanged(name));
     cluster.onChange((change) => {
-      const booted = change.kind === 'node' ? boots.nodeChanged(change.name) : undefined;
-      if (booted) this.controller?.wake(booted);
       if (change.kind === 'node') {
+        const booted = boots.nodeChanged(change.name);
+        if (booted) this.controller?.wake(booted);
         victims.nodeChanged(change.name);
         inventory.nodeChanged(change.name);
       }

@@ -154,7 +154,6 @@ export class Pass implements Facts {
 
   private async write(onNewSpec: 'write' | 'refuse'): Promise<void> {
     this.status.revision = (this.report.status?.revision ?? 0) + 1;
-
     this.status.conditions = conditionsOf(this.status, this.timestamp());
     const entry = { status: structuredClone(this.status), effects: this.effects.splice(0) };
     const stored = await this.writer.write(this.report, entry, onNewSpec);

@@ -11,6 +11,8 @@ export interface Write {
   claim?: Status;
 }
 
+type OnNewSpec = 'write' | 'refuse';
+
 const MAX_ATTEMPTS = 8;
 
 /**
@@ -31,7 +33,7 @@ export class StatusWriter {
   }
 
   /** Takes effect on the limits at once, before its first await. */
-  async write(report: Report, entry: Write, onNewSpec: 'write' | 'refuse'): Promise<Report> {
+  async write(report: Report, entry: Write, onNewSpec: OnNewSpec): Promise<Report> {
     const { name } = report.metadata;
     this.remember(name, entry);
     const stored = await this.store(report, entry.status, onNewSpec);
@@ -54,11 +56,7 @@ export class StatusWriter {
     if (this.unsaved.delete(name)) this.onChange();
   }
 
-  private async store(
-    base: Report,
-    status: Status,
-    onNewSpec: 'write' | 'refuse',
-  ): Promise<Report> {
+  private async store(base: Report, status: Status, onNewSpec: OnNewSpec): Promise<Report> {
     const { reports } = this.services;
     const { name } = base.metadata;
     let report: Report | undefined = base;

@@ -37,7 +37,6 @@ export const sendCommand: Stage = {
   async run(context) {
     const { pass, services, config, node } = context;
     const action = context.run.step;
-
     const unable = whyCannotRun(action, node);
     if (unable) return { kind: 'skip', ...unable };
     const id = instanceId(pass);

@@ -94,9 +94,8 @@ export class AlertList {
 
   private read(alerts: ListedAlert[], now: Millis): Listed[] {
     const before = this.firstListed;
-    this.firstListed = new Map(
-      alerts.map(({ fingerprint }) => [fingerprint, before.get(fingerprint) ?? now]),
-    );
+    const listedAt = ({ fingerprint }: ListedAlert): Millis => before.get(fingerprint) ?? now;
+    this.firstListed = new Map(alerts.map((alert) => [alert.fingerprint, listedAt(alert)]));
     return alerts.flatMap((alert) => {
       const reading = readDelivery(alert, now);
       if (reading.kind !== 'delivery' || !asksForRepair(reading.delivery.demand)) return [];
@@ -104,9 +103,8 @@ export class AlertList {
       // An older alert is about the machine that had this name before.
       const node = this.services.cluster.node(delivery.nodeName);
       if (!node || toMillis(delivery.startsAt) < node.createdAt) return [];
-      const { receivers, suppressor, fingerprint } = alert;
-      const isDue = now - (before.get(fingerprint) ?? now) >= DELIVERY_TIME;
-      return { ...delivery, receivers, suppressor, isDue };
+      const { receivers, suppressor } = alert;
+      return { ...delivery, receivers, suppressor, isDue: now - listedAt(alert) >= DELIVERY_TIME };
     });
   }
 
@@ -162,10 +160,8 @@ export class SilenceWatch {
     const ids = new Set(known.map(({ id }) => id));
     const lost = this.remembered.filter(({ id }) => !ids.has(id));
     const seenAt = toTimestamp(askedAt);
-    this.remembered = [
-      ...unended(lost, [], askedAt),
-      ...known.map((each) => ({ ...each, seenAt })),
-    ];
+    const listed = known.map((each) => ({ ...each, seenAt }));
+    this.remembered = [...unended(lost, [], askedAt), ...listed];
     return known;
   }
 }

@@ -1,4 +1,5 @@
 import { volumeTimeout } from '../../../policy/marks.js';
+import { volumesOf } from '../../../policy/preview/placement.js';
 import { mustLeave } from '../../../policy/preview/pods.js';
 import { deadline } from '../../../support/clock.js';
 import { SECOND } from '../../../support/duration.js';
@@ -17,10 +18,8 @@ export async function lingeringVolumes({ cluster }: Services, nodeName: string):
   const staying = (await cluster.listPods(nodeName)).filter(
     (pod) => !mustLeave(pod) && !pod.finished,
   );
-  const inUse = await Promise.all(
-    staying.flatMap((pod) => pod.claims.map((claim) => cluster.readVolume(pod.namespace, claim))),
-  );
-  return attached.filter((name) => !inUse.some((volume) => volume?.name === name));
+  const inUse = (await Promise.all(staying.map((pod) => volumesOf(pod, cluster)))).flat();
+  return attached.filter((name) => !inUse.some((volume) => volume.name === name));
 }
 
 export const awaitVolumes: Stage = {

@@ -45,10 +45,9 @@ export async function terminationObjection(
 
 async function localData(pass: Pass, node: Node): Promise<ReasonMessage | undefined> {
   const { volumes, paths } = await findLocalData(pass, node);
-  const lost = [
-    ...(volumes.length > 0 ? [`the local volume ${listSome(volumes)}`] : []),
-    ...(paths.length > 0 ? [`the host path ${listSome(paths)}`] : []),
-  ];
+  const named = (kind: string, names: string[]): string[] =>
+    names.length > 0 ? [`the ${kind} ${listSome(names)}`] : [];
+  const lost = [...named('local volume', volumes), ...named('host path', paths)];
   if (lost.length === 0) return undefined;
   const message = `Terminating ${instanceId(pass)} would destroy ${lost.join(', and ')}.`;
   return { reason: 'LocalVolumeAtRisk', message };

@@ -40,7 +40,6 @@ export async function terminate(context: NodeContext, instance?: Instance): Prom
   if (objection) return suspend(objection);
 
   const isSilent = cannotDrain(context);
-
   if (isSilent || drainOf(run).result !== 'Finished' || (await hasPodsLeft(context)))
     await guardNode(pass);
   const id = instanceId(pass);

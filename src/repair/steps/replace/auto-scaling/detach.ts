@@ -103,7 +103,6 @@ export const confirmDetach: Stage = {
     const isKnown = detached.confirmed ?? run.calls.DetachInstances?.accepted;
     if (isKnown ?? hasLeft(await services.cloud.describeMembership(instanceId(pass)))) {
       detached.confirmed = true;
-
       return ADVANCE;
     }
     if (now >= deadline(run.stageSince, CONSISTENT_AFTER))

@@ -84,7 +84,6 @@ export const sendRemoval: Stage = {
 async function deleteClaim(context: NodeContext, { name, uid }: NodeClaim): Promise<Outcome> {
   const { pass, services, repair, run } = context;
   const left = drainOf(run).result === 'Finished' ? [] : await boundPods(pass);
-
   return {
     kind: 'send',
     name: 'DeleteNodeClaim',
