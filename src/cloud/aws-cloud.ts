@@ -7,12 +7,13 @@ import type {
   Instance,
   Membership,
   NodeGroup,
+  Reservation,
 } from './port.js';
 import type { AutoScaling } from './sdk/auto-scaling.js';
 import type { Ec2, Picker } from './sdk/ec2.js';
 import type { Eks } from './sdk/eks.js';
 import type { Ssm } from './sdk/ssm.js';
-import { Service, type ServiceOptions, unless } from './service.js';
+import { Service, unless, type ServiceOptions } from './service.js';
 
 export interface AwsCloudOptions extends ServiceOptions {
   /** The SSM document that runs the restarts. */
@@ -165,6 +166,16 @@ export class AwsCloud implements Cloud {
   terminate(id: string, options?: { hung: boolean }): Promise<void> {
     const haste = options?.hung ? { Force: true, SkipOsShutdown: true } : {};
     return this.ec2.call('TerminateInstances', (ec2, send) => ec2.terminate(id, send, haste));
+  }
+
+  terminateInGroup(id: string): Promise<void> {
+    return this.autoScaling.call('TerminateInstanceInAutoScalingGroup', (groups, send) =>
+      groups.terminate(id, send),
+    );
+  }
+
+  describeReservation(id: string): Promise<Reservation | undefined> {
+    return this.ec2.call('DescribeCapacityReservations', (ec2, send) => ec2.reservation(id, send));
   }
 
   sendCommand(request: CommandRequest): Promise<string> {

@@ -34,6 +34,14 @@ export interface Instance {
   impaired: boolean;
   /** An AWS service owns it (`Operator.Managed`). */
   managed: boolean;
+  /** The capacity reservation or block that it runs in. */
+  reservationId?: string;
+}
+
+export interface Reservation {
+  isFull: boolean;
+  /** A launch that names it fails when it is full. An open one leaves the launch to EC2's own capacity. */
+  isTargeted: boolean;
 }
 
 export interface Membership {
@@ -81,6 +89,7 @@ export interface Cloud {
   listImages(instanceIds: string[]): Promise<Map<string, string>>;
   /** Termination protection and stop protection both make EC2 refuse a termination. */
   isProtected(instanceId: string): Promise<boolean>;
+  describeReservation(id: string): Promise<Reservation | undefined>;
   describeMembership(instanceId: string): Promise<Membership | undefined>;
   /** By instance ID, without those that are in no group. */
   listMemberships(instanceIds: string[]): Promise<Map<string, Membership>>;
@@ -103,6 +112,9 @@ export interface Cloud {
   detach(instanceId: string, group: string): Promise<void>;
   /** With `hung`, EC2 does not wait for the operating system to shut down. */
   terminate(instanceId: string, options?: { hung: boolean }): Promise<void>;
+
+  /** The group runs its termination hooks, keeps its capacity, and launches a successor. */
+  terminateInGroup(instanceId: string): Promise<void>;
 
   /** Returns the command's ID. */
   sendCommand(request: CommandRequest): Promise<string>;

@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { toTimestamp } from '../support/clock.js';
 import type { Log } from '../support/log.js';
+import { check } from './api/check.js';
 import {
-  type ApiClient,
   ATTACHMENTS,
   BUDGETS,
   CLAIMS,
@@ -14,8 +14,8 @@ import {
   NODES,
   PODS,
   VOLUMES,
+  type ApiClient,
 } from './api/index.js';
-import { check } from './api/check.js';
 import { Cache } from './cache/cache.js';
 import { Listeners } from './cache/listeners.js';
 import { Reflector, type Timing } from './cache/reflector.js';
@@ -37,8 +37,10 @@ import type {
 } from './model.js';
 import type { Cluster, ClusterChange, Eviction } from './port.js';
 import { COMPONENT, NODE_EVENT_NAMESPACE } from './wire/event.js';
-import * as wire from './wire/index.js';
+import type { Identity } from './workload.js';
+import { allowsSurge, setSurged } from './surge.js';
 import { watchWorkloads } from './workload-watch.js';
+import * as wire from './wire/index.js';
 
 export interface ClusterOptions {
   api: ApiClient;
@@ -52,12 +54,6 @@ export interface ClusterOptions {
 
 /** Nearly all of an idle replica's work is the Nodes' heartbeats. */
 const IDLE_REST = 500;
-
-/** As its Helm chart and its example manifests label them. */
-const AUTOSCALER_PODS = [
-  'app.kubernetes.io/name in (aws-cluster-autoscaler,cluster-autoscaler)',
-  'app=cluster-autoscaler',
-];
 
 const NODE_EVENTS = { ...EVENTS, namespace: NODE_EVENT_NAMESPACE };
 
@@ -242,12 +238,31 @@ export class KubernetesCluster implements Cluster {
   }
 
   async hasAutoscaler(): Promise<boolean> {
-    const lists = await Promise.all(
-      AUTOSCALER_PODS.map((labelSelector) =>
-        this.api.listAll(PODS, wire.podSchema, { labelSelector, cached: true }),
-      ),
+    return (await this.listNamed('aws-cluster-autoscaler,cluster-autoscaler')).some(
+      (pod) => pod.ready,
     );
-    return lists.flat().some((pod) => pod.ready);
+  }
+
+  listMonitoringPods(): Promise<Pod[]> {
+    return this.listNamed('prometheus,alertmanager,kube-state-metrics');
+  }
+
+  /** Helm charts use the first label, and plain manifests the second. */
+  private async listNamed(names: string): Promise<Pod[]> {
+    const list = (key: string): Promise<Pod[]> =>
+      this.api.listAll(PODS, wire.podSchema, {
+        labelSelector: `${key} in (${names})`,
+        cached: true,
+      });
+    return (await Promise.all(['app.kubernetes.io/name', 'app'].map(list))).flat();
+  }
+
+  allowsSurge(deployment: Identity): Promise<boolean> {
+    return allowsSurge(this.api, deployment);
+  }
+
+  setSurged(pod: Pod, surged: boolean): Promise<void> {
+    return setSurged(this.api, pod, surged);
   }
 
   watchWorkloads(nodeName: string, listener: () => void): () => void {

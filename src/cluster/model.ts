@@ -100,6 +100,10 @@ export interface Pod {
   skipsScheduler?: boolean;
   /** Its annotation or priority class says that it serves the node that it runs on. */
   servesNode?: boolean;
+  /** Its priority class is one of the system's two. */
+  critical?: boolean;
+  /** We have taken it from its ReplicaSet. `controller` and `labels` are as they were before. */
+  surged?: boolean;
   /** The value of `cluster-autoscaler.kubernetes.io/safe-to-evict`. */
   safeToEvict?: string;
   /** The value of `karpenter.sh/do-not-disrupt`. */
@@ -118,6 +122,10 @@ export interface Pod {
   nodeTerms?: NodeTerms;
 }
 
+export const TEMPLATE_HASH = 'pod-template-hash';
+/** The annotation on a surged pod. It names the ReplicaSet, whose name ends in the hash. */
+export const SURGE_MARK = 'node-remediator.dev/surged-from';
+
 export interface Budget {
   namespace: string;
   name: string;
@@ -133,6 +141,8 @@ export interface Volume {
   name: string;
   /** It is a `local` or `hostPath` volume. */
   onMachine?: boolean;
+  /** Several nodes can use it at once. */
+  sharable?: boolean;
   /** Where it can be attached. Absent if anywhere. */
   nodeTerms?: NodeTerms;
 }

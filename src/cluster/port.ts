@@ -13,6 +13,7 @@ import type {
   Pod,
   Volume,
 } from './model.js';
+import type { Identity } from './workload.js';
 
 /** The object has changed since it was read, or already exists. Nothing was written. */
 export class Conflict extends Error {}
@@ -82,6 +83,12 @@ export interface Cluster extends Workloads {
   evict(pod: Pod, options?: { immediately?: boolean; dryRun?: boolean }): Promise<Eviction>;
   /** Whether a pod of Cluster Autoscaler is Ready. The answer may lag. */
   hasAutoscaler(): Promise<boolean>;
+  /** Those of Prometheus, Alertmanager and kube-state-metrics. The answer may lag. */
+  listMonitoringPods(): Promise<Pod[]>;
+  /** Whether the Deployment rolls, may have a pod more than it asks for, and is not rolling out. */
+  allowsSurge(deployment: Identity): Promise<boolean>;
+  /** Takes that UID from its ReplicaSet, which then starts a twin, or gives it back. */
+  setSurged(pod: Pod, surged: boolean): Promise<void>;
   /** The answer may lag. */
   listLabelledPods(namespace: string, label: { key: string; value: string }): Promise<Pod[]>;
   /** The PersistentVolumes that have, or have had, a claim. The answer may lag. */

@@ -10,6 +10,7 @@ import {
   oneOf,
   optionalSelector,
   optionalUrl,
+  overridesOf,
   share,
   text,
 } from './values.js';
@@ -111,6 +112,11 @@ const drain = z.strictObject({
     .prefault('wait')
     .describe('Pods that no controller would recreate: `wait` for them to go, or `evict`.'),
   emptyDirPods: podPolicy.prefault('evict').describe('Pods with an emptyDir: `wait` or `evict`.'),
+  surge: flag
+    .prefault(false)
+    .describe(
+      "Start a twin first for a Deployment's pod whose eviction would leave none serving, or whose budget never opens. The chart then lets the receiver change pods' labels.",
+    ),
   unplaceablePods: oneOf('auto', 'wait', 'evict')
     .prefault('auto')
     .describe(
@@ -130,6 +136,11 @@ const replace = z.strictObject({
     .describe(
       'How long a successor has to be Ready, and then how long the old instance has to terminate.',
     ),
+  order: oneOf('auto', 'successor-first', 'terminate-first')
+    .prefault('auto')
+    .describe(
+      'In an Auto Scaling group. `auto` terminates first only for a termination hook, or once approved where no spare can launch.',
+    ),
   oldInstance: oneOf('terminate', 'keep')
     .prefault('terminate')
     .describe('`terminate`, or `keep` it drained, detached and tagged for inspection.'),
@@ -147,6 +158,13 @@ const verify = z.strictObject({
     .describe(
       "How long the node must then stay Ready and clear. An alert's `settle` can lengthen it.",
     ),
+});
+
+const pool = z.strictObject({
+  drain: overridesOf(drain),
+  reboot: overridesOf(reboot),
+  replace: overridesOf(replace),
+  verify: overridesOf(verify),
 });
 
 const ssm = z.strictObject({
@@ -251,6 +269,18 @@ export const configSchema = z.strictObject({
   reboot: reboot.prefault({}),
   replace: replace.prefault({}),
   verify: verify.prefault({}),
+  pools: z
+    .record(z.string(), pool)
+    .prefault({})
+    .describe(
+      'Settings of drain, reboot, replace and verify for one pool, as in `{ gpu: { reboot: { timeout: 30m } } }`.',
+    ),
+  notReadyLabels: z
+    .record(z.string(), text)
+    .prefault({})
+    .describe(
+      'The labels of the rule NodeNotReady, for a node that takes monitoring with it. The chart sets them. Empty: no such repair.',
+    ),
   ssm: ssm.prefault({}),
   alerts: alerts.prefault({}),
   alertmanager: alertmanager

@@ -97,3 +97,17 @@ export function oneOf<const T extends string>(
 ): z.ZodType<T, string | number | boolean> {
   return scalar(words.join(' or '), (value) => words.find((word) => word === value.toLowerCase()));
 }
+
+/** The same settings without their defaults. Only those that are given come out. */
+export function overridesOf<T extends z.ZodObject>(
+  section: T,
+): z.ZodType<Partial<z.output<T>> | undefined> {
+  const fields = Object.entries<z.ZodType>(section.shape).map(
+    ([name, field]) =>
+      [name, z.optional(field instanceof z.ZodPrefault ? field.unwrap() : field)] as const,
+  );
+  return z
+    .strictObject(Object.fromEntries(fields))
+    .pipe(z.custom<Partial<z.output<T>>>())
+    .optional();
+}

@@ -80,8 +80,11 @@ export class HeartbeatWatch {
 
   /** `knownSince` is for a replica that started in the outage, and so has heard none. */
   isMissing(knownSince: () => Millis | undefined): boolean {
-    if (this.heard) return this.services.clock.now() - this.lastBeat >= LAPSE;
-    return (knownSince() ?? Infinity) < this.startedAt;
+    return this.heard ? this.isSilent() : (knownSince() ?? Infinity) < this.startedAt;
+  }
+
+  isSilent(): boolean {
+    return this.services.clock.now() - this.lastBeat >= LAPSE;
   }
 
   /** Where no replica has ever heard a heartbeat, its absence says nothing. */
@@ -127,7 +130,7 @@ export class HeartbeatWatch {
       [
         `The alert ${HEARTBEAT_ALERT} has been missing since ${showTime(this.lastBeat)}.`,
         this.heard
-          ? 'No node is cordoned, rebooted or replaced until kube-state-metrics, Prometheus and Alertmanager work again.'
+          ? 'Only a dead node that holds them is repaired until kube-state-metrics, Prometheus and Alertmanager work again.'
           : 'A sick node may raise no alert. Check kube-state-metrics, Prometheus, Alertmanager and alerts.match.',
         ...(this.lastError ? [`Alertmanager does not answer: ${this.lastError}`] : []),
         '',

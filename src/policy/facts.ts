@@ -1,3 +1,4 @@
+import { configFor } from '../config/pools.js';
 import type { Config } from '../config/schema.js';
 import { notesOn, openUntil } from '../reports/alerts.js';
 import { FORMAT } from '../reports/migration/status.js';
@@ -22,7 +23,8 @@ export function firstStatus(now: Millis): Status {
 }
 
 export function factsOf({ metadata, spec, status }: Report, config: Config, now: Millis): Facts {
-  return { name: metadata.name, spec, status: status ?? firstStatus(now), config, now };
+  const own = configFor(config, status?.nodePool, spec.pool);
+  return { name: metadata.name, spec, status: status ?? firstStatus(now), config: own, now };
 }
 
 export function alertOf({ spec }: Pick<Facts, 'spec'>, key: string): Alert | undefined {

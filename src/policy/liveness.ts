@@ -96,3 +96,8 @@ export function isBareMetal({ labels }: Node): boolean {
 export function bootTimeout(run: Pick<StepRun, 'bareMetal'>, configured: number): number {
   return configured + (run.bareMetal ? FIRMWARE_TIME : 0);
 }
+
+export function notReadySince({ ready, conditions, createdAt }: LiveNode): Millis | undefined {
+  if (ready === 'True') return undefined;
+  return Math.max(createdAt, conditions.find(({ type }) => type === 'Ready')?.since ?? createdAt);
+}

@@ -72,13 +72,14 @@ function isMuted({ status }: Facts, problem: string): boolean {
 function waits(facts: Circumstances): Shortfall[] {
   const { status, node } = facts;
   const { repair, request, held = [] } = status;
-  const { intended, cured, asksApproval } = traitsOf(status.reason);
+  const { intended, tolerated, cured, asksApproval } = traitsOf(status.reason);
+  const isWanted = intended ?? cured ?? (tolerated && !repair?.cause.quarantine);
   const own = repair && !isHolding(status) ? [repair.cause] : [];
   const rivals = demands(facts, waitingAlerts(facts)).filter(
     ({ key }) => key !== repair?.cause.key,
   );
   const asked = request && node ? [demandOfRequest(request)] : [];
-  const shown = (intended ?? cured) ? [] : [...own, ...rivals, ...asked];
+  const shown = isWanted ? [] : [...own, ...rivals, ...asked];
   const undelivered = held.filter(
     (each) => status.phase === 'Waiting' && node && !isDisproved(each, node),
   );

@@ -129,3 +129,7 @@ export function isBeingCancelled(report: Pick<Report, 'spec' | 'status'>): boole
   const problem = report.status?.repair?.cause.problem ?? '';
   return isPending(report, 'cancel') || problemOf(report.status, problem).state === 'Vetoed';
 }
+
+export function isPlacedFor(status: Status, problem: string): boolean {
+  return problemOf(status, problem).cordon === 'Placed';
+}

@@ -1,4 +1,5 @@
 import type { Condition, Phase, Status, StepRun } from '../reports/schema.js';
+import type { Vacated } from '../reports/vacancy.js';
 import { traitsOf } from './reasons/index.js';
 
 /** Where a report stands. docs/core.md has the diagram. */
@@ -63,4 +64,9 @@ export function conditionsOf(status: Status, now: string): Condition[] {
     const lastTransitionTime = same?.lastTransitionTime ?? now;
     return { type, status: value, lastTransitionTime, reason: holds ? reason : undefined };
   });
+}
+
+/** Its place in its Auto Scaling group, in either order of a replacement. */
+export function vacatedBy(status: Status | undefined): Vacated | undefined {
+  return status?.detached ?? status?.vacancy;
 }

@@ -3,12 +3,14 @@ import { waitingPlans } from '../policy/ladder.js';
 import { archiveAt, expiresAt } from '../policy/retention.js';
 import { runningStep, stateOf } from '../policy/state.js';
 import { describeError } from '../support/errors.js';
+import { quarantine } from './lifecycle/cordons.js';
 import { reviewFailure } from './lifecycle/failure.js';
 import { finalize } from './lifecycle/finalize.js';
 import { serveRequests } from './lifecycle/requests.js';
 import { runStep } from './lifecycle/run.js';
 import { beginNextStep, startRepair } from './lifecycle/waiting.js';
 import { tendFence } from './marks/fence.js';
+import { endSurge } from './marks/surged-pods.js';
 import { releaseMarks } from './marks/sync.js';
 import { dropUnlistedAlerts, forgetDroppedAlerts } from './observe/alerts.js';
 import { recordUnplannedBoots } from './observe/boots.js';
@@ -34,6 +36,8 @@ export async function reconcile(pass: Pass): Promise<void> {
   for (let moves = 1; await move(pass); moves++) {
     if (moves === MAX_MOVES) throw new Error('the repair is going in circles');
   }
+  if (!pass.status.repair && !pass.status.failure) pass.status.baseline = undefined;
+  await quarantine(pass);
   await releaseMarks(pass);
   if (pass.hasReached(expiresAt(pass))) {
     requireLeadership(pass.services);
@@ -50,6 +54,7 @@ export async function reconcile(pass: Pass): Promise<void> {
 async function move(pass: Pass): Promise<boolean> {
   const { status } = pass;
   const { repair, failure } = status;
+  await endSurge(pass);
   const run = runningStep(status);
   switch (stateOf(status)) {
     case 'Idle':

@@ -62,5 +62,6 @@ export function settleOf(demands: Demand[], least: number): number {
 export function demandOf(alert: Alert): Demand {
   const { key, alertname, problem, ladder, summary, dryRun, needsApproval, nodeSelector } = alert;
   const rule = { key, alertname, problem, ladder, summary, dryRun, needsApproval, nodeSelector };
-  return { ...rule, settle: alert.settle, condition: alert.condition, labels: alert.labels };
+  const { settle, condition, quarantine, unalerted, labels } = alert;
+  return { ...rule, settle, condition, quarantine, unalerted, labels };
 }

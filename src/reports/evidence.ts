@@ -26,3 +26,13 @@ export const unplannedBoot = z.object({
     .describe("The kernel's last lines before it, if the node is opted in."),
   panic: z.array(z.string()).optional().describe("The lines there that name a panic's cause."),
 });
+
+export const baseline = z.object({
+  daemons: z.array(z.string()).describe('The critical DaemonSets whose pods were Ready.'),
+  devices: z
+    .record(z.string(), z.number())
+    .describe('How many it offered, by resource or DRA driver.'),
+  hasDrivers: z.boolean().optional().describe('True if DRA drivers are among those.'),
+});
+
+export type Baseline = z.infer<typeof baseline>;

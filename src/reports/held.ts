@@ -3,7 +3,7 @@ import { demand, timestamp } from './spec.js';
 
 /** It is in the status and not among `spec.alerts`, so it can start nothing. */
 export const heldAlert = demand
-  .pick({ key: true, alertname: true, problem: true, ladder: true })
+  .pick({ key: true, alertname: true, problem: true, ladder: true, dryRun: true, quarantine: true })
   .extend({
     startsAt: timestamp.describe('When it began.'),
     by: z

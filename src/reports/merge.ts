@@ -1,3 +1,4 @@
+import { configFor } from '../config/pools.js';
 import type { Config } from '../config/schema.js';
 import type { Millis } from '../support/clock.js';
 import { MINUTE } from '../support/duration.js';
@@ -14,8 +15,12 @@ export function mergeDeliveries(
   { spec, status }: Report,
   deliveries: Delivery[],
   now: Millis,
-  { alertmanager, verify: { settle } }: Pick<Config, 'alertmanager' | 'verify'>,
+  config: Config,
 ): Spec {
+  const {
+    alertmanager,
+    verify: { settle },
+  } = configFor(config, status?.nodePool, spec.pool);
   const expiry = alertmanager.alertExpiry;
   const isOpen = (alert: Alert): boolean => now < openUntil(alert, status, expiry);
   const refreshAfter = Math.min(SHIPPED_REPEAT_INTERVAL, expiry / 3);

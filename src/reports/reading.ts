@@ -100,6 +100,7 @@ function readDemand({ labels, annotations }: RawAlert, steps: Step[]): Demand {
     summary: oneLine(annotations?.description ?? annotations?.summary ?? '', 300),
     settle: steps.some(touchesNode) ? readSettle(annotations?.settle ?? '') : undefined,
     condition: oneLine(annotations?.condition ?? '', MAX_CONDITION_LENGTH) || undefined,
+    quarantine: /^true$/i.test(labels.quarantine ?? '') || undefined,
     labels: steps.some(touchesNode) ? shortestLabels(labels) : undefined,
   };
 }

@@ -33,6 +33,7 @@ export const moved = z.object({
     .object({ key: z.string(), value: z.string() })
     .optional()
     .describe('What the new pods have in common with the old, until all have been seen.'),
+  maySurge: z.boolean().optional().describe('True if drain.surge would have kept it serving.'),
   count: z.int().describe('How many pods.'),
 });
 

@@ -47,3 +47,5 @@ export type * from './problem.js';
 export type * from './spec.js';
 export type * from './status.js';
 export type * from './step-run.js';
+
+export type * from './vacancy.js';

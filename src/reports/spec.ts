@@ -21,6 +21,14 @@ export const demand = z.object({
   summary: z.string().describe("The alert's own words, shortened."),
   dryRun: z.boolean().optional().describe('True if the rule is a dry run.'),
   needsApproval: z.boolean().optional().describe('True if a person must approve.'),
+  quarantine: z
+    .boolean()
+    .optional()
+    .describe('True if the node is to be cordoned while its repair waits.'),
+  unalerted: z
+    .string()
+    .optional()
+    .describe('Set if no alert came, because the node took this part of monitoring with it.'),
   requestedAt: timestamp.optional().describe('Set if a person asked for it, and no rule.'),
   nodeSelector: z.string().optional().describe('The nodes that the rule is for. Absent: all.'),
   settle: z.string().optional().describe('How long its problem must stay away, such as 3m.'),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { detectorMessage, evidence, unplannedBoot } from './evidence.js';
+import { baseline, detectorMessage, evidence, unplannedBoot } from './evidence.js';
 import { machineRecord, victim } from './fault-context.js';
 import { heldAlert } from './held.js';
 import { localData } from './local-data.js';
@@ -8,6 +8,7 @@ import { moved, room } from './room.js';
 import { keptSilence } from './silences.js';
 import { demand, message, override, reason, repairRequest, timestamp } from './spec.js';
 import { stepRun } from './step-run.js';
+import { detached, vacancy } from './vacancy.js';
 import { word } from './words.js';
 
 export const PHASES = ['Observed', 'Waiting', 'Repairing', 'Repaired', 'Failed'] as const;
@@ -54,20 +55,6 @@ const repair = z.object({
 
   returnedAt: timestamp.optional().describe('When its problem was found to be back.'),
   successorID: z.string().optional().describe('The instance that replaced this one.'),
-});
-
-const detached = z.object({
-  group: z.string().describe('The Auto Scaling group that it was in.'),
-  at: timestamp.describe('Written before the latest call.'),
-  cause: demand.optional().describe('What asked for the replacement, which a retry resumes.'),
-  confirmed: z.boolean().optional().describe('True once AWS shows it outside the group.'),
-  members: z.array(z.string()).optional().describe("The group's instances before the call."),
-  successor: z
-    .object({ instanceID: z.string(), nodeName: z.string() })
-    .optional()
-    .describe('The new member, once it is Ready.'),
-  lostSuccessor: z.string().optional().describe('The last one that went before it was needed.'),
-  kept: z.boolean().optional().describe('True if left running by replace.oldInstance: keep.'),
 });
 
 const fence = z.object({
@@ -161,6 +148,16 @@ export const statusSchema = z
     room: room.optional().describe('The room that has been asked for or is kept for its pods.'),
     moved: z.array(moved).optional().describe('The workloads whose pods must run again elsewhere.'),
     detached: detached.optional().describe('Set while the instance runs outside its group.'),
+    vacancy: vacancy
+      .optional()
+      .describe('Set while an instance that its group terminates awaits a successor.'),
+    surging: z
+      .boolean()
+      .optional()
+      .describe('True while a pod on the node may be without its ReplicaSet.'),
+    baseline: baseline
+      .optional()
+      .describe('What the node had before its repair, and must have again.'),
     fence: fence.optional().describe('The release of the pods of a machine that is off.'),
     lastCordonAt: timestamp
       .optional()
@@ -238,7 +235,6 @@ export type Disruption = z.infer<typeof disruption>;
 export type Fence = z.infer<typeof fence>;
 export type Ending = z.infer<typeof ending>;
 export type AlertNotes = z.infer<typeof alertNotes>;
-export type Detached = z.infer<typeof detached>;
 export type Need = z.infer<typeof need>;
 export type Notice = z.infer<typeof notice>;
 export type DetectorMessage = z.infer<typeof detectorMessage>;

@@ -20,6 +20,7 @@ export const calls = z
     RebootInstances: call,
     DetachInstances: call,
     TerminateInstances: call,
+    TerminateInstanceInAutoScalingGroup: call,
     DeleteNodeClaim: call,
   })
   .partial()
@@ -59,11 +60,18 @@ const exclusion = z.object({
     .describe('How the wait for them ended. Unknown: AWS did not say, so the timer served.'),
 });
 
+const order = z.object({
+  terminatesFirst: z.boolean().describe('True if it does not wait for a successor.'),
+  lacksSpare: z.boolean().optional().describe('True if its capacity reservation is full.'),
+  hooks: z.array(z.string()).describe("The group's termination hooks, but for EKS's."),
+});
+
 const progress = z
   .object({
     cordon: z.object({ at: timestamp }).describe('When the node was known to be cordoned.'),
     drain: drain.describe('The drain.'),
     exclusion: exclusion.describe('Set while the node is to be out of its load balancers.'),
+    order: order.describe('How an instance of an Auto Scaling group is replaced.'),
     room: roomProgress.describe('The search for room.'),
     verdict: z.object({ healthySince: timestamp }).describe('verify.settle counts from here.'),
   })
@@ -104,3 +112,5 @@ export function sentAtOf({ calls }: Pick<StepRun, 'calls'>): string | undefined 
 }
 
 export type StepOutcome = NonNullable<StepRun['outcome']>;
+
+export type Order = z.infer<typeof order>;

@@ -26,6 +26,7 @@ export interface Ports extends Omit<
   Services,
   | 'observer'
   | 'hasDelivered'
+  | 'store'
   | 'monitoring'
   | 'alertList'
   | 'clusters'
@@ -84,6 +85,7 @@ export function startReceiver(ports: Ports): Receiver {
       ...ports,
       observer,
       hasDelivered: (name, id) => courier.hasDelivered(name, id),
+      store: entrance.store,
       monitoring: heartbeat,
       alertList,
       clusters,

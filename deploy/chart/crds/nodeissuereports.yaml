@@ -98,6 +98,14 @@ spec:
                       needsApproval:
                         description: True if a person must approve.
                         type: boolean
+                      quarantine:
+                        description: True if the node is to be cordoned while its repair waits.
+                        type: boolean
+                      unalerted:
+                        description:
+                          Set if no alert came, because the node took this part of monitoring
+                          with it.
+                        type: string
                       requestedAt:
                         description: Set if a person asked for it, and no rule.
                         type: string
@@ -391,6 +399,14 @@ spec:
                         needsApproval:
                           description: True if a person must approve.
                           type: boolean
+                        quarantine:
+                          description: True if the node is to be cordoned while its repair waits.
+                          type: boolean
+                        unalerted:
+                          description:
+                            Set if no alert came, because the node took this part of monitoring
+                            with it.
+                          type: string
                         requestedAt:
                           description: Set if a person asked for it, and no rule.
                           type: string
@@ -552,12 +568,15 @@ spec:
                                     items:
                                       type: string
                                       format: date-time
-                                  stuckSince:
-                                    description: Since when a budget that never opens has held it.
+                                  blockedSince:
+                                    description: Since when only blocked pods have been left.
                                     type: string
                                     format: date-time
-                                  pausedAt:
-                                    description: Since when its time has not been running.
+                                  told:
+                                    description: True once people have been told of that.
+                                    type: boolean
+                                  lookedAt:
+                                    description: When a leader last worked on it, to the minute.
                                     type: string
                                     format: date-time
                                 description: The drain.
@@ -591,64 +610,51 @@ spec:
                                   - at
                                 description: Set while the node is to be out of its load balancers.
                                 x-kubernetes-preserve-unknown-fields: true
-                              placement:
+                              order:
                                 type: object
                                 properties:
+                                  terminatesFirst:
+                                    type: boolean
+                                    description: True if it does not wait for a successor.
+                                  lacksSpare:
+                                    description: True if its capacity reservation is full.
+                                    type: boolean
+                                  hooks:
+                                    type: array
+                                    items:
+                                      type: string
+                                    description: The group's termination hooks, but for EKS's.
+                                required:
+                                  - terminatesFirst
+                                  - hooks
+                                description: How an instance of an Auto Scaling group is replaced.
+                                x-kubernetes-preserve-unknown-fields: true
+                              room:
+                                type: object
+                                properties:
+                                  supply:
+                                    description: 'What adds nodes. Static: a NodePool that keeps its size.'
+                                    type: string
+                                    enum:
+                                      - Autoscaler
+                                      - Static
+                                      - None
+                                  finds:
+                                    description: How often room has come for its placeholders.
+                                    type: integer
+                                  seenAt:
+                                    description: When every pod was last seen to fit.
+                                    type: string
+                                    format: date-time
+                                  without:
+                                    description: True if the step goes on without room.
+                                    type: boolean
                                   deletesFirst:
                                     description:
                                       True if a person has let Karpenter drain the node of a full static
                                       pool.
                                     type: boolean
-                                  moving:
-                                    description:
-                                      The workloads whose pods must be placed before a NodeClaim's
-                                      replacement has worked.
-                                    type: array
-                                    items:
-                                      type: string
-                                  recreating:
-                                    description: The pods among those that have not been seen to be made again.
-                                    type: array
-                                    items:
-                                      type: object
-                                      properties:
-                                        workload:
-                                          type: string
-                                          description: Such as `Deployment shop/cart`.
-                                        namespace:
-                                          type: string
-                                          description: Its namespace.
-                                        label:
-                                          type: object
-                                          properties:
-                                            key:
-                                              type: string
-                                            value:
-                                              type: string
-                                          required:
-                                            - key
-                                            - value
-                                          description: What the new pods have in common with the old.
-                                          x-kubernetes-preserve-unknown-fields: true
-                                        count:
-                                          type: integer
-                                          description: How many pods.
-                                        since:
-                                          type: string
-                                          format: date-time
-                                          description: A pod that was made since then is new.
-                                      required:
-                                        - workload
-                                        - namespace
-                                        - label
-                                        - count
-                                        - since
-                                      x-kubernetes-preserve-unknown-fields: true
-                                  nonePendingSince:
-                                    description: Since when none of those that were made again has been pending.
-                                    type: string
-                                    format: date-time
-                                description: The pods that a NodePool must find room for.
+                                description: The search for room.
                                 x-kubernetes-preserve-unknown-fields: true
                               verdict:
                                 type: object
@@ -735,6 +741,29 @@ spec:
                                   - sends
                                 x-kubernetes-preserve-unknown-fields: true
                               TerminateInstances:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                              TerminateInstanceInAutoScalingGroup:
                                 type: object
                                 properties:
                                   sentAt:
@@ -924,6 +953,14 @@ spec:
                           needsApproval:
                             description: True if a person must approve.
                             type: boolean
+                          quarantine:
+                            description: True if the node is to be cordoned while its repair waits.
+                            type: boolean
+                          unalerted:
+                            description:
+                              Set if no alert came, because the node took this part of monitoring
+                              with it.
+                            type: string
                           requestedAt:
                             description: Set if a person asked for it, and no rule.
                             type: string
@@ -1085,12 +1122,15 @@ spec:
                                       items:
                                         type: string
                                         format: date-time
-                                    stuckSince:
-                                      description: Since when a budget that never opens has held it.
+                                    blockedSince:
+                                      description: Since when only blocked pods have been left.
                                       type: string
                                       format: date-time
-                                    pausedAt:
-                                      description: Since when its time has not been running.
+                                    told:
+                                      description: True once people have been told of that.
+                                      type: boolean
+                                    lookedAt:
+                                      description: When a leader last worked on it, to the minute.
                                       type: string
                                       format: date-time
                                   description: The drain.
@@ -1124,64 +1164,51 @@ spec:
                                     - at
                                   description: Set while the node is to be out of its load balancers.
                                   x-kubernetes-preserve-unknown-fields: true
-                                placement:
+                                order:
                                   type: object
                                   properties:
+                                    terminatesFirst:
+                                      type: boolean
+                                      description: True if it does not wait for a successor.
+                                    lacksSpare:
+                                      description: True if its capacity reservation is full.
+                                      type: boolean
+                                    hooks:
+                                      type: array
+                                      items:
+                                        type: string
+                                      description: The group's termination hooks, but for EKS's.
+                                  required:
+                                    - terminatesFirst
+                                    - hooks
+                                  description: How an instance of an Auto Scaling group is replaced.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                room:
+                                  type: object
+                                  properties:
+                                    supply:
+                                      description: 'What adds nodes. Static: a NodePool that keeps its size.'
+                                      type: string
+                                      enum:
+                                        - Autoscaler
+                                        - Static
+                                        - None
+                                    finds:
+                                      description: How often room has come for its placeholders.
+                                      type: integer
+                                    seenAt:
+                                      description: When every pod was last seen to fit.
+                                      type: string
+                                      format: date-time
+                                    without:
+                                      description: True if the step goes on without room.
+                                      type: boolean
                                     deletesFirst:
                                       description:
                                         True if a person has let Karpenter drain the node of a full static
                                         pool.
                                       type: boolean
-                                    moving:
-                                      description:
-                                        The workloads whose pods must be placed before a NodeClaim's
-                                        replacement has worked.
-                                      type: array
-                                      items:
-                                        type: string
-                                    recreating:
-                                      description: The pods among those that have not been seen to be made again.
-                                      type: array
-                                      items:
-                                        type: object
-                                        properties:
-                                          workload:
-                                            type: string
-                                            description: Such as `Deployment shop/cart`.
-                                          namespace:
-                                            type: string
-                                            description: Its namespace.
-                                          label:
-                                            type: object
-                                            properties:
-                                              key:
-                                                type: string
-                                              value:
-                                                type: string
-                                            required:
-                                              - key
-                                              - value
-                                            description: What the new pods have in common with the old.
-                                            x-kubernetes-preserve-unknown-fields: true
-                                          count:
-                                            type: integer
-                                            description: How many pods.
-                                          since:
-                                            type: string
-                                            format: date-time
-                                            description: A pod that was made since then is new.
-                                        required:
-                                          - workload
-                                          - namespace
-                                          - label
-                                          - count
-                                          - since
-                                        x-kubernetes-preserve-unknown-fields: true
-                                    nonePendingSince:
-                                      description: Since when none of those that were made again has been pending.
-                                      type: string
-                                      format: date-time
-                                  description: The pods that a NodePool must find room for.
+                                  description: The search for room.
                                   x-kubernetes-preserve-unknown-fields: true
                                 verdict:
                                   type: object
@@ -1268,6 +1295,29 @@ spec:
                                     - sends
                                   x-kubernetes-preserve-unknown-fields: true
                                 TerminateInstances:
+                                  type: object
+                                  properties:
+                                    sentAt:
+                                      type: string
+                                      format: date-time
+                                      description: Written before the latest call.
+                                    sends:
+                                      type: integer
+                                      description: How many such calls may have arrived.
+                                    accepted:
+                                      description: 'True once the answer was yes. Absent: unknown.'
+                                      type: boolean
+                                    subject:
+                                      description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                      type: string
+                                    answer:
+                                      description: An SSM command's ID.
+                                      type: string
+                                  required:
+                                    - sentAt
+                                    - sends
+                                  x-kubernetes-preserve-unknown-fields: true
+                                TerminateInstanceInAutoScalingGroup:
                                   type: object
                                   properties:
                                     sentAt:
@@ -1582,28 +1632,70 @@ spec:
                   description: Its NodePool, on Karpenter and Auto Mode.
                   type: string
                 room:
-                  description: Set while Karpenter is asked to make room for its pods.
+                  description: The room that has been asked for or is kept for its pods.
                   type: object
                   properties:
                     since:
                       type: string
                       format: date-time
-                      description: Written before the placeholder pod is made.
-                    node:
-                      description: The node that took the placeholder, and is shielded.
-                      type: object
-                      properties:
-                        instanceID:
-                          type: string
-                        nodeName:
-                          type: string
-                      required:
-                        - instanceID
-                        - nodeName
-                      x-kubernetes-preserve-unknown-fields: true
+                      description: When room was first asked for or shielded.
+                    asking:
+                      description: True while it may have placeholder pods.
+                      type: boolean
+                    hosts:
+                      type: array
+                      items:
+                        type: string
+                      description: The nodes that give the room, and are shielded.
                   required:
                     - since
+                    - hosts
                   x-kubernetes-preserve-unknown-fields: true
+                moved:
+                  description: The workloads whose pods must run again elsewhere.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      workload:
+                        type: string
+                        description: Such as `Deployment shop/cart`.
+                      namespace:
+                        type: string
+                        description: Its namespace.
+                      since:
+                        type: string
+                        format: date-time
+                        description: A pod that was made since then is new.
+                      released:
+                        description: True if its machine was off, so that its new pods may be older.
+                        type: boolean
+                      label:
+                        description:
+                          What the new pods have in common with the old, until all have been
+                          seen.
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                          value:
+                            type: string
+                        required:
+                          - key
+                          - value
+                        x-kubernetes-preserve-unknown-fields: true
+                      maySurge:
+                        description: True if drain.surge would have kept it serving.
+                        type: boolean
+                      count:
+                        type: integer
+                        description: How many pods.
+                    required:
+                      - workload
+                      - namespace
+                      - since
+                      - count
+                    x-kubernetes-preserve-unknown-fields: true
                 detached:
                   description: Set while the instance runs outside its group.
                   type: object
@@ -1615,6 +1707,26 @@ spec:
                       type: string
                       format: date-time
                       description: Written before the latest call.
+                    members:
+                      description: The group's instances before the call.
+                      type: array
+                      items:
+                        type: string
+                    successor:
+                      description: The new member, once it is Ready.
+                      type: object
+                      properties:
+                        instanceID:
+                          type: string
+                        nodeName:
+                          type: string
+                      required:
+                        - instanceID
+                        - nodeName
+                      x-kubernetes-preserve-unknown-fields: true
+                    lostSuccessor:
+                      description: The last one that went before it was needed.
+                      type: string
                     cause:
                       description: What asked for the replacement, which a retry resumes.
                       type: object
@@ -1642,6 +1754,14 @@ spec:
                         needsApproval:
                           description: True if a person must approve.
                           type: boolean
+                        quarantine:
+                          description: True if the node is to be cordoned while its repair waits.
+                          type: boolean
+                        unalerted:
+                          description:
+                            Set if no alert came, because the node took this part of monitoring
+                            with it.
+                          type: string
                         requestedAt:
                           description: Set if a person asked for it, and no rule.
                           type: string
@@ -1670,6 +1790,24 @@ spec:
                     confirmed:
                       description: True once AWS shows it outside the group.
                       type: boolean
+                    kept:
+                      description: 'True if left running by replace.oldInstance: keep.'
+                      type: boolean
+                  required:
+                    - group
+                    - at
+                  x-kubernetes-preserve-unknown-fields: true
+                vacancy:
+                  description: Set while an instance that its group terminates awaits a successor.
+                  type: object
+                  properties:
+                    group:
+                      type: string
+                      description: The Auto Scaling group that it was in.
+                    at:
+                      type: string
+                      format: date-time
+                      description: Written before the latest call.
                     members:
                       description: The group's instances before the call.
                       type: array
@@ -1690,12 +1828,33 @@ spec:
                     lostSuccessor:
                       description: The last one that went before it was needed.
                       type: string
-                    kept:
-                      description: 'True if left running by replace.oldInstance: keep.'
-                      type: boolean
                   required:
                     - group
                     - at
+                  x-kubernetes-preserve-unknown-fields: true
+                surging:
+                  description: True while a pod on the node may be without its ReplicaSet.
+                  type: boolean
+                baseline:
+                  description: What the node had before its repair, and must have again.
+                  type: object
+                  properties:
+                    daemons:
+                      type: array
+                      items:
+                        type: string
+                      description: The critical DaemonSets whose pods were Ready.
+                    devices:
+                      type: object
+                      additionalProperties:
+                        type: number
+                      description: How many it offered, by resource or DRA driver.
+                    hasDrivers:
+                      description: True if DRA drivers are among those.
+                      type: boolean
+                  required:
+                    - daemons
+                    - devices
                   x-kubernetes-preserve-unknown-fields: true
                 fence:
                   description: The release of the pods of a machine that is off.
@@ -1916,6 +2075,29 @@ spec:
                                   - sentAt
                                   - sends
                                 x-kubernetes-preserve-unknown-fields: true
+                              TerminateInstanceInAutoScalingGroup:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
                               DeleteNodeClaim:
                                 type: object
                                 properties:
@@ -2045,6 +2227,12 @@ spec:
                         items:
                           type: string
                         description: The steps of the remediation label.
+                      dryRun:
+                        description: True if the rule is a dry run.
+                        type: boolean
+                      quarantine:
+                        description: True if the node is to be cordoned while its repair waits.
+                        type: boolean
                       startsAt:
                         type: string
                         format: date-time

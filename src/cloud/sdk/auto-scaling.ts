@@ -2,6 +2,7 @@ import {
   AutoScalingClient,
   DescribeLifecycleHooksCommand,
   DetachInstancesCommand,
+  TerminateInstanceInAutoScalingGroupCommand,
   paginateDescribeAutoScalingGroups,
   paginateDescribeAutoScalingInstances,
   paginateDescribeInstanceRefreshes,
@@ -94,6 +95,11 @@ export class AutoScaling {
     return hooks
       .filter((hook) => hook.LifecycleTransition === 'autoscaling:EC2_INSTANCE_TERMINATING')
       .flatMap((hook) => hook.LifecycleHookName ?? []);
+  }
+
+  async terminate(id: string, send: SendOptions): Promise<void> {
+    const which = { InstanceId: id, ShouldDecrementDesiredCapacity: false };
+    await this.client.send(new TerminateInstanceInAutoScalingGroupCommand(which), send);
   }
 
   async detach(id: string, group: string, send: SendOptions): Promise<void> {

@@ -1,6 +1,7 @@
 import {
   CreateTagsCommand,
   DeleteTagsCommand,
+  DescribeCapacityReservationsCommand,
   DescribeInstanceAttributeCommand,
   DescribeInstancesCommand,
   DescribeInstanceStatusCommand,
@@ -11,8 +12,8 @@ import {
   TerminateInstancesCommand,
   type TerminateInstancesRequest,
 } from '@aws-sdk/client-ec2';
-import { DETACHED_TAG, type Instance } from '../port.js';
-import { type SdkSettings, type SendOptions, unless } from '../service.js';
+import { DETACHED_TAG, type Instance, type Reservation } from '../port.js';
+import { unless, type SdkSettings, type SendOptions } from '../service.js';
 
 const NOT_FOUND = 'InvalidInstanceID.NotFound';
 
@@ -35,7 +36,27 @@ export class Ec2 {
     );
     if (!instance) return undefined;
     if (!instance.State?.Name) throw new Error(`EC2 gave no state for ${id}`);
-    return { state: instance.State.Name, managed: instance.Operator?.Managed === true };
+    const reservationId = instance.CapacityReservationId ?? instance.CapacityBlockId;
+    return {
+      state: instance.State.Name,
+      managed: instance.Operator?.Managed === true,
+      reservationId,
+    };
+  }
+
+  async reservation(id: string, send: SendOptions): Promise<Reservation | undefined> {
+    const command = new DescribeCapacityReservationsCommand({ CapacityReservationIds: [id] });
+    const answer = await unless(
+      'InvalidCapacityReservationId.NotFound',
+      this.client.send(command, send),
+    );
+    const [found] = answer?.CapacityReservations ?? [];
+    return (
+      found && {
+        isFull: found.AvailableInstanceCount === 0,
+        isTargeted: found.InstanceMatchCriteria === 'targeted',
+      }
+    );
   }
 
   /** By a filter, since one ID that EC2 has forgotten would fail a request by IDs. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { NodeTerms, Pod, Resources } from '../model.js';
+import { SURGE_MARK, TEMPLATE_HASH, type NodeTerms, type Pod, type Resources } from '../model.js';
 import { listOf, metadataSchema, stringMap, text } from './common.js';
 import { hostPathSource, volumeMounts, writableHostPaths } from './host-paths.js';
 import { resourcesSchema } from './quantity.js';
@@ -66,7 +66,11 @@ const wirePod = z.object({
 type PodSpec = z.infer<typeof podSpec>;
 
 export const podSchema: z.ZodType<Pod> = wirePod.transform(({ metadata, spec, status }) => {
-  const controller = metadata.ownerReferences.find((each) => each.controller);
+  const surgedFrom =
+    TEMPLATE_HASH in metadata.labels ? undefined : metadata.annotations[SURGE_MARK];
+  const controller = surgedFrom
+    ? { kind: 'ReplicaSet', name: surgedFrom }
+    : metadata.ownerReferences.find((each) => each.controller);
   return {
     namespace: metadata.namespace,
     name: metadata.name,
@@ -74,7 +78,11 @@ export const podSchema: z.ZodType<Pod> = wirePod.transform(({ metadata, spec, st
     nodeName: spec.nodeName,
     createdAt: metadata.creationTimestamp ?? 0,
     deleteBy: metadata.deletionTimestamp,
-    labels: metadata.labels,
+    labels: surgedFrom
+      ? { ...metadata.labels, [TEMPLATE_HASH]: surgedFrom.replace(/.*-/, '') }
+      : metadata.labels,
+    surged: surgedFrom ? true : undefined,
+    critical: /^system-(node|cluster)-critical$/.test(spec.priorityClassName) || undefined,
     controller: controller && { kind: controller.kind, name: controller.name },
     mirror: 'kubernetes.io/config.mirror' in metadata.annotations,
     ownedByNode: metadata.ownerReferences.some(({ kind }) => kind === 'Node'),

@@ -7,6 +7,7 @@ const wireVolume = z.object({
   metadata: metadataSchema,
   spec: z.object({
     nodeAffinity: z.object({ required: nodeTermsSchema.nullish() }).nullish(),
+    accessModes: z.array(z.string()).nullish(),
     claimRef: z.object({}).nullish(),
     local: z.object({}).nullish(),
     hostPath: z.object({}).nullish(),
@@ -17,6 +18,7 @@ function toVolume({ metadata, spec }: z.infer<typeof wireVolume>): Volume {
   return {
     name: metadata.name,
     nodeTerms: spec.nodeAffinity?.required ?? undefined,
+    sharable: spec.accessModes?.every((mode) => mode.endsWith('Many')) ? true : undefined,
     onMachine: (spec.local ?? spec.hostPath) ? true : undefined,
   };
 }

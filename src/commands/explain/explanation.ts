@@ -166,7 +166,7 @@ function notesOf(report: Report): string[] {
           `${problem} has needed a person since ${showTime(since)} (${reason}).`,
       ),
     ...(detached ? [`The instance is detached from ${detached.group}.`] : []),
-    ...(launched ? [`${launched} was launched for its pods, and is shielded from Karpenter.`] : []),
+    ...(launched ? [`Shielded from the autoscaler, as room for its pods: ${launched}.`] : []),
     ...(status?.notices?.length ? ['SNS has not yet accepted every notice about it.'] : []),
     ...(spec.droppedAlerts ? [`Older alerts left out of the report: ${spec.droppedAlerts}.`] : []),
   ];

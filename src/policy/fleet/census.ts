@@ -91,6 +91,9 @@ function signalsOf(node: Node, report: Report | undefined, config: Config, now: 
         appliesTo(alert, node.labels),
     )
     .map(signalOf);
+  // A silence or a closed window cures nothing: the problem is as widespread as before.
+  const held = report?.status?.held?.filter((alert) => !isDisproved(alert, node)) ?? [];
+  signals.push(...held.map(signalOf));
   if (node.ready !== 'True') signals.push(NOT_READY);
   return isDownByOurHand(report?.status) ? signals.filter((each) => each !== NOT_READY) : signals;
 }

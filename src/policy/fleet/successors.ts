@@ -3,6 +3,7 @@ import type { Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
 import type { Report, Status } from '../../reports/schema.js';
 import { toMillis, type Millis } from '../../support/clock.js';
+import { vacatedBy } from '../state.js';
 import { doubtfulInstance, isOffOnPurpose, machineOf, type Machines } from './machines.js';
 
 /** A node that is not Ready, and may have been launched to replace another. */
@@ -73,6 +74,7 @@ export interface Vacancy {
 export function vacancyOf(status: Status | undefined): Vacancy | undefined {
   const { detached, room, repair } = status ?? {};
   if (room?.asking && repair) return { since: toMillis(room.since), members: [] };
-  if (!detached || detached.successor || detached.kept) return undefined;
-  return { group: detached.group, since: toMillis(detached.at), members: detached.members ?? [] };
+  const place = vacatedBy(status);
+  if (!place || place.successor || detached?.kept) return undefined;
+  return { group: place.group, since: toMillis(place.at), members: place.members ?? [] };
 }

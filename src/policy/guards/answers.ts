@@ -3,8 +3,8 @@ import { HEARTBEAT_ALERT } from '../../alertmanager/port.js';
 import type { Instance } from '../../cloud/port.js';
 import { toMillis } from '../../support/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../support/duration.js';
-import { listSome } from '../../support/text.js';
-import { isGoing } from '../liveness.js';
+import { listSome, showTime } from '../../support/text.js';
+import { isGoing, notReadySince } from '../liveness.js';
 import { PREVIEW_POLL } from '../preview/preview.js';
 import { cordonsNode, entryOf, type Step } from '../steps/registry.js';
 import { ignore, waitFor, type Guard, type Ruling } from './types.js';
@@ -46,9 +46,28 @@ export const oneCluster: Guard = ({ clusters = [], plan, config, now }) => {
 
 /** A step that cannot be judged would leave its node cordoned. */
 export const heartbeatHeard: Guard = ({ heartbeatMissing, plan, now }) => {
-  if (!heartbeatMissing || !cordonsNode(plan.step) || plan.cause.requestedAt) return undefined;
+  if (
+    !heartbeatMissing ||
+    !cordonsNode(plan.step) ||
+    plan.cause.requestedAt ||
+    plan.cause.unalerted
+  )
+    return undefined;
   const message = `The alert ${HEARTBEAT_ALERT} is missing, so the outcome of ${plan.step} could not be judged.`;
   return waitFor('NoHeartbeat', message, now + ALERTMANAGER_POLL);
+};
+
+const UNALERTED_AFTER = 10 * MINUTE;
+
+/** We stand in for a rule only while it cannot speak, and later than it would. */
+export const monitoringStaysDown: Guard = ({ heartbeatMissing, plan, liveNode, status, now }) => {
+  if (!plan.cause.unalerted || status.repair?.id === plan.repairId) return undefined;
+  if (heartbeatMissing === false)
+    return ignore('AlertResolved', 'Monitoring is back, so its rules decide.');
+  const until = ((liveNode && notReadySince(liveNode)) ?? -Infinity) + UNALERTED_AFTER;
+  if (now >= until) return undefined;
+  const message = `Monitoring has gone with the node, which has until ${showTime(until)} to come back.`;
+  return waitFor('AwaitingReturn', message, until);
 };
 
 export const instanceFit: Guard = ({ instance, spec: { instanceID = '' }, plan, now }) => {

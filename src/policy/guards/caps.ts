@@ -10,7 +10,7 @@ import { heirsOf, usageFor } from '../fleet/activity.js';
 import type { Survey } from '../fleet/survey.js';
 import { whyCannotRun, type Plan } from '../ladder.js';
 import { hasOurCordon } from '../marks.js';
-import { problemOf } from '../problems.js';
+import { isPlacedFor, problemOf } from '../problems.js';
 import { cordonsNode, endsNode, touchesNode } from '../steps/registry.js';
 import { waitFor, type Guard } from './types.js';
 
@@ -54,31 +54,31 @@ export function hasCordoned(repair: Repair | undefined): boolean {
 }
 
 /**
- * The steps of one ladder share a cordon. So does a repair that takes over from another, or that may
+ * The steps of one ladder share a cordon. So does a quarantine, and a repair that takes over from another, or that may
  * pass a standing failure. Any other counts the cordon that it finds, or it could run without end.
  */
-function sharesCordon({ status }: Facts, node: Node): boolean {
+function sharesCordon({ status }: Facts, { cause }: Plan, node: Node): boolean {
   const { repair, failure } = status;
   if (hasCordoned(repair) || problemOf(status, failure?.problem ?? '').cordon === 'Due')
     return true;
-  return (
-    (repair?.inheritsCordon ?? failure) !== undefined && hasOurCordon(node) && node.unschedulable
-  );
+  const isQuarantined = cause.quarantine === true && isPlacedFor(status, cause.problem);
+  const isInherited = isQuarantined || (repair?.inheritsCordon ?? failure) !== undefined;
+  return isInherited && hasOurCordon(node) && node.unschedulable;
 }
 
 /** Counted as it begins rather than at its cordon, or two repairs could both take the last place. */
-export function countStep(facts: Facts, { step, dryRun }: Plan, node: Node): void {
-  const { status } = facts;
+export function countStep(facts: Facts, plan: Plan, node: Node): void {
+  const [{ status }, { step, dryRun }] = [facts, plan];
   const at = toTimestamp(facts.now);
   if (dryRun && touchesNode(step)) status.lastDryRunAt = at;
   if (!cordonsNode(step) || whyCannotRun(step, node)) return;
   status[dryRun ? 'lastDryCordonAt' : 'lastCordonAt'] = at;
-  if (!dryRun && !sharesCordon(facts, node)) status.cordons = [...cordonsToday(facts), at];
+  if (!dryRun && !sharesCordon(facts, plan, node)) status.cordons = [...cordonsToday(facts), at];
 }
 
 export const underNodeCap: Guard = (question) => {
   const { plan, node, config } = question;
-  const isFree = !cordonsNode(plan.step) || sharesCordon(question, node);
+  const isFree = !cordonsNode(plan.step) || sharesCordon(question, plan, node);
   if (isFree || cordonsToday(question).length < config.limits.maxPerNodePerDay) return undefined;
   const message =
     `${plan.cause.problem} asks for ${plan.step}, but the node has had ` +

@@ -2,6 +2,7 @@
 import type { Node, Pause } from '../../cluster/model.js';
 import type { Millis } from '../../support/clock.js';
 import { oneLine, showTime } from '../../support/text.js';
+import type { Facts } from '../facts.js';
 import { isDryRun } from '../ladder.js';
 import { hasOurCordon, isSetByOthers, KARPENTER_SHIELD } from '../marks.js';
 import { claimOwnerOf } from '../ownership.js';
@@ -76,4 +77,8 @@ export function protectionOf(node: Node): Ruling {
   if (!key) return undefined;
   const message = `Node ${node.name} is annotated ${key}; remove that to let it be repaired.`;
   return waitFor('NodeProtected', message);
+}
+
+export function mayGoWithoutRoom({ spec }: Facts, repairId: string): boolean {
+  return approves(spec.requests?.approve, repairId, 'drain');
 }

@@ -9,6 +9,7 @@ import {
   drainable,
   heartbeatHeard,
   instanceFit,
+  monitoringStaysDown,
   nothingIsLost,
   notSilenced,
   oneCluster,
@@ -66,10 +67,10 @@ import {
  * - `between`: a repair waits for its next step.
  * - `hold`: a `notify`, `cordon` or `drain` waits for its problem to clear.
  * - `fence`: the pods of a machine that is off are to be released, which harms nothing that runs.
- * - `recordon`: a cordon that we lifted too soon is to go back on, which evicts nothing.
+ * - `cordon`: a node is to be quarantined, or a cordon that we lifted too soon is to go back on.
  */
 export type Occasion =
-  'begin' | 'giveUp' | 'resume' | 'act' | 'between' | 'hold' | 'fence' | 'recordon';
+  'begin' | 'giveUp' | 'resume' | 'act' | 'between' | 'hold' | 'fence' | 'cordon';
 
 type Cell = Effect | boolean;
 type Row = [
@@ -85,7 +86,7 @@ const [Y, _] = [true, false];
 
 // prettier-ignore
 const TABLE: Row[] = [
-  //                 begin giveUp resume act      between   hold      fence recordon detached
+  //                 begin giveUp resume act      between   hold      fence cordon   detached
   [notCancelled,      _,    _,     _,   'veto',   'veto',   'veto',    _,    _,       Y],
   [notUncordoned,     _,    _,     _,   'veto',   'veto',   'veto',    _,    _,       Y],
   [notDryRun,         _,    _,     _,   'cancel', 'cancel',  _,        _,    Y,       Y],
@@ -101,7 +102,7 @@ const TABLE: Row[] = [
   [notProtected,      Y,    Y,     _,   'cancel',  _,        _,        Y,    Y,       Y],
   [failedHold,        Y,    Y,     _,    _,        _,        _,        _,    _,       _],
   [conditionHolds,    Y,    Y,     _,    _,        _,        _,        Y,    Y,       _],
-  [newNodeGrace,      Y,    Y,     _,    _,        _,        _,        _,    _,       Y],
+  [newNodeGrace,      Y,    Y,     _,    _,        _,        _,        _,    Y,       Y],
   [zoneNotShifted,    Y,    Y,     _,   'limit',  'limit',  'limit',   _,    Y,       Y],
   [breakerClosed,     Y,    Y,     _,   'limit',  'limit',  'limit',   Y,    Y,       Y],
   [slotStillOurs,     _,    _,     _,   'limit',  'limit',   _,        _,    _,       Y],
@@ -110,13 +111,14 @@ const TABLE: Row[] = [
   [notInherited,      Y,    _,     _,    _,        _,        _,        _,    _,       Y],
   [underNodeCap,      Y,    _,     _,    _,        _,        _,        _,    Y,       Y],
   [underDailyCap,     Y,    _,     _,    _,        _,        _,        _,    Y,       Y],
-  [approved,          Y,    _,     _,    _,        _,        _,        _,    _,       _],
+  [approved,          Y,    _,     _,    _,        _,        _,        _,    Y,       _],
   [slotFree,          Y,    _,     Y,    _,        _,        _,        _,    _,       Y],
   [gapPassed,         Y,    _,     Y,    _,        _,        _,        _,    _,       Y],
   [notSilenced,       Y,    Y,     _,   'limit',  'limit',  'limit',   Y,    Y,       Y, 'alert'],
   [silencesKnown,     Y,    Y,     _,   'limit',  'limit',   _,        Y,    Y,       Y, 'alert'],
   [alertStands,       Y,    Y,     _,    _,        _,        _,        Y,    Y,       _, 'alert'],
   [oneCluster,        Y,    Y,     _,    _,        _,        _,        Y,    Y,       Y, 'clusters'],
+  [monitoringStaysDown, Y,  _,     _,    _,        _,        _,        _,    _,       _, 'heartbeatMissing'],
   [heartbeatHeard,    Y,    _,     Y,    _,        _,        _,        _,    _,       _, 'heartbeatMissing'],
   [instanceFit,       Y,    _,     _,    _,        _,        _,        _,    _,       _, 'instance'],
   [ownerAgrees,       Y,    _,     _,   'cancel',  _,        _,        _,    _,       _, 'owner'],
@@ -127,13 +129,13 @@ const TABLE: Row[] = [
   [nothingIsLost,     Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'loss'],
   [roomCanBeHad,      Y,    _,     _,    _,        _,        _,        _,    _,       _, 'room'],
   [trafficIsKnown,    Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'loadBalancers'],
-  [allHaveAnswered,   Y,    _,     _,    _,        _,        _,        _,    _,       Y],
+  [allHaveAnswered,   Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'review'],
 ];
 
 const ROWS = TABLE.map(
-  ([guard, begin, giveUp, resume, act, between, hold, fence, recordon, stopsDetached, asks]) => ({
+  ([guard, begin, giveUp, resume, act, between, hold, fence, cordon, stopsDetached, asks]) => ({
     guard,
-    cells: { begin, giveUp, resume, act, between, hold, fence, recordon },
+    cells: { begin, giveUp, resume, act, between, hold, fence, cordon },
     stopsDetached,
     asks,
   }),

@@ -7,6 +7,7 @@ import type { Facts } from '../facts.js';
 import type { Survey } from '../fleet/survey.js';
 import type { Plan } from '../ladder.js';
 import type { Obstacle } from '../preview/pods.js';
+import type { Review } from '../preview/review.js';
 import type { Reason, ReasonMessage } from '../reasons/index.js';
 
 /**
@@ -50,6 +51,7 @@ export interface Answers {
   obstacle?: Obstacle;
   loss?: Objection;
   room?: Objection;
+  review?: Review;
   loadBalancers?: Objection;
   /** Why an answer is missing. */
   trouble?: Objection;

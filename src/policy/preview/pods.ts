@@ -157,8 +157,7 @@ export interface PreviewOptions {
 
 /** A StatefulSet makes the next pod when the last is gone, and others do so as it starts to go. */
 export function isYetToBeMadeAgain(pod: Pod): boolean {
-  const { controller, deleteBy } = pod;
-  return (
-    mustLeave(pod) && controller !== undefined && (!deleteBy || controller.kind === 'StatefulSet')
-  );
+  const { controller, deleteBy, surged } = pod;
+  if (!mustLeave(pod) || !controller || surged) return false;
+  return !deleteBy || controller.kind === 'StatefulSet';
 }

@@ -30,6 +30,7 @@ export const DRAINS = {
     waitsFor: 'protected Jobs to finish',
     advice: [seePods],
     overridable: true,
+    tolerated: true,
   },
   OverlappingBudgets: {
     meaning: 'Two budgets select one pod, and Kubernetes never evicts such a pod.',
@@ -81,6 +82,7 @@ export const DRAINS = {
     notifies: true,
     overridable: true,
     stalls: true,
+    quarantines: true,
   },
   NoRoom: {
     meaning: 'No room could be had for its pods, and they would be down for more than a reboot.',
@@ -91,5 +93,6 @@ export const DRAINS = {
     ],
     asksApproval: true,
     overridable: true,
+    quarantines: true,
   },
 } satisfies Record<string, Entry>;

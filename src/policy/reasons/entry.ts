@@ -19,6 +19,10 @@ export interface Traits {
   overridable?: true;
   /** A person, or their rule, wants the node left so. It is never overdue. */
   intended?: true;
+  /** The same, unless the node cannot run pods. */
+  tolerated?: true;
+  /** A rule's `quarantine` cordons the node during this wait. */
+  quarantines?: true;
   /** A repair that shows it is getting nowhere, although it holds its slot. */
   stalls?: true;
   /** The step could not be run, and touched nothing. */

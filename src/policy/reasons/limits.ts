@@ -55,6 +55,7 @@ export const LIMITS = {
     waitsFor: 'its turn after other repairs',
     advice: [seeStatus, say('Or change the limit that the message names')],
     overridable: true,
+    quarantines: true,
   },
   DailyCapReached: {
     meaning: '`limits.maxPerDay` other nodes were cordoned in the last 24 hours.',
@@ -83,6 +84,7 @@ export const LIMITS = {
     waitsFor: 'the problem of a failed node in its pool to clear',
     advice: [liftHalt],
     overridable: true,
+    quarantines: true,
   },
   RestartFirst: {
     meaning:

@@ -3,9 +3,14 @@ import { alertOf, markAlert } from '../../policy/facts.js';
 import { countStep } from '../../policy/guards/caps.js';
 import { slotFor } from '../../policy/guards/limits.js';
 import { askGuards, type Occasion } from '../../policy/guards/table.js';
-import { NODE_DELETED, type Question, type Ruling } from '../../policy/guards/types.js';
+import {
+  NODE_DELETED,
+  type Objection,
+  type Question,
+  type Ruling,
+} from '../../policy/guards/types.js';
 import { whyCannotRun, type Plan } from '../../policy/ladder.js';
-import type { ReasonMessage } from '../../policy/reasons/index.js';
+import { DRAINS } from '../../policy/reasons/drains.js';
 import { runningStep } from '../../policy/state.js';
 import { distinct } from '../../support/collections.js';
 import { releaseMarks } from '../marks/sync.js';
@@ -59,7 +64,9 @@ async function decide(
   // From here to the write nothing is awaited, so two reports cannot both take the last slot.
   const question = pass.question(node, plan, answers);
   const objection = askGuards(occasion, question);
-  if (objection && objection.verdict !== 'fail') return objection;
+  // What the pods would do to a real repair is the very thing that a dry run is to find out.
+  const isFinding = plan.dryRun && objection !== undefined && objection.reason in DRAINS;
+  if (objection && objection.verdict !== 'fail' && !isFinding) return objection;
   const withdrawn = structuredClone(pass.status);
   if (occasion === 'resume') takeSlot(pass, question);
   else begin(pass, question, objection);
@@ -76,7 +83,7 @@ function takeSlot(pass: Pass, question: Question): void {
 }
 
 /** For a plan that every guard has passed, or that one has found hopeless. */
-function begin(pass: Pass, question: Question, hopeless: ReasonMessage | undefined): void {
+function begin(pass: Pass, question: Question, hopeless: Ruling): void {
   const { plan, node } = question;
   pass.status.awaitingApproval = undefined;
   if (plan.dryRun) return rehearse(pass, question, hopeless);
@@ -91,24 +98,28 @@ function begin(pass: Pass, question: Question, hopeless: ReasonMessage | undefin
 }
 
 /** Says what would have happened, and counts it against the limits of later dry runs. */
-function rehearse(pass: Pass, { plan, node }: Question, givingUp?: ReasonMessage): void {
+function rehearse(pass: Pass, { plan, node, review }: Question, objection?: Objection): void {
   const { cause, step, repairId } = plan;
-  const { spec } = pass;
+  const { nodeName } = pass.spec;
   const repair = repairFor(pass, plan);
-  const hopeless = givingUp ?? whyCannotRun(step, node);
-  const action = hopeless ? `give up on ${spec.nodeName}` : `${step} ${spec.nodeName}`;
+  const blocker = objection?.verdict === 'wait' ? objection : review?.blocker;
+  const hopeless = objection?.verdict === 'fail' ? objection : whyCannotRun(step, node);
+  const action = hopeless
+    ? `give up on ${nodeName}`
+    : `${blocker ? 'be blocked, and not ' : ''}${step} ${nodeName}`;
   const passedOver = cause.ladder.slice(0, plan.rung).map((each) => whyCannotRun(each, node));
   const message = [
     `Dry run: would ${action} for ${cause.problem}${cause.needsApproval ? ', once approved' : ''}.`,
     ...distinct(passedOver.map((each) => each?.message)),
-    hopeless?.message ?? `Every guard agrees; the rule's steps are ${cause.ladder.join(',')}.`,
+    (hopeless ?? blocker)?.message.replace(/\.?$/, '.') ??
+      `Every guard agrees; the rule's steps are ${cause.ladder.join(',')}.`,
+    ...(review?.lines ?? []),
   ].join(' ');
   markAlert(pass, cause.key, { rehearsed: alertOf(pass, cause.key)?.startsAt });
-  if (!hopeless) countStep(pass, plan, node);
-  const headline = `Dry run: would ${action}`;
-  const news = { headline, detail: message, repairID: repairId };
+  if (!hopeless && !objection) countStep(pass, plan, node);
+  const news = { headline: `Dry run: would ${action}`, detail: message, repairID: repairId };
   tell(pass, { ...news, outcome: 'DryRun', needsAttention: false });
-  conclude(pass, repair, 'DryRun', { reason: 'DryRun', message });
+  conclude(pass, repair, 'DryRun', { reason: blocker?.reason ?? 'DryRun', message });
   moveToHistory(pass);
   pass.show({ reason: 'DryRun', message });
 }

@@ -26,7 +26,7 @@ import type { Pass } from '../runtime/pass.js';
 import { unreadableLoadBalancers } from '../steps/drain/load-balancers.js';
 import { previewStep } from '../steps/prepare.js';
 import { ownerOf } from '../steps/replace/owner.js';
-import { roomObjection } from '../steps/room/search.js';
+import { reviewStep, roomObjection } from '../steps/room/search.js';
 import { troubleOf, unlessTrouble } from '../steps/waits.js';
 
 const CLOUD_RETRY = 15 * SECOND;
@@ -41,7 +41,10 @@ type Asker<Name extends Ask> = (
 const ASKERS: { [Name in Ask]: Asker<Name> } = {
   pause: ({ services }) => services.cluster.readPause(),
   clusters: ({ services }) => services.clusters.names(),
-  heartbeatMissing: isHeartbeatMissing,
+  heartbeatMissing: (pass, { plan }) =>
+    plan.cause.unalerted ? pass.services.monitoring?.isSilent() : isHeartbeatMissing(pass),
+  review: (pass, { plan, node }) =>
+    plan.dryRun && willDrain(plan.step, node) ? reviewStep(pass, node, plan) : undefined,
   alert(pass, { plan }, occasion) {
     // A step that follows another is owed whatever the alert does. Its silences were just asked for.
     const { repair } = pass.status;
@@ -68,7 +71,7 @@ const ASKERS: { [Name in Ask]: Asker<Name> } = {
 const WAVES: Ask[][] = [
   ['pause', 'alert', 'clusters', 'heartbeatMissing'],
   ['instance', 'owner'],
-  ['obstacle', 'loss', 'room', 'loadBalancers'],
+  ['obstacle', 'loss', 'room', 'loadBalancers', 'review'],
 ];
 
 function willDrain(step: Step, node: Node): boolean {

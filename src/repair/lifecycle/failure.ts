@@ -3,9 +3,6 @@ import { poolOf } from '../../cluster/machine.js';
 import type { Node } from '../../cluster/model.js';
 import { isOpen, openAlerts } from '../../policy/facts.js';
 import { ALERTMANAGER_POLL } from '../../policy/guards/answers.js';
-import { countStep } from '../../policy/guards/caps.js';
-import { askGuards } from '../../policy/guards/table.js';
-import type { Plan } from '../../policy/ladder.js';
 import { isInService } from '../../policy/ownership.js';
 import { isRelapse, isServed, noteProblem, problemOf } from '../../policy/problems.js';
 import { endsNode } from '../../policy/steps/registry.js';
@@ -13,16 +10,12 @@ import { alertsAbout, bearsOn, isDisproved, settleFor } from '../../policy/verdi
 import { lastSeenFiring } from '../../reports/alerts.js';
 import type { Failure } from '../../reports/schema.js';
 import { deadline, toMillis, type Millis } from '../../support/clock.js';
-import { SECOND } from '../../support/duration.js';
 import { showTime } from '../../support/text.js';
-import { placeMarks } from '../marks/sync.js';
 import { askAlertmanager, isFiring, judgeProblem } from '../observe/alerts.js';
-import { actionTaken } from '../reporting/events.js';
+import { findLack } from '../observe/baseline.js';
 import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
-import { gatherAnswers } from './answers.js';
-
-const RECORDON_RETRY = 30 * SECOND;
+import { restoreCordon } from './cordons.js';
 
 export async function reviewFailure(pass: Pass, failure: Failure): Promise<void> {
   const { status, config } = pass;
@@ -83,34 +76,9 @@ async function hasPassed(pass: Pass, failure: Failure, holdEnds: Millis): Promis
     return pass.now >= holdEnds || [...services.cluster.nodes()].some(hasJoined);
   }
   if (!node) return true;
-  if ((await judgeProblem(pass, failure.problem)) !== 'cleared') return false;
+  if ((await judgeProblem(pass, failure.problem)) !== 'cleared' || (await findLack(pass, node)))
+    return false;
   return node.ready === 'True' && (await pass.readNode())?.ready === 'True';
-}
-
-/** Puts back a cordon that we lifted from a node whose problem was not gone. */
-export async function restoreCordon(pass: Pass): Promise<void> {
-  const { status, node: seen } = pass;
-  const { problem = '', clearedAt } = status.failure ?? {};
-  const { cordon } = problemOf(status, problem);
-  const cause = alertsAbout(pass, problem, seen).find((alert) => isOpen(pass, alert));
-  if (clearedAt || !cordon || cordon === 'Placed' || !cause || !seen) return;
-
-  const plan: Plan = { repairId: '', cause, rung: 0, step: 'cordon', dryRun: false };
-  const answers = await gatherAnswers(pass, seen, plan, 'recordon');
-  const node = await pass.readNode();
-  if (!node) return;
-  if (!node.unschedulable) {
-    if (askGuards('recordon', pass.question(node, plan, answers)))
-      return pass.wakeBy(pass.now + RECORDON_RETRY);
-    // Counted before it is made, so that no crash gets a cordon past the limits.
-    const withdrawn = structuredClone(status);
-    countStep(pass, plan, node);
-    noteProblem(pass, problem, { type: 'Cordon', cordon: 'Due' });
-    await pass.commit(withdrawn);
-    await placeMarks(pass, 'cordon', 'shield');
-    pass.emit(actionTaken(`Cordoned again, because ${problem} is back.`));
-  }
-  noteProblem(pass, problem, { type: 'Cordon', cordon: 'Placed' });
 }
 
 /** Lets an episode that was called cured be served again, and corrects the notice about it. */

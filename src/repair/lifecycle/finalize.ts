@@ -7,12 +7,17 @@ import type { Ending, Repair } from '../../reports/schema.js';
 import { sentAtOf } from '../../reports/step-run.js';
 import { deadline } from '../../support/clock.js';
 import { releaseMarks } from '../marks/sync.js';
-import { awaitMoved, CONTROLLERS_TURN, describeLeftBehind } from '../observe/moved.js';
+import {
+  awaitMoved,
+  CONTROLLERS_TURN,
+  describeGaps,
+  describeLeftBehind,
+} from '../observe/moved.js';
 import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
 import { undoStages } from '../steps/index.js';
 import { describeDetached } from '../steps/replace/auto-scaling/detach.js';
-import { restoreCordon } from './failure.js';
+import { restoreCordon } from './cordons.js';
 import { moveToHistory, pendingFailures } from './transitions.js';
 
 /** Every repair that touched anything leaves through here: undo, then record, then tell. */
@@ -40,6 +45,7 @@ export async function finalize(pass: Pass, repair: Repair, ending: Ending): Prom
     }
   }
   const leftBehind = isCured ? await describeLeftBehind(pass) : [];
+  const gaps = isCured ? describeGaps(pass) : [];
   if (isCured || !status.fence) status.moved = undefined;
   const inherited = pendingFailures(status).find(
     ({ at, problem }) => at === status.failure?.at && problem === status.failure.problem,
@@ -47,7 +53,7 @@ export async function finalize(pass: Pass, repair: Repair, ending: Ending): Prom
   for (const { problem } of pendingFailures(status))
     noteProblem(pass, problem, { type: 'Concluded' });
   moveToHistory(pass);
-  const message = [ending.message, ...leftBehind, ...aftermath(pass, ending)]
+  const message = [ending.message, ...leftBehind, ...gaps, ...aftermath(pass, ending)]
     // AWS's and Kubernetes's own words may lack a full stop.
     .reduce((text, line) => `${text}${/[.!?]$/.test(text) ? '' : '.'} ${line}`);
   status.awaitingApproval = undefined;

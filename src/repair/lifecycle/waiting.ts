@@ -7,9 +7,12 @@ import { hasOurCordon } from '../../policy/marks.js';
 import { traitsOf, type ReasonMessage } from '../../policy/reasons/index.js';
 import type { Ending, Repair } from '../../reports/schema.js';
 import { deadline } from '../../support/clock.js';
+import { listSome } from '../../support/text.js';
 import { releaseOrphans } from '../marks/sync.js';
 import { dropDisprovedAlerts, judgeProblem } from '../observe/alerts.js';
+import { findLack } from '../observe/baseline.js';
 import { showHeldAlert } from '../observe/held.js';
+import { tell } from '../reporting/outbox.js';
 import { refuse, turnDownRequest } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
 import { missingSuccessor } from '../steps/replace/auto-scaling/successor.js';
@@ -59,6 +62,10 @@ function showRest(pass: Pass, node: Node | undefined): void {
   } else if (status.phase === 'Waiting') {
     const message = `The ${node ? 'alert resolved or expired' : 'Node was deleted'} while it was waiting.`;
     pass.show({ reason: node ? 'AlertResolved' : 'NodeGone', message });
+    const told = status.needs?.filter((need) => need.told).map(({ problem }) => problem) ?? [];
+    const headline = `No repair is needed: ${listSome(told)} on ${pass.spec.nodeName} has ended`;
+    if (told.length > 0)
+      tell(pass, { headline, detail: message, outcome: 'Cancelled', needsAttention: false });
   }
 }
 
@@ -104,5 +111,7 @@ async function isNoLongerNeeded(pass: Pass, repair: Repair, node: LiveNode): Pro
     ? last?.stage !== 'Verifying'
     : repair.slot && last?.reason && !traitsOf(last.reason).mayStillWork;
   if (isOwed || pass.status.detached || node.ready !== 'True') return false;
-  return (await judgeProblem(pass, repair.cause.problem)) === 'cleared';
+  return (
+    (await judgeProblem(pass, repair.cause.problem)) === 'cleared' && !(await findLack(pass, node))
+  );
 }

@@ -1,7 +1,13 @@
 // Makes Nodes match what the status calls for. Nothing else writes to a Node.
 import { instanceIdOf } from '../../cluster/machine.js';
 import type { LiveNode, Node } from '../../cluster/model.js';
-import { AUTOSCALER_SHIELD, KARPENTER_SHIELD, markOwners, type Marks } from '../../policy/marks.js';
+import {
+  AUTOSCALER_SHIELD,
+  cordonNoteOn,
+  KARPENTER_SHIELD,
+  markOwners,
+  type Marks,
+} from '../../policy/marks.js';
 import { claimOwnerOf, isShifted, remover } from '../../policy/ownership.js';
 import { runningStep } from '../../policy/state.js';
 import { drainsNode } from '../../policy/steps/registry.js';
@@ -14,6 +20,7 @@ import { ownerOf } from '../steps/replace/owner.js';
 import { removePlaceholders } from '../steps/room/placeholders.js';
 import { unlessDenied, unlessTrouble } from '../steps/waits.js';
 import { changeOf, MARKS, NO_MARKS, type MarkChange } from './changes.js';
+import { returnSurged } from './surged-pods.js';
 
 const OWNER_POLL = MINUTE;
 
@@ -95,6 +102,8 @@ async function isKeptForOwner(pass: Pass): Promise<boolean> {
 export async function releaseOrphans(services: Services, report: string, own = ''): Promise<void> {
   const marked = [...services.cluster.nodes()].filter((node) => markOwners(node).includes(report));
   await removePlaceholders(services, report).catch(unlessDenied);
+  for (const node of marked.filter((each) => cordonNoteOn(each)?.report === report))
+    await returnSurged(services, node.name).catch(unlessDenied);
   for (const { name } of marked) if (name !== own) await unmark(services, name, report);
 }
 

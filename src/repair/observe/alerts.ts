@@ -23,6 +23,8 @@ import { withLostSilences } from './held.js';
 /** Undefined without `alertmanager.url`. */
 type Answer = AlertAnswer | undefined;
 
+const FIRING = { state: 'firing' } as const;
+
 /** What the listed alert asks for, if it is about this report's node. */
 function demandIn(pass: Pass, listed: ListedAlert): Demand | undefined {
   const reading = readDelivery(listed, pass.now);
@@ -78,9 +80,16 @@ export async function askAlertmanager(pass: Pass, cause: Demand): Promise<Answer
   const copies = [labels];
   const collect = (listed: ListedAlert): boolean =>
     isCopy(listed) && copies.push(listed.labels) > 0;
-  const answer = await lookUp(pass, { labels, isCopy: collect }, alert ? [alert] : []);
+  const found = await lookUp(
+    pass,
+    { labels, isCopy: collect },
+    alert && !cause.unalerted ? [alert] : [],
+  );
+  // It is never there, so only a silence can speak against it: a known one, if Alertmanager is gone too.
+  const isGone = found?.state === 'unreachable' && cause.unalerted === 'alertmanager';
+  const answer = isGone || (cause.unalerted && found?.state === 'absent') ? FIRING : found;
   if (!answer || answer.state === 'unreachable') return answer;
-  return withLostSilences(pass, answer, copies).catch(unreachable);
+  return withLostSilences(pass, answer, copies, isGone).catch(unreachable);
 }
 
 /** Asks for the problem under any ladder, once for each label by which its rules name the node. */

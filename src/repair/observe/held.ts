@@ -58,14 +58,24 @@ function hasEndedSince(pass: Pass, { demand }: Listed): boolean {
 }
 
 function toHeld({ demand, startsAt, suppressor, receivers }: Listed): HeldAlert {
-  const { key, alertname, problem, ladder } = demand;
+  const { key, alertname, problem, ladder, dryRun, quarantine } = demand;
   const why = suppressor
     ? `is suppressed by ${suppressor.by}`
     : `Alertmanager has not delivered it. It is routed to ${listSome(receivers) || 'no receiver'}, ` +
       `so either a time interval such as the maintenance window holds it, or no route leads here`;
   const message = `${alertname} asks for ${ladder.join(',')}, ${suppressor ? 'and' : 'but'} ${why}.`;
   const by = suppressor?.kind ?? 'routing';
-  return { key, alertname, problem, ladder, startsAt, by, message: oneLine(message, 500) };
+  return {
+    key,
+    alertname,
+    problem,
+    ladder,
+    dryRun,
+    quarantine,
+    startsAt,
+    by,
+    message: oneLine(message, 500),
+  };
 }
 
 /** For a report that has nothing else to say. False if no repair is held back. */
@@ -113,6 +123,7 @@ export async function withLostSilences(
   pass: Pass,
   answer: AlertState,
   copies: Labels[],
+  hasLostAll = false,
 ): Promise<AlertState> {
   const holding = (): KeptSilence[] => {
     keepSilences(pass, copies);
@@ -122,7 +133,7 @@ export async function withLostSilences(
   const isSilenced = answer.state === 'suppressed' && answer.kind === 'silence';
   // The list's next reading brings any change to a silence that is kept already.
   if (isSilenced === holding().length > 0) return answer;
-  const known = (await pass.services.alertList?.silences.read()) ?? [];
+  const known = hasLostAll ? [] : ((await pass.services.alertList?.silences.read()) ?? []);
   const lost = holding().find(({ id }) => !known.some((each) => each.id === id));
   if (!lost || isSilenced) return answer;
 

@@ -1,4 +1,4 @@
-import type { Pod } from '../../cluster/model.js';
+import { TEMPLATE_HASH, type Pod } from '../../cluster/model.js';
 import { NO_NODE } from '../../cluster/port.js';
 import { label, workloadOf } from '../../cluster/workload.js';
 import { isYetToBeMadeAgain } from '../../policy/preview/pods.js';
@@ -33,16 +33,12 @@ export function noteMoving(pass: Pass, pods: Pod[], released?: true): void {
     const mark = key ? { key, value: pod.labels[key] ?? '' } : undefined;
     if (noted.some((each) => each.workload === workload)) continue;
     const entry = added.find((each) => each.workload === workload && isSame(each.label, mark));
+    const maySurge =
+      (key === TEMPLATE_HASH && pod.claims.length === 0 && !released && !pass.config.drain.surge) ||
+      undefined;
+    const fresh = { workload, namespace: pod.namespace, since: pass.timestamp(), count: 1 };
     if (entry) entry.count++;
-    else
-      added.push({
-        workload,
-        namespace: pod.namespace,
-        since: pass.timestamp(),
-        released,
-        label: mark,
-        count: 1,
-      });
+    else added.push({ ...fresh, released, label: mark, maySurge });
   }
   if (added.length > 0) pass.status.moved = [...noted, ...added];
 }
@@ -66,6 +62,8 @@ export async function unmadeWorkloads({
     const made = pods.filter(
       (pod) => isNew(pod, entry) && !(isGone && pod.nodeName === spec.nodeName),
     );
+    if (pods.some((pod) => pod.nodeName !== spec.nodeName && !isNew(pod, entry)))
+      entry.maySurge = undefined;
     if (made.length >= entry.count) entry.label = undefined;
   }
   return distinct(status.moved?.map((entry) => entry.label && entry.workload) ?? []);
@@ -94,8 +92,7 @@ export async function awaitMoved(
   const [unmade, pending] = [await unmadeWorkloads(pass), await pendingWorkloads(pass)];
   const ends =
     pending.length > 0 ? placedBy : Math.min(placedBy, deadline(since, CONTROLLERS_TURN));
-  if (pending.length + unmade.length === 0) pass.status.moved = undefined;
-  if (!pass.status.moved || pass.now >= ends) return undefined;
+  if (pending.length + unmade.length === 0 || pass.now >= ends) return undefined;
   const message = `Waiting until ${showTime(ends)} for the pods of ${listSome(distinct([...pending, ...unmade]))} to be placed.`;
   const poll = Math.min(LONGEST_POLL, SECOND / 2 + pass.now - toMillis(since));
   return { kind: 'wait', reason: 'AwaitingPods', message, until: Math.min(ends, pass.now + poll) };
@@ -111,4 +108,14 @@ export async function describeLeftBehind(pass: Pass): Promise<string[]> {
     ...lines,
     `Not every pod of ${listSome(unmade, 20)} was made again, so check it unless it was scaled down or updated.`,
   ];
+}
+
+/** A sentence about the workloads that had no pod serving for a while, if surge would have helped. */
+export function describeGaps({ status }: Pass): string[] {
+  const names = distinct(
+    status.moved?.map((entry) => (entry.maySurge ? entry.workload : undefined)) ?? [],
+  );
+  return names.length > 0
+    ? [`${listSome(names)} had no other pod; drain.surge would start a twin first.`]
+    : [];
 }

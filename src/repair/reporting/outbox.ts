@@ -14,13 +14,23 @@ export interface Wording extends Omit<Notice, 'id' | 'at'> {
   outcome?: News;
   /** The problem that it brings to a person, which then needs no notice when it is overdue. */
   about?: string;
+  dryRun?: boolean;
 }
 
 const MAX_NOTICES = 40;
 
 /** Puts a notice on the report, where it stays until SNS has taken it. */
 export function tell(pass: Pass, wording: Wording): void {
-  const { headline, detail, repairID, summary, inDigest, about } = wording;
+  const {
+    detail,
+    repairID,
+    summary,
+    inDigest,
+    about,
+    dryRun = pass.config.dryRun && !repairID,
+  } = wording;
+  const isSaid = !dryRun || /dry run/i.test(wording.headline);
+  const headline = isSaid ? wording.headline : `Dry run: ${wording.headline}`;
   const { outcome = 'Notified', needsAttention = true } = wording;
   const at = pass.timestamp();
   const notices = (pass.status.notices ??= []);

@@ -1,7 +1,7 @@
-import type { LiveNode } from '../../cluster/model.js';
 import { firstStatus } from '../../policy/facts.js';
 import { isUnasked, machineOf } from '../../policy/fleet/machines.js';
 import { isPaused } from '../../policy/guards/people.js';
+import { notReadySince } from '../../policy/liveness.js';
 import { NO_ALERT, shortfallsOf, type Shortfall } from '../../policy/needs.js';
 import { traitsOf } from '../../policy/reasons/index.js';
 import { stateOf } from '../../policy/state.js';
@@ -52,11 +52,6 @@ async function beganAt(pass: Pass, { problem }: Shortfall): Promise<Millis> {
   if (problem !== NOT_READY || !pass.isFirst) return joined;
   const node = pass.liveNode ?? (await pass.readNode());
   return Math.min(joined, (node && notReadySince(node)) ?? Infinity);
-}
-
-export function notReadySince({ ready, conditions, createdAt }: LiveNode): Millis | undefined {
-  if (ready === 'True') return undefined;
-  return Math.max(createdAt, conditions.find(({ type }) => type === 'Ready')?.since ?? createdAt);
 }
 
 function tellOverdue(pass: Pass, { problem, reason }: Shortfall, since: string): void {

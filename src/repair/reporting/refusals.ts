@@ -91,6 +91,7 @@ async function inform(pass: Pass, plan: Plan, objection: Objection): Promise<voi
     detail: `${objection.message} The rule ${alertname} asks for ${ladder.join(',')}. ${summary}`,
     outcome: objection.verdict === 'wait' ? 'Waiting' : 'Ignored',
     needsAttention: !plan.dryRun,
+    dryRun: plan.dryRun,
     about: plan.dryRun ? undefined : problem,
   });
 }

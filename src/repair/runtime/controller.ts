@@ -11,6 +11,7 @@ import { describeError } from '../../support/errors.js';
 import { releaseOrphans } from '../marks/sync.js';
 import { reconcile, showTrouble } from '../reconcile.js';
 import { MachineWatch, UnreportedNodes } from '../watches/machine-watch.js';
+import { reportMonitoringHosts } from '../watches/monitoring-hosts.js';
 import { Pruner } from '../watches/pruner.js';
 import { Fleet } from './fleet.js';
 import { Pass } from './pass.js';
@@ -50,7 +51,8 @@ export class Controller {
     const unsaved = this.writer.unsavedStatus.bind(this.writer);
     this.machineWatch = new MachineWatch(services, (news) => {
       for (const { name } of news) this.clusterChanged({ kind: 'node', name });
-      unreported.look(this.machineWatch.machines).catch((error: unknown) => {
+      const looks = [unreported.look(this.machineWatch.machines), reportMonitoringHosts(services)];
+      Promise.all(looks).catch((error: unknown) => {
         log.warn({ error: describeError(error) }, 'could not look at a NotReady node');
       });
     });

@@ -1,6 +1,6 @@
 import type { LiveNode, Node, NodeEvent } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
-import { expiryOf, firstStatus, isOpen, type Facts } from '../../policy/facts.js';
+import { expiryOf, factsOf, firstStatus, isOpen, type Facts } from '../../policy/facts.js';
 import type { Answers, Objection, Question } from '../../policy/guards/types.js';
 import type { Plan } from '../../policy/ladder.js';
 import type { ReasonMessage } from '../../policy/reasons/index.js';
@@ -46,7 +46,7 @@ export class Pass implements Facts {
     readonly fleet: Fleet,
     private readonly writer: StatusWriter,
   ) {
-    this.config = services.config;
+    this.config = factsOf(report, services.config, this.now).config;
     this.status = structuredClone(report.status) ?? firstStatus(this.now);
     this.isFirst = report.status === undefined;
   }

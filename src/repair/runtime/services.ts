@@ -4,6 +4,7 @@ import type { Cluster, Karpenter, Leadership, Placeholders } from '../../cluster
 import type { Config } from '../../config/schema.js';
 import type { Reason } from '../../policy/reasons/index.js';
 import type { Step } from '../../policy/steps/registry.js';
+import type { Delivery } from '../../reports/episodes.js';
 import type { ReportStore } from '../../reports/port.js';
 import type { Ending, StepOutcome } from '../../reports/schema.js';
 import type { Clock, Millis } from '../../support/clock.js';
@@ -25,6 +26,8 @@ export interface Monitoring {
   hasHeard(): boolean;
   /** True if it was heard once, by this replica or at that time, and has lapsed. */
   isMissing(knownSince: () => Millis | undefined): boolean;
+  /** True if none has come lately, whether or not one ever has. */
+  isSilent(): boolean;
   /** False from a lapse until alerts have had time to fire again. */
   isSteady(knownSince: Millis | undefined): boolean;
 }
@@ -55,6 +58,8 @@ export interface Services {
   boots: BootWatch;
   inventory: Inventory;
   victims: VictimWatch;
+  /** Records alerts, as if they had been delivered. */
+  store(deliveries: Delivery[]): Promise<void>;
   hasDelivered(reportName: string, noticeId: string): boolean;
 }
 

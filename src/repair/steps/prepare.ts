@@ -11,6 +11,7 @@ import { endsNode, entryOf } from '../../policy/steps/registry.js';
 import { hideCredentials } from '../../support/secrets.js';
 import { oneLine, showTime, tailOf } from '../../support/text.js';
 import { placeMarks } from '../marks/sync.js';
+import { noteBaseline } from '../observe/baseline.js';
 import { readConsole } from '../observe/boots.js';
 import { instanceId } from '../observe/node.js';
 import { actionTaken } from '../reporting/events.js';
@@ -26,6 +27,7 @@ export async function askForPermission(context: NodeContext): Promise<Outcome> {
   const { pass, services, config, node, run } = context;
   const unable = whyCannotRun(run.step, node);
   if (unable) return { kind: 'skip', ...unable };
+  if (!endsNode(run.step)) await noteBaseline(pass, node);
   // Noted now, since the last waits of a replacement outlive the Node.
   run.bareMetal = isBareMetal(node) || undefined;
   const { permission } = entryOf(run.step);

@@ -5,6 +5,7 @@ import { verifyTimeout } from '../../policy/verdict.js';
 import { shortHash } from '../../reports/schema.js';
 import { deadline, toMillis } from '../../support/clock.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
+import { noteBaseline } from '../observe/baseline.js';
 import { describeInstance, instanceId } from '../observe/node.js';
 import { requireLeadership } from '../runtime/services.js';
 import {
@@ -45,6 +46,7 @@ export const sendCommand: Stage = {
     const objection = instanceObjection(id, instance, action);
     if (objection) return cancel(objection);
 
+    await noteBaseline(pass, node);
     const timeout = Math.max(LEAST_TIMEOUT, verifyTimeout(action, config));
     const request = { instanceId: id, action, token: commandToken(context), timeout };
     return {

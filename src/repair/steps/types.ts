@@ -95,6 +95,8 @@ export interface Owner {
   objection(pass: Pass, step: Step): Promise<Ruling>;
   /** What a replacement would cost that a person must agree to, or put right, first. */
   lossObjection(pass: Pass, node: Node, plan: Plan): Promise<Ruling>;
+  /** Whether a replacement has a new node launched whatever the pods need. */
+  hasSuccessorFirst(pass: Pass, node: Node): Promise<boolean>;
   /** What would answer a pod that fits nowhere. */
   supply(pass: Pass): Promise<Supply>;
   /** False if the machine is off on purpose, or is not this owner's. Its pods are then left alone. */

@@ -7,6 +7,7 @@ import { deadline, type Millis } from '../../support/clock.js';
 import { formatDuration, MINUTE } from '../../support/duration.js';
 import { showTime } from '../../support/text.js';
 import { judgeProblem } from '../observe/alerts.js';
+import { findLack } from '../observe/baseline.js';
 import { tell } from '../reporting/outbox.js';
 import { ADVANCE, type NodeContext, type Outcome, type Stage } from './types.js';
 
@@ -16,7 +17,7 @@ export interface Symptom {
   text: string;
   /** False while monitoring cannot say. No deadline passes meanwhile. */
   certain: boolean;
-  /** Only the node's readiness is wrong. */
+  /** The problem itself has cleared. */
   mayBeBlip?: boolean;
 }
 
@@ -30,8 +31,11 @@ export async function findSymptom(context: NodeContext): Promise<Symptom | undef
   );
   const judged = await judgeProblem(pass, problem);
   const state = judged === 'cleared' && isBlind ? 'unknown' : judged;
-  if (state === 'cleared' && node.ready === 'True') return undefined;
+  const isClear = state === 'cleared' && node.ready === 'True';
+  const lack = isClear ? await findLack(pass, node) : undefined;
+  if (isClear && !lack) return undefined;
   run.progress.verdict = undefined;
+  if (lack) return { text: lack, certain: true, mayBeBlip: true };
   if (state === 'firing') return { text: `${problem} has not cleared`, certain: true };
   // While monitoring is away the deadline may long have passed, and a blip must not decide.
   const isDown = node.ready !== 'True' && (state === 'cleared' || now >= lostAt(node, config, now));

@@ -8,6 +8,7 @@ import {
   type MachineFacts,
   type Machines,
 } from '../../policy/fleet/machines.js';
+import { notReadySince } from '../../policy/liveness.js';
 import { isInOurCare } from '../../policy/needs.js';
 import { reportOn } from '../../reports/recorder.js';
 import { reportName } from '../../reports/schema.js';
@@ -16,7 +17,6 @@ import { distinct } from '../../support/collections.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import { isSame } from '../../support/json.js';
-import { notReadySince } from '../reporting/overdue.js';
 import { requireLeadership, type Services } from '../runtime/services.js';
 
 /** Nodes that fail together are asked about together. */

@@ -103,6 +103,23 @@ export class SimCluster implements Cluster {
       this.world.workloads.of('cluster-autoscaler').some((pod) => pod.ready),
     );
 
+  listMonitoringPods = () =>
+    this.read('listMonitoringPods', '', () =>
+      ['prometheus', 'alertmanager', 'kube-state-metrics'].flatMap((name) =>
+        this.world.workloads.of(name).map(podView),
+      ),
+    );
+
+  allowsSurge = ({ name }) =>
+    this.read(
+      'allowsSurge',
+      name,
+      () => this.world.workloads.of(name)[0]?.workload.deployment === 'rolling',
+    );
+
+  setSurged = (pod, surged) =>
+    this.write('setSurged', pod.nodeName, () => this.world.workloads.setSurged(pod, surged));
+
   createEvent = ({ name, uid }, event) =>
     this.write('createEvent', name, () => {
       this.world.timeline.note('event', `${name} ${event.reason}: ${event.message}`, true);
@@ -119,6 +136,7 @@ export class SimCluster implements Cluster {
   private labelled(namespace: string, key: string, value: string) {
     return [...this.world.workloads.pods]
       .filter((pod) => pod.namespace === namespace && pod.labels[key] === value)
+      .filter((pod) => !(pod.surged && key === 'pod-template-hash'))
       .map(podView);
   }
 

@@ -53,11 +53,20 @@ export function cloudPort(replica: Replica): Cloud {
             outdated: machine.outdated,
           }));
         const nodeGroup = { cluster: 'sim', name };
-        return { members, nodeGroup, suspendedProcesses: [...aws.groups[name].suspendedProcesses] };
+        const isAtMost = members.length >= aws.groups[name].maxSize || undefined;
+        return {
+          members,
+          nodeGroup,
+          isAtMost,
+          suspendedProcesses: [...aws.groups[name].suspendedProcesses],
+        };
       }),
     isRefreshing: (name) => read('isRefreshing', name, () => aws.groups[name]?.refreshing ?? false),
     isUpdating: ({ name }) => read('isUpdating', name, () => aws.groups[name].updating),
-    listTerminationHooks: (name) => read('listTerminationHooks', name, () => []),
+    listTerminationHooks: (name) =>
+      read('listTerminationHooks', name, () => Object.keys(aws.groups[name]?.hooks ?? {})),
+    describeReservation: (id) => read('describeReservation', id, () => aws.describeReservation(id)),
+    terminateInGroup: (id) => write('terminateInGroup', id, () => aws.terminateInGroup(id)),
     checkPermission: (action, id) => read('checkPermission', id, () => void aws.target(action, id)),
     consoleOutput: (id) =>
       readOfShown('consoleOutput', id, () => aws.find(id)?.consoleOutput ?? ''),

@@ -17,6 +17,11 @@ export interface AutoScalingGroup {
   healthChecksIn?: Span;
   /** How long a managed group holds such a member, trying to drain its dead kubelet. */
   terminationHook: Span;
+  /** The owner's own termination hooks, with how long each holds a member. */
+  hooks?: Record<string, Span>;
+  /** Its machines run in a capacity reservation of this size, and EC2 has no others. */
+  reservation?: { size: number; isTargeted: boolean };
+  maxSize?: number;
   /** From a member's leaving to its successor's registration. */
   joinsIn: Span;
   successorsJoin: boolean;
@@ -124,7 +129,38 @@ export class Aws {
     if (!machine || !this.visible(machine.launchedAt) || this.hides(instanceId)) return undefined;
     const { impaired, managed, shutDownAt = -Infinity, shutDownFrom } = machine;
     const state = this.visible(shutDownAt) ? machine.state : shutDownFrom;
-    return { state, impaired: impaired && state === 'running', managed };
+    const reservationId = this.groups[machine.pool]?.reservation && machine.pool;
+    return {
+      state,
+      impaired: impaired && state === 'running',
+      managed,
+      ...(reservationId && { reservationId }),
+    };
+  }
+
+  describeReservation(pool: string) {
+    const { size, isTargeted } = this.group(pool).reservation;
+    const used = this.world.pool(pool).filter(({ state }) => state !== 'terminated');
+    return { isFull: used.length >= size, isTargeted };
+  }
+
+  terminateInGroup(instanceId: string) {
+    const machine = this.target('terminate', instanceId);
+    if (!machine.group || machine.lifecycle !== 'InService')
+      throw new CloudError('rejected', `ValidationError: ${instanceId} is not InService`);
+    const { clock, timeline } = this.world;
+    const hooks = Object.entries(this.group(machine.pool).hooks ?? {});
+    timeline.act('terminate', machine, 'through its group');
+    machine.leftAt = clock.now();
+    machine.lifecycle = 'Terminating:Wait';
+    clock.after('10s', () => this.launch(machine.pool, machine.zone));
+    clock.after(Math.max(0, ...hooks.map(([, span]) => millis(span))), () => {
+      for (const [name] of hooks)
+        timeline.note('aws', `has run the hook ${name} on ${machine.name}`);
+      machine.lifecycle = 'Terminating:Proceed';
+      machine.terminate();
+      clock.after('1m', () => (machine.group = undefined));
+    });
   }
 
   /** As a read shows it. */
@@ -190,6 +226,8 @@ export class Aws {
     const { clock, timeline } = this.world;
     const group = this.group(pool);
     if (group.suspendedProcesses.includes('Launch')) return undefined;
+    if (group.reservation && this.describeReservation(pool).isFull)
+      return void clock.after('1m', () => this.launch(pool, zone, options));
     const machine = this.world.createMachine(pool, {
       zone: group.successorZone ?? zone,
       ...options,

@@ -38,6 +38,10 @@ export interface Workload {
   local?: boolean;
   /** Each pod claims a `hostPath` volume, which names no node. */
   hostPath?: boolean;
+  /** Its ReplicaSet is a Deployment's. `recreate` is one that allows no second copy. */
+  deployment?: 'rolling' | 'recreate';
+  /** Its new pods start, and never become Ready. */
+  crashes?: boolean;
   pod?: Partial<Pod>;
 }
 
@@ -163,7 +167,10 @@ export class Workloads {
         selector: is('app', budget.app),
         disruptionsAllowed: Math.max(0, this.spare(budget)),
         desiredHealthy: budget.minAvailable,
-        expectedPods: this.of(budget.app).length + this.owedTo(budget.app) + (budget.unready ?? 0),
+        expectedPods:
+          this.of(budget.app).filter((pod) => !pod.surged).length +
+          this.owedTo(budget.app) +
+          (budget.unready ?? 0),
       }));
   }
 
@@ -209,13 +216,33 @@ export class Workloads {
     return { result: 'accepted' };
   }
 
+  /** Its ReplicaSet starts a twin. Given the pod back, it deletes the one that is least ready. */
+  setSurged(target: Pod, surged: boolean) {
+    const pod = this.find(target);
+    if (!pod || Boolean(pod.surged) === surged) return;
+    this.world.timeline.act(surged ? 'surge' : 'unsurge', pod.machine, pod.name, { pod });
+    pod.surged = surged || undefined;
+    this.changed(pod);
+    if (pod.deleteBy) return;
+    if (surged) this.recreate(pod);
+    else {
+      const owed = this.owed.findIndex(({ workload }) => workload === pod.workload);
+      const [surplus] = this.of(pod.workload.name)
+        .filter((each) => !each.deleteBy && !each.surged)
+        .sort((a, b) => Number(a.ready) - Number(b.ready) || b.createdAt - a.createdAt);
+      if (owed >= 0) this.owed.splice(owed, 1);
+      else this.delete(Object.assign(surplus, { surged: true }));
+    }
+    this.schedule();
+  }
+
   /** An ordinary deletion, which only the kubelet can finish. */
   delete(pod: StoredPod, grace = this.graceOf(pod)) {
     if (pod.deleteBy !== undefined || !this.pods.has(pod)) return;
     if (!pod.machine) return this.remove(pod);
     pod.deleteBy = this.world.clock.now() + grace;
     this.changed(pod);
-    if (pod.workload.kind === 'ReplicaSet') this.recreate(pod);
+    if (pod.workload.kind === 'ReplicaSet' && !pod.surged) this.recreate(pod);
     this.schedule();
     this.stop(pod);
   }
@@ -266,7 +293,10 @@ export class Workloads {
       controller:
         kind === 'Bare' || kind === 'Helper'
           ? undefined
-          : { kind: kind === 'Mirror' ? 'Node' : kind, name },
+          : {
+              kind: kind === 'Mirror' ? 'Node' : kind,
+              name: workload.deployment ? `${name}-${name}` : name,
+            },
       mirror: kind === 'Mirror',
       finished: kind === 'Job' && workload.runsFor === undefined,
       pending: true,
@@ -298,7 +328,8 @@ export class Workloads {
     const elsewhere = (claim) => (this.attachments.get(claim) ?? pod.nodeName) !== pod.nodeName;
     if (pod.claims.some(elsewhere)) return;
     for (const claim of this.disksOf(pod)) this.attachments.set(claim, pod.nodeName);
-    pod.started = pod.ready = true;
+    pod.started = true;
+    pod.ready = !pod.workload.crashes;
     pod.pending = false;
     this.changed(pod);
     if (pod.workload.runsFor === undefined) return;
@@ -326,7 +357,10 @@ export class Workloads {
       const delay = pod.machine.reporting ? volumeDetachesIn : fenced ? '1s' : '6m';
       this.world.clock.after(delay, () => this.detach(pod));
     }
-    if (kind === 'StatefulSet' || (kind === 'ReplicaSet' && pod.deleteBy === undefined)) {
+    if (
+      kind === 'StatefulSet' ||
+      (kind === 'ReplicaSet' && pod.deleteBy === undefined && !pod.surged)
+    ) {
       this.recreate(pod);
     }
     this.schedule();

@@ -1,6 +1,7 @@
 import type { Budget, Pod } from '../../../cluster/model.js';
-import { budgetNames, overBudget } from '../../../policy/preview/budgets.js';
-import { podName } from '../../../policy/preview/pods.js';
+import { budgetNames, neverOpens, overBudget } from '../../../policy/preview/budgets.js';
+import { budgetsOf, podName } from '../../../policy/preview/pods.js';
+import { isDeploymentPod } from '../../../policy/preview/surge.js';
 import type { ReasonMessage } from '../../../policy/reasons/index.js';
 import { endsNode, holdsNode } from '../../../policy/steps/registry.js';
 import type { DrainProgress, StepRun } from '../../../reports/schema.js';
@@ -28,6 +29,7 @@ import {
   STUCK_AFTER,
   type Remaining,
 } from './remaining.js';
+import { awaitingTwins, startTwins } from './surge.js';
 
 const EVICTION_RETRY = 5 * SECOND;
 const SLOW_POLL = 30 * SECOND;
@@ -57,7 +59,10 @@ async function runDrain(context: NodeContext, objection?: DrainObjection): Promi
   const drain = keepTime(context);
   const remaining = await findRemaining(context);
   const { standing, stopping, latecomers, budgets } = remaining;
-  const guarded = await findGuarded(context, standing);
+  const guarded = new Map([
+    ...(await findGuarded(context, standing)),
+    ...(await awaitingTwins(context, standing)),
+  ]);
   if (standing.length === guarded.size) drain.refusal = undefined;
   const isClear =
     !drain.refusal && guarded.size + overBudget([...standing, ...latecomers], budgets).length === 0;
@@ -75,13 +80,15 @@ async function runDrain(context: NodeContext, objection?: DrainObjection): Promi
     const objected =
       due.length > 0 ? await beforeRound(context, due, budgets, objection) : undefined;
     if (objected) return rejoinLoadBalancers(context).then(() => objected);
-    if (isClear) await leaveLoadBalancers(context);
+    const evictable = await startTwins(context, due, remaining);
+    hasMoved = evictable.length < due.length;
+    if (isClear && !hasMoved) await leaveLoadBalancers(context);
     if (isEmpty(remaining)) return end(run, 'Finished');
-    hasMoved = due.length > 0 && (await evictAll(context, due, remaining));
+    if (evictable.length > 0 && (await evictAll(context, evictable, remaining))) hasMoved = true;
   }
   if (isLate && !hasMoved) return timeOut(context, remaining, guarded);
 
-  const obstacle = obstacleIn(run, remaining, guarded);
+  const obstacle = obstacleIn(context, remaining, guarded);
   const wait = waitForPods(context, endsAt(context), remaining, obstacle);
   const isBlocked = obstacle !== undefined && !hasMoved && stopping.length === 0;
   drain.blockedSince = isBlocked ? (drain.blockedSince ?? pass.timestamp()) : undefined;
@@ -134,8 +141,8 @@ function proceedsOnTimeout({ config, run }: Context): boolean {
 }
 
 function obstacleIn(
-  run: StepRun,
-  { needed, budgets }: Remaining,
+  { run, config }: Context,
+  { standing, needed, budgets }: Remaining,
   guarded: Map<Pod, string>,
 ): ReasonMessage | undefined {
   const { refusal } = drainOf(run);
@@ -149,7 +156,13 @@ function obstacleIn(
   ];
   if (texts.length === 0) return undefined;
   const isFailing = refusal !== undefined && refusal.reason !== 'EvictionBlocked';
-  return { reason: isFailing ? 'EvictionFailed' : 'EvictionBlocked', message: listSome(texts) };
+  const isStuck = (pod: Pod): boolean =>
+    isDeploymentPod(pod) && pod.claims.length === 0 && budgetsOf(pod, budgets).some(neverOpens);
+  const hint = !config.drain.surge && standing.some(isStuck) ? ' (drain.surge would move it)' : '';
+  return {
+    reason: isFailing ? 'EvictionFailed' : 'EvictionBlocked',
+    message: listSome(texts) + hint,
+  };
 }
 
 function waitForPods(
@@ -184,7 +197,7 @@ function timeOut(context: Context, remaining: Remaining, guarded: Map<Pod, strin
     return end(run, 'TimedOut');
   }
 
-  const obstacle = obstacleIn(run, remaining, guarded);
+  const obstacle = obstacleIn(context, remaining, guarded);
   const isRefused = drainOf(run).refusal !== undefined || needed.length > 0;
   const left = [...standing, ...stopping].map((pod) => `${podName(pod)} is still there`);
   const why = obstacle?.message ?? listSome(left);

@@ -58,17 +58,14 @@ export async function hasPodsLeft({ services, node }: NodeContext): Promise<bool
   return (await services.cluster.listPods(node.name, ANY_VERSION)).some(mustLeave);
 }
 
-export const awaitTermination: Stage = {
-  committed: true,
-  outlivesNode: true,
-  run: watchTermination,
-};
-
-export async function watchTermination(context: Context): Promise<Outcome> {
+export async function watchTermination(
+  context: Context,
+  call = context.run.calls.TerminateInstances,
+): Promise<Outcome> {
   const { pass, run, now } = context;
   const instance = await describeInstance(pass);
   if (isGone(instance)) return ADVANCE;
-  const wasLost = !run.calls.TerminateInstances?.accepted && !isGoing(instance);
+  const wasLost = !call?.accepted && !isGoing(instance);
   if (wasLost && now >= deadline(run.stageSince, CONSISTENT_AFTER)) {
     return { kind: 'advance', to: 'Terminating' };
   }

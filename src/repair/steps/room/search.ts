@@ -1,7 +1,7 @@
 import type { Node, Pod } from '../../../cluster/model.js';
 import { ANY_VERSION, type Workloads } from '../../../cluster/port.js';
 import { isPlaceholderOf } from '../../../cluster/workload.js';
-import { approvalFor, approves } from '../../../policy/guards/people.js';
+import { approvalFor, mayGoWithoutRoom } from '../../../policy/guards/people.js';
 import { forbiddenBy } from '../../../policy/guards/scope.js';
 import { waitFor, type Objection, type Ruling } from '../../../policy/guards/types.js';
 import type { Plan } from '../../../policy/ladder.js';
@@ -11,6 +11,7 @@ import { isDnsPod, lastDnsPods } from '../../../policy/preview/dns.js';
 import { pinnedPods, placePods, type Placement } from '../../../policy/preview/placement.js';
 import { isYetToBeMadeAgain, mustLeave, podPolicyOf } from '../../../policy/preview/pods.js';
 import { PREVIEW_POLL } from '../../../policy/preview/preview.js';
+import { reviewDrain, type Review } from '../../../policy/preview/review.js';
 import { endsNode, entryOf } from '../../../policy/steps/registry.js';
 import type { Supply } from '../../../reports/room.js';
 import { Pass } from '../../runtime/pass.js';
@@ -56,7 +57,7 @@ export async function searchRoom(pass: Pass, pods: Pod[], avoid?: Set<string>): 
 
 /** Asked before the cordon, so that a node is not cordoned only to wait for a person. */
 export async function roomObjection(pass: Pass, node: Node, plan: Plan): Promise<Ruling> {
-  if (endsNode(plan.step) && !pass.status.owner) return undefined;
+  if (endsNode(plan.step) && (await ownerOf(pass).hasSuccessorFirst(pass, node))) return undefined;
   const search = await searchRoom(pass, await movingPods(pass, node));
   const supply = search.why ? await ownerOf(pass).supply(pass) : undefined;
   if (!supply || supply === 'Autoscaler') return undefined;
@@ -74,7 +75,7 @@ export async function withoutRoom(
   const { step, repairId, cause, rung } = plan;
   const { why = '', supply } = search;
   const { unplaceablePods } = podPolicyOf(pass, node, repairId);
-  if (unplaceablePods === 'evict' || isApproved(pass, repairId)) return 'go';
+  if (unplaceablePods === 'evict' || mayGoWithoutRoom(pass, repairId)) return 'go';
   const until = pass.now + PREVIEW_POLL;
   if (unplaceablePods === 'wait' && !(pass.status.owner && endsNode(step)))
     return waitFor(
@@ -83,6 +84,8 @@ export async function withoutRoom(
       until,
     );
   if (entryOf(step).node === 'returns' && (await canSpare(pass, node, search))) return 'go';
+  const isChosen = pass.config.replace.order === 'terminate-first' && !pass.status.owner;
+  if (endsNode(step) && isChosen && pass.config.replace.oldInstance !== 'keep') return 'go';
   // Only a group launches a successor for a node that it still has.
   const stronger = pass.status.owner ? undefined : cause.ladder.slice(rung + 1).find(endsNode);
   if (stronger && !forbiddenBy(stronger, node, pass.config)) return 'replace';
@@ -93,10 +96,6 @@ export async function withoutRoom(
       : 'They would be down until there is room';
   const message = `${why}. ${cost}. To allow that, run \`node-remediator approve ${node.name}\`.`;
   return { ...waitFor('NoRoom', message, until), approval: approvalFor(repairId, 'drain') };
-}
-
-export function isApproved({ spec }: Pass, repairId: string): boolean {
-  return approves(spec.requests?.approve, repairId, 'drain');
 }
 
 /** Until the node is back, no pod that waits for it can open a budget for the next. */
@@ -110,4 +109,22 @@ async function canSpare(
   );
   if (overBudget(pods, await readBudgets(pods, cluster)).length > 0) return false;
   return !search.stranded.some(isDnsPod) || !(await lastDnsPods(node, cluster));
+}
+
+/** For a dry run: the drain, and how room would be had. */
+export async function reviewStep(pass: Pass, node: Node, plan: Plan): Promise<Review> {
+  const review = await reviewDrain(node, pass.services.cluster, pass.config);
+  if (endsNode(plan.step) && (await ownerOf(pass).hasSuccessorFirst(pass, node))) return review;
+  const search = await searchRoom(pass, await movingPods(pass, node));
+  if (!search.why) return review;
+  const supply = await ownerOf(pass).supply(pass);
+  const way =
+    supply === 'Autoscaler' ? 'ask' : await withoutRoom(pass, node, plan, { ...search, supply });
+  if (typeof way === 'object') return review;
+  const then = {
+    ask: 'ask for a new node first',
+    go: 'go on without room',
+    replace: 'replace the node instead',
+  };
+  return { ...review, lines: [...review.lines, `${search.why}, so it would ${then[way]}.`] };
 }

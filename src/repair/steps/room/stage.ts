@@ -1,5 +1,6 @@
 import { instanceIdOf } from '../../../cluster/machine.js';
 import type { Node, Pod } from '../../../cluster/model.js';
+import { mayGoWithoutRoom } from '../../../policy/guards/people.js';
 import { planOf } from '../../../policy/ladder.js';
 import { isOptedIn } from '../../../policy/ownership.js';
 import { pinnedPods } from '../../../policy/preview/placement.js';
@@ -20,7 +21,7 @@ import { machineTime, mayTerminateAtOnce } from '../replace/termination.js';
 import { ADVANCE, type NodeContext, type Outcome, type Stage } from '../types.js';
 import { isParked, park, unlessDenied, unpark, waitUntil } from '../waits.js';
 import { askForRoom, removePlaceholders } from './placeholders.js';
-import { isApproved, movingPods, searchRoom, withoutRoom, type Search } from './search.js';
+import { movingPods, searchRoom, withoutRoom, type Search } from './search.js';
 
 // Before any drain, and before each round of it, every pod must have somewhere to go.
 
@@ -59,7 +60,7 @@ export const awaitRoom: Stage = {
       return { kind: 'skip', reason: 'StepUnavailable', message: `${search.why}.` };
     if (way === 'go') {
       progress.without = true;
-      if (supply !== 'Static' || !endsNode(run.step) || !isApproved(pass, repair.id))
+      if (supply !== 'Static' || !endsNode(run.step) || !mayGoWithoutRoom(pass, repair.id))
         return goOn(context);
       progress.deletesFirst = true;
       noteMoving(pass, search.pods);

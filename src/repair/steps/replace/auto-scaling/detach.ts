@@ -1,7 +1,9 @@
 import { CloudError, DETACHED_TAG, type Group, type Membership } from '../../../../cloud/port.js';
 import type { Survey } from '../../../../policy/fleet/survey.js';
 import { isGoing } from '../../../../policy/liveness.js';
+import { vacatedBy } from '../../../../policy/state.js';
 import type { Detached } from '../../../../reports/schema.js';
+import type { Vacated } from '../../../../reports/vacancy.js';
 import { deadline } from '../../../../support/clock.js';
 import { MINUTE, SECOND } from '../../../../support/duration.js';
 import { describeInstance, instanceId } from '../../../observe/node.js';
@@ -13,19 +15,21 @@ import {
   cancel,
   CONSISTENT_AFTER,
   INSTANCE_GONE,
+  suspend,
   type Context,
   type Outcome,
   type Stage,
 } from '../../types.js';
 import { groupObjection, memberObjection } from './objections.js';
+import { chooseOrder, spareObjection } from './order.js';
 
 export function hasLeft(membership: Membership | undefined): boolean {
   return !membership || membership.lifecycle.startsWith('Detach');
 }
 
 /** Those of the repairs under way. */
-export function detachesOf({ underWay }: Survey): Detached[] {
-  return underWay.flatMap((status) => status.detached ?? []);
+export function vacanciesOf({ underWay }: Survey): Vacated[] {
+  return underWay.flatMap((status) => vacatedBy(status) ?? []);
 }
 
 export const sendDetach: Stage = {
@@ -48,6 +52,11 @@ export const sendDetach: Stage = {
       (await groupObjection(services.cloud, name, context.run.step));
     if (objection) return cancel(objection);
 
+    const order = (context.run.progress.order = await chooseOrder(pass, context.node));
+    const unasked = order.lacksSpare && spareObjection(pass, context.repair.id);
+    if (unasked) return suspend(unasked);
+    if (order.terminatesFirst) return { kind: 'advance', to: 'AwaitingRoom' };
+
     const group = await services.cloud.describeGroup(name);
     // The detach removes the only tag that names the group, so the name is stored before it.
     status.detached ??= {
@@ -68,8 +77,12 @@ export const sendDetach: Stage = {
 };
 
 /** What was launched for another detach, and is not claimed yet, can serve either repair. */
-function earlierMembers({ pass }: Context, name: string, group: Group | undefined): string[] {
-  const others = detachesOf(pass.fleet.current()).filter((each) => each.group === name);
+export function earlierMembers(
+  { pass }: Context,
+  name: string,
+  group: Group | undefined,
+): string[] {
+  const others = vacanciesOf(pass.fleet.current()).filter((each) => each.group === name);
   const claimed = new Set(others.map((each) => each.successor?.instanceID));
   return (group?.members ?? [])
     .map((member) => member.instanceId)

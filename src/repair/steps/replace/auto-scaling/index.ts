@@ -1,11 +1,23 @@
+import type { Instance } from '../../../../cloud/port.js';
+import { isLeavingGroup } from '../../../../policy/fleet/machines.js';
 import { isGoing } from '../../../../policy/liveness.js';
+import { vacatedBy } from '../../../../policy/state.js';
 import { describeInstance, instanceId } from '../../../observe/node.js';
 import { drainUnless, isStillDrained } from '../../drain/drain.js';
 import { awaitLoadBalancers } from '../../drain/load-balancers.js';
 import { drainOf } from '../../drain/remaining.js';
-import { ADVANCE, type Stage, type Stages } from '../../types.js';
-import { awaitTermination, terminate } from '../termination.js';
-import { confirmDetach, sendDetach } from './detach.js';
+import {
+  ADVANCE,
+  cancel,
+  INSTANCE_GONE,
+  type NodeContext,
+  type Outcome,
+  type Stage,
+  type Stages,
+} from '../../types.js';
+import { terminate, watchTermination } from '../termination.js';
+import { confirmDetach, earlierMembers, sendDetach } from './detach.js';
+import { groupOf, membershipObjection } from './objections.js';
 import { awaitLateSuccessor, awaitSuccessor, lookAtSuccessor } from './successor.js';
 
 const sendTerminate: Stage = {
@@ -13,11 +25,12 @@ const sendTerminate: Stage = {
     const { pass, config } = context;
     const { detached } = pass.status;
     const instance = await describeInstance(pass);
-    if (isGoing(instance)) return ADVANCE;
+    if (isGoing(instance)) return vacatedBy(pass.status) ? ADVANCE : INSTANCE_GONE;
     const withoutSuccessor = await lookAtSuccessor(context);
     if (withoutSuccessor) return withoutSuccessor;
     if (!(await isStillDrained(context))) return { kind: 'advance', to: 'AwaitingRoom' };
-    if (!detached || config.replace.oldInstance !== 'keep') return terminate(context, instance);
+    if (!detached) return terminateInGroup(context, instance);
+    if (config.replace.oldInstance !== 'keep') return terminate(context, instance);
 
     detached.kept = true;
     detached.members = undefined;
@@ -28,7 +41,45 @@ const sendTerminate: Stage = {
   },
 };
 
-/** The instance is detached, so that its group launches a successor, and terminated by us. */
+async function terminateInGroup(context: NodeContext, instance?: Instance): Promise<Outcome> {
+  const {
+    pass,
+    services: { cloud },
+    run,
+  } = context;
+  const id = instanceId(pass);
+  const [objection, group] = await Promise.all([
+    membershipObjection(cloud, id, run.step),
+    groupOf(cloud, id),
+  ]);
+  if (objection ?? !group) return objection ? cancel(objection) : INSTANCE_GONE;
+  const outcome = await terminate(context, instance);
+  if (outcome.kind !== 'send') return outcome;
+  const members = earlierMembers(context, group.name, group);
+  pass.status.vacancy ??= { group: group.name, at: pass.timestamp(), members };
+  return {
+    ...outcome,
+    name: 'TerminateInstanceInAutoScalingGroup',
+    description: `Terminating ${id} through ${group.name}, which then launches a successor.`,
+    call: () => cloud.terminateInGroup(id),
+  };
+}
+
+/** While its hooks run, only the group shows that a call without an answer has arrived. */
+const awaitTermination: Stage = {
+  committed: true,
+  outlivesNode: true,
+  async run(context) {
+    const call = context.run.calls.TerminateInstanceInAutoScalingGroup;
+    if (call && !call.accepted) {
+      const membership = await context.services.cloud.describeMembership(instanceId(context.pass));
+      call.accepted = !membership || isLeavingGroup({ membership }) || undefined;
+    }
+    return watchTermination(context, call);
+  },
+};
+
+/** The instance is detached, so that its group launches a successor, and terminated by us. Or its group terminates it. */
 export const autoScalingStages: Stages = {
   Detaching: sendDetach,
   ConfirmingDetach: confirmDetach,

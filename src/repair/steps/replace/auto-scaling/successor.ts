@@ -3,18 +3,21 @@ import { vacancyOf } from '../../../../policy/fleet/successors.js';
 import { bootTimeout } from '../../../../policy/liveness.js';
 import { isInService } from '../../../../policy/ownership.js';
 import type { ReasonMessage } from '../../../../policy/reasons/index.js';
-import { mustFinish } from '../../../../policy/state.js';
+import { mustFinish, vacatedBy } from '../../../../policy/state.js';
 import type { Repair } from '../../../../reports/schema.js';
-import type { Detached } from '../../../../reports/status.js';
+import type { Detached } from '../../../../reports/vacancy.js';
 import { deadline, toMillis } from '../../../../support/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../../../support/duration.js';
+import { listSome } from '../../../../support/text.js';
 import { shieldWhileServing, unmark } from '../../../marks/sync.js';
+import { describeInstance } from '../../../observe/node.js';
 import type { Pass } from '../../../runtime/pass.js';
 import { drainOf } from '../../drain/remaining.js';
 import { ADVANCE, type Context, type NodeContext, type Outcome, type Stage } from '../../types.js';
-import { unlessTrouble, waitUntil } from '../../waits.js';
+import { park, unlessTrouble, unpark, waitUntil } from '../../waits.js';
 import { machineTime, mayTerminateAtOnce } from '../termination.js';
-import { detachesOf } from './detach.js';
+import { vacanciesOf } from './detach.js';
+import { reservationOf, spareObjection } from './order.js';
 
 const GROUP_POLL = 5 * SECOND;
 
@@ -22,19 +25,34 @@ export const awaitSuccessor: Stage = {
   async undo({ status, services, name }) {
     const successor = status.repair && status.detached?.successor?.nodeName;
     if (successor) await unmark(services, successor, name);
+    status.vacancy = undefined;
   },
   async run(context) {
+    const { pass, repair, run, now } = context;
     if (await mayTerminateAtOnce(context)) {
-      drainOf(context.run).result = 'Skipped';
-      return { kind: 'advance', to: 'KeepingEvidence' };
+      drainOf(run).result = 'Skipped';
+      return unpark(context) ?? { kind: 'advance', to: 'KeepingEvidence' };
     }
-    const isReady = (await claimSuccessor(context.pass)) && (await shieldSuccessor(context));
-    return isReady ? ADVANCE : waitForSuccessor(context);
+    if ((await claimSuccessor(pass)) && (await shieldSuccessor(context))) return ADVANCE;
+    const outcome = waitForSuccessor(context);
+    if (outcome.kind !== 'fail' || pass.config.replace.oldInstance === 'keep') return outcome;
+    if (!(await reservationOf(pass, await describeInstance(pass)))?.isFull) return outcome;
+    // An open reservation shows only now that EC2 has nothing besides it.
+    const unasked = spareObjection(pass, repair.id);
+    if (unasked) return park(context, unasked, now + MINUTE);
+    run.progress.order = {
+      hooks: [],
+      ...run.progress.order,
+      terminatesFirst: true,
+      lacksSpare: true,
+    };
+    return ADVANCE;
   },
 };
 
 /** For the moments that count on the successor. If it is lost, another is awaited. */
 export async function lookAtSuccessor(context: NodeContext): Promise<Outcome | undefined> {
+  if (context.run.progress.order?.terminatesFirst) return undefined;
   if ((await shieldSuccessor(context)) || (await mayTerminateAtOnce(context))) return undefined;
   // The wait for the next one is not the drain's time.
   drainOf(context.run).startedAt = undefined;
@@ -48,31 +66,16 @@ export const awaitLateSuccessor: Stage = {
   async run(context) {
     if (!(await claimSuccessor(context.pass))) return waitForSuccessor(context);
     const { spec, status } = context.pass;
-    const { nodeName = '', instanceID = '' } = status.detached?.successor ?? {};
+    const { nodeName = '', instanceID = '' } = vacatedBy(status)?.successor ?? {};
     const message = `Replaced by ${nodeName} (${instanceID}); ${spec.instanceID ?? ''} is terminated and its Node deleted.`;
-    return { kind: 'succeed', reason: 'Replaced', message };
+    const hooks = status.vacancy ? [] : (context.run.progress.order?.hooks ?? []);
+    const skipped =
+      hooks.length > 0
+        ? ` It was detached, so the termination hook ${listSome(hooks)} did not run.`
+        : '';
+    return { kind: 'succeed', reason: 'Replaced', message: message + skipped };
   },
 };
-
-/** No answer from AWS names the successor: it is a new member of that group, with a Ready Node. */
-async function claimSuccessor(pass: Pass): Promise<boolean> {
-  const { detached, repair } = pass.status;
-  if (!detached || !repair) throw new Error('a successor is awaited, but nothing was detached');
-  if (!detached.successor) {
-    const earlier = new Set(detached.members);
-    const newcomers = new Set(
-      (await pass.services.cloud.describeGroup(detached.group))?.members
-        .filter((member) => member.lifecycle === 'InService' && !earlier.has(member.instanceId))
-        .map((member) => member.instanceId),
-    );
-    detached.successor = unclaimedNode(pass, newcomers);
-    if (!detached.successor) return false;
-    // Stored at once, so that no other repair claims it and its shield is never forgotten.
-    await pass.save();
-  }
-  repair.successorID = detached.successor.instanceID;
-  return true;
-}
 
 /** False, and the claim is dropped, if it has gone since: a retry can come days later. */
 async function shieldSuccessor(context: Context): Promise<boolean> {
@@ -90,14 +93,14 @@ function unclaimedNode(pass: Pass, newcomers: Set<string>): Detached['successor'
   const { fleet, services, status } = pass;
   if (newcomers.size === 0) return undefined;
   const survey = fleet.current();
-  const detaches = detachesOf(survey);
+  const detaches = vacanciesOf(survey);
   for (const node of services.cluster.nodes()) {
     const instanceID = instanceIdOf(node);
     if (!instanceID || !newcomers.has(instanceID) || !isInService(node)) continue;
     const isClaimed = detaches.some((each) => each.successor?.instanceID === instanceID);
     // One that has replaced our lost successor takes its place here too.
     const replaced = survey.replacedBy(instanceID);
-    if (!isClaimed && (!replaced || replaced.instanceId === status.detached?.lostSuccessor))
+    if (!isClaimed && (!replaced || replaced.instanceId === vacatedBy(status)?.lostSuccessor))
       return { instanceID, nodeName: node.name };
   }
   return undefined;
@@ -105,7 +108,7 @@ function unclaimedNode(pass: Pass, newcomers: Set<string>): Detached['successor'
 
 function waitForSuccessor(context: Context): Outcome {
   const { pass, run, now } = context;
-  const group = pass.status.detached?.group ?? '';
+  const group = vacatedBy(pass.status)?.group ?? '';
   const timeout = machineTime(context);
   const ends = deadline(run.stageSince, timeout);
   if (now >= ends) {
@@ -132,4 +135,24 @@ export async function missingSuccessor(
   if ((await claimSuccessor(pass).catch(unlessTrouble)) !== false) return undefined;
   const message = `No new member of ${vacancy.group} was Ready within ${formatDuration(timeout)}.`;
   return { reason: 'NoSuccessor', message };
+}
+
+/** No answer from AWS names the successor: it is a new member of that group, with a Ready Node. */
+async function claimSuccessor(pass: Pass): Promise<boolean> {
+  const [place, { repair }] = [vacatedBy(pass.status), pass.status];
+  if (!place || !repair) throw new Error('a successor is awaited, but no place was vacated');
+  if (!place.successor) {
+    const earlier = new Set(place.members);
+    const newcomers = new Set(
+      (await pass.services.cloud.describeGroup(place.group))?.members
+        .filter((member) => member.lifecycle === 'InService' && !earlier.has(member.instanceId))
+        .map((member) => member.instanceId),
+    );
+    place.successor = unclaimedNode(pass, newcomers);
+    if (!place.successor) return false;
+    // Stored at once, so that no other repair claims it and its shield is never forgotten.
+    await pass.save();
+  }
+  repair.successorID = place.successor.instanceID;
+  return true;
 }
