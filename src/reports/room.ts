@@ -14,6 +14,9 @@ export const roomProgress = z.object({
     .describe('What adds nodes. Static: a NodePool that keeps its size.'),
   finds: z.int().optional().describe('How often room has come for its placeholders.'),
   seenAt: timestamp.optional().describe('When every pod was last seen to fit.'),
+  nonePendingSince: timestamp
+    .optional()
+    .describe('Since when only pods that are not made yet have been awaited.'),
   without: z.boolean().optional().describe('True if the step goes on without room.'),
   deletesFirst: z
     .boolean()

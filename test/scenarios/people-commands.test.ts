@@ -113,7 +113,7 @@ describe('switching the dry run on', () => {
     expect(world.workloads.of('cart')[0].machine).toBe(node);
     await switchDryRun(world, false);
 
-    await world.until(() => node.reason === 'Drained', '10m');
+    await world.until(() => node.reason === 'Cordoned', '10m');
     expect(node.story).not.toContain('uncordon');
   });
 });

@@ -38,7 +38,7 @@ export async function finalize(pass: Pass, repair: Repair, ending: Ending): Prom
     last.stage !== 'AwaitingPods' &&
     waitingPlans(pass).length === 0
   ) {
-    const wait = await awaitMoved(pass, last.endedAt, deadline(last.endedAt, CONTROLLERS_TURN));
+    const wait = await awaitMoved(pass, last, deadline(last.endedAt, CONTROLLERS_TURN));
     if (wait) {
       pass.show(wait);
       return pass.wakeBy(wait.until);

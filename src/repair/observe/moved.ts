@@ -85,16 +85,23 @@ async function pendingWorkloads({ services, status: { moved = [] } }: Pass): Pro
 /** Nothing, once every pod is placed or its time is up. */
 export async function awaitMoved(
   pass: Pass,
-  since: string,
+  run: StepRun,
   placedBy: Millis,
 ): Promise<Wait | undefined> {
   // In this order, a pod that is made between the two reads is seen as pending.
   const [unmade, pending] = [await unmadeWorkloads(pass), await pendingWorkloads(pass)];
-  const ends =
-    pending.length > 0 ? placedBy : Math.min(placedBy, deadline(since, CONTROLLERS_TURN));
-  if (pending.length + unmade.length === 0 || pass.now >= ends) return undefined;
-  const message = `Waiting until ${showTime(ends)} for the pods of ${listSome(distinct([...pending, ...unmade]))} to be placed.`;
-  const poll = Math.min(LONGEST_POLL, SECOND / 2 + pass.now - toMillis(since));
+  if (pending.length + unmade.length === 0) return undefined;
+  // A StatefulSet may make one pod only after another has started.
+  const progress = (run.progress.room ??= {});
+  const since = (progress.nonePendingSince =
+    pending.length > 0 ? undefined : (progress.nonePendingSince ?? pass.timestamp()));
+  const ends = Math.min(placedBy, since ? deadline(since, CONTROLLERS_TURN) : Infinity);
+  if (pass.now >= ends) return undefined;
+  const message = `Waiting until ${showTime(ends)} for the pods of ${listSome(distinct([...pending, ...unmade]))} to be ${since ? 'made again' : 'placed'}.`;
+  const poll = Math.min(
+    LONGEST_POLL,
+    SECOND / 2 + pass.now - toMillis(run.endedAt ?? run.stageSince),
+  );
   return { kind: 'wait', reason: 'AwaitingPods', message, until: Math.min(ends, pass.now + poll) };
 }
 

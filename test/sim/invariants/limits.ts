@@ -4,7 +4,16 @@ import type { Machine } from '../world/machine.js';
 import { watchBreakers } from './breakers.js';
 import { isOff, type Witness } from './witness.js';
 
-const NEEDS_SLOT = ['cordon', 'evict', 'command', 'reboot', 'detach', 'terminate', 'deleteClaim'];
+const NEEDS_SLOT = [
+  'cordon',
+  'evict',
+  'surge',
+  'command',
+  'reboot',
+  'detach',
+  'terminate',
+  'deleteClaim',
+];
 const LEADERS_CALLS = [
   'changeNode',
   'evict',
@@ -14,6 +23,8 @@ const LEADERS_CALLS = [
   'sendCommand',
   'deleteClaim',
   'createPlaceholder',
+  'setSurged',
+  'terminateInGroup',
 ];
 
 const slotOf = (machine: Machine) => machine.node && machine.status?.repair?.slot;
@@ -88,8 +99,10 @@ export function watchLimits(witness: Witness) {
     if (!machine.node) return;
     const slot = status.repair?.slot;
     if (status.failure && status.failure.at !== before?.failure?.at) {
-      // Where a step is forbidden, the pool's restarts must go on.
-      const halts = !['StepForbidden', 'NodeCapReached'].includes(status.failure.reason);
+      // Where a step is forbidden, the pool's restarts must go on. A drain is about one node's pods.
+      const halts = !/^(StepForbidden|NodeCapReached|DrainTimeout|Eviction)/.test(
+        status.failure.reason,
+      );
       const ended = before?.repair ?? status.repair ?? status.history.at(-1);
       const began = Date.parse(ended.startedAt);
       failures.set(machine, { ...status.failure, halts, began });
@@ -110,7 +123,13 @@ export function watchLimits(witness: Witness) {
     const clearingAway = wasOff(machine) && kind === 'evict';
     const { repair, failure } = machine.status ?? {};
     const isPutBack = kind === 'cordon' && (repair ? repair.ending?.outcome === 'Failed' : failure);
-    if (machine.node && !clearingAway && !isPutBack && NEEDS_SLOT.includes(kind)) {
+    const isQuarantine =
+      kind === 'cordon' &&
+      witness
+        .firing(machine)
+        .concat(witness.episodes(machine))
+        .some(({ labels }) => labels.quarantine);
+    if (machine.node && !clearingAway && !isPutBack && !isQuarantine && NEEDS_SLOT.includes(kind)) {
       require(slotOf(machine), 'limits/slot-needed', machine, `${kind} without a slot`);
     }
     // The deadline counts from the intent, which was written a little earlier.

@@ -22,8 +22,10 @@ const STEPS_FOR = {
   detach: ['replace'],
   terminate: ['replace'],
   deleteClaim: ['replace'],
-  reserve: ['replace'],
+  reserve: ['drain', 'reboot', 'replace'],
+  surge: ['drain', 'reboot', 'replace'],
 };
+const SHIELD_KEYS = /^karpenter\.sh\/|\/shield$|\/scale-down-disabled$/;
 const DISRUPTIVE = ['evict', 'reboot', 'detach', 'terminate', 'deleteClaim'];
 const FORBIDDABLE = {
   reboot: 'reboot',
@@ -103,6 +105,17 @@ export function watchScope(witness: Witness) {
       require(isReal(machine), 'scope/dry-run', 'in a dry run');
     // A successor is shielded from scale-down without any alert of its own.
     if (kind === 'annotate' && machine.launchedAt > EPOCH) return;
+    // So is an opted-in node that gives room to the pods of a drain.
+    const givesRoom = world.machines.some(
+      ({ status }) => status?.repair && status.room?.hosts.includes(machine.name),
+    );
+    if (
+      kind === 'annotate' &&
+      SHIELD_KEYS.test(action.detail) &&
+      givesRoom &&
+      inScope(machine, witness.lag)
+    )
+      return;
     checkCause(action, require);
     // What has begun may be wound up: marks are rewritten, and a machine that is off is cleared away.
     if (kind === 'annotate' && marked(machine)) return;

@@ -10,6 +10,8 @@ export function watchVerdicts(witness: Witness) {
     (machine) =>
       machine.node?.ready !== 'True' ||
       machine.node.trueConditions.length > 0 ||
+      machine.pods.some((pod) => pod.critical && !pod.ready) ||
+      machine.lostDevices ||
       witness.firing(machine).some(asksForRepair),
   );
 
@@ -42,28 +44,7 @@ export function watchVerdicts(witness: Witness) {
     if (run.step === 'replace') {
       require(machine.state === 'terminated' ||
         status.detached?.kept, 'truth/terminated', `is ${machine.state}`);
-      if (machine.nodePool) {
-        const isLeftPending = ({ machine: host, createdAt, workload }: StoredPod) =>
-          !host &&
-          createdAt >= Date.parse(repair.startedAt) &&
-          witness.longAgo(createdAt) &&
-          machine.actions.some(({ pod, at }) => pod?.workload === workload && at === createdAt);
-        const pending = [...world.workloads.pods].filter(isLeftPending);
-        const unmade = world.workloads.owed.filter(
-          (owed) =>
-            !world.workloads.latecomers.has(owed) &&
-            !world.workloads.hostOf(owed.claims[0]) &&
-            machine.actions.some(
-              ({ pod, at, immediately }) =>
-                pod === owed && !immediately && at >= Date.parse(run.startedAt),
-            ),
-        );
-        const isSaidPlaced = run.message.includes('its pods are placed');
-        if (isSaidPlaced)
-          require(unmade.length === 0, 'truth/pods-made', `${unmade[0]?.name} is not made again`);
-        return require(pending.length ===
-          0, 'truth/pods-placed', `${pending.map(({ name }) => name)} is pending`);
-      }
+      if (machine.nodePool) return;
       return require(world.aws.find(repair.successorID)
         ?.readyAt, 'truth/successor', 'has no successor');
     }
@@ -74,5 +55,42 @@ export function watchVerdicts(witness: Witness) {
       .filter((alert) => repair.fingerprints.includes(alert.fingerprint))
       .filter((alert) => alert.startsAt < repair.startedAt && !witness.lapsed(alert));
     require(uncured.length === 0, 'truth/resolved', 'its alert has fired throughout');
+  });
+
+  // The closing words must name each workload that the repair has left without its pods.
+  witness.onStatus((machine, { history, message }, before) => {
+    const repair = history?.at(-1);
+    if (repair?.ending?.outcome !== 'Repaired' || before?.repair?.id !== repair.id) return;
+    const [run, startedAt] = [repair.steps.at(-1), Date.parse(repair.startedAt)];
+    if (
+      !['reboot', 'replace'].includes(run.step) ||
+      Date.parse(repair.endedAt) < world.now - millis('1s')
+    )
+      return;
+    const evictions = machine.actions.filter(
+      ({ kind, at }) => kind === 'evict' && at >= Date.parse(run.startedAt),
+    );
+    const require = (pods: StoredPod[], check, state: string) => {
+      const unnamed = pods.filter(
+        ({ workload }) => !message.includes(`${workload.namespace}/${workload.name}`),
+      );
+      const isSaid = unnamed.length === 0 || / and \d+ more/.test(message);
+      witness.require(
+        isSaid,
+        check,
+        machine,
+        `is called Repaired, and does not say that ${unnamed[0]?.name} ${state}`,
+      );
+    };
+    const isLeftPending = ({ machine: host, createdAt, workload }: StoredPod) =>
+      !host &&
+      createdAt >= startedAt &&
+      witness.longAgo(createdAt) &&
+      evictions.some(({ pod, at }) => pod.workload === workload && at === createdAt);
+    require([...world.workloads.pods].filter(isLeftPending), 'truth/pods-placed', 'is pending');
+    const isUnmade = (owed: StoredPod) =>
+      !world.workloads.latecomers.has(owed) &&
+      evictions.some(({ pod, immediately }) => pod === owed && !immediately);
+    require(world.workloads.owed.filter(isUnmade), 'truth/pods-made', 'is not made again');
   });
 }

@@ -15,6 +15,9 @@ export interface Action {
     | 'taint'
     | 'untaint'
     | 'evict'
+    /** A pod is taken from its ReplicaSet, and given back. */
+    | 'surge'
+    | 'unsurge'
     | 'deleteNode'
     | 'command'
     | 'reboot'

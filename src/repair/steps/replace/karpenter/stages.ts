@@ -145,7 +145,7 @@ const awaitPods: Stage = {
   async run(context): Promise<Outcome> {
     const { pass, repair, run, now } = context;
     const ends = deadline(run.stageSince, machineTime(context));
-    const wait = isBeingCancelled(pass) ? undefined : await awaitMoved(pass, run.stageSince, ends);
+    const wait = isBeingCancelled(pass) ? undefined : await awaitMoved(pass, run, ends);
     if (wait) return wait;
     const successor = successorOf(context);
     if (!successor && now < ends && run.progress.room?.supply === 'Static')
