@@ -3,6 +3,7 @@ import { NO_NODE } from '../../cluster/port.js';
 import { label, workloadOf } from '../../cluster/workload.js';
 import { isYetToBeMadeAgain } from '../../policy/preview/pods.js';
 import type { Moved } from '../../reports/room.js';
+import type { StepRun } from '../../reports/step-run.js';
 import { deadline, toMillis, type Millis } from '../../support/clock.js';
 import { distinct } from '../../support/collections.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
