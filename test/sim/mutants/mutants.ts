@@ -108,7 +108,7 @@ export const MUTANTS = [
       return real(pass, ...rest).finally(() => delete pass.commit);
     },
   ),
-  mutant('remembers nothing of a problem', ['once/episode', 1], 'policy/problems#noteProblem'),
+  mutant('repeats a step that did not work', ['once/episode', 1], 'repair/lifecycle/transitions#climb'),
 
   mutant(
     'takes every drain for finished',

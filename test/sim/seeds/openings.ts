@@ -1,3 +1,4 @@
+import { UNSCHEDULABLE } from '../world/nodes.js';
 import { onlyOn } from '../world/workloads.js';
 import type { Incident } from './incidents.js';
 
@@ -31,5 +32,26 @@ export const OPENINGS: Record<string, Incident> = {
   earlyVerdict(_, machine) {
     machine.bootsIn = '20s';
     machine.fault('SlowLeak', 'reboot', { firesAfter: '3m', curedBy: [], settle: '' });
+  },
+  lostRebootAnswer({ world }, machine) {
+    world.on('reboot', 'lost-answer');
+    machine.fault('OOMKilling', 'reboot');
+  },
+  crashAfterReboot({ world }, machine) {
+    world.on('reboot', 'crash-after');
+    machine.fault('OOMKilling', 'reboot');
+  },
+  returningPods({ world }, machine) {
+    const on = [machine.name, machine.name, 'web-1', 'web-1'];
+    const pod = { tolerations: [{ key: UNSCHEDULABLE }] };
+    world.workloads.add({ name: 'router', on, minAvailable: 3, returns: true, pod });
+    machine.fault('OOMKilling', 'reboot');
+  },
+  optOutDuringDrain({ world }, machine) {
+    world.on('evict', () => machine.optOut());
+    machine.fault('OOMKilling', 'reboot');
+  },
+  epidemic({ world }) {
+    for (const each of world.pool('web')) each.fault('OOMKilling', 'reboot');
   },
 };
