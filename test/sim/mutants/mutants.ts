@@ -1,5 +1,4 @@
 import { leaveLoadBalancers } from '../../../src/repair/steps/drain/load-balancers.js';
-import { placementOf } from '../../../src/repair/steps/replace/karpenter/placeholder.js';
 import type { Check } from '../invariants/index.js';
 import { millis } from '../world/clock.js';
 
@@ -145,15 +144,15 @@ export const MUTANTS = [
   mutant(
     'does not shield the node that was launched for it',
     ['shields/consolidated', 1],
-    'repair/steps/replace/successor#shieldWhileServing',
+    'repair/marks/sync#shieldWhileServing',
     () => true,
   ),
   mutant(
     'leaves the drain to Karpenter',
     ['claims/drained', 1],
-    'repair/steps/replace/karpenter/room#goOn',
+    'repair/steps/room/stage#goOn',
     (real, context) => {
-      placementOf(context.run).deletesFirst = true;
+      context.run.progress.room = { ...context.run.progress.room, deletesFirst: true };
       return real(context, { kind: 'advance', to: 'KeepingEvidence' });
     },
   ),
@@ -170,13 +169,13 @@ export const MUTANTS = [
     'lets a Node own the placeholder',
     ['room/heard', 1],
     'cluster/placeholder#placeholderPod',
-    (real, report, placeholder, image) =>
-      real(report, { ...placeholder, owner: { ...placeholder.owner, kind: 'Node' } }, image),
+    (real, placeholder, image) =>
+      real({ ...placeholder, owner: { ...placeholder.owner, kind: 'Node' } }, image),
   ),
   mutant(
     "keeps the new node's shield and the placeholder",
     ['remains/shield', 1],
-    'repair/steps/replace/karpenter/room#giveUpRoom',
+    'repair/steps/room/stage#giveUpRoom',
     (_, { status }) => void (status.room = undefined),
   ),
 
@@ -286,7 +285,7 @@ export const MUTANTS = [
   mutant(
     'puts no cordon back',
     ['truth/cordoned-again', 1],
-    'repair/lifecycle/failure#restoreCordon',
+    'repair/lifecycle/cordons#restoreCordon',
   ),
   mutant(
     'calls a pod placed that has not been made again',

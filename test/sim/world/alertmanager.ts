@@ -211,7 +211,10 @@ export class Alertmanager {
   private send(alerts: WebhookAlert[], backOff: number) {
     const retry = () => {
       if (backOff > millis('5m')) return;
-      this.world.clock.after(backOff, () => this.send(alerts, backOff * 2));
+      // A group's next flush takes the place of its retries, so none is minutes behind a resolution.
+      const isStale = ({ status, fingerprint }: WebhookAlert) =>
+        backOff > millis('1m') && status === 'firing' && !this.firing.has(fingerprint);
+      this.world.clock.after(backOff, () => alerts.some(isStale) || this.send(alerts, backOff * 2));
     };
     const ready = this.world.replicas.filter((replica) => replica.serving);
     if (ready.length === 0) return retry();
