@@ -25,7 +25,7 @@ const mutant = (
 export const MUTANTS = [
   mutant(
     'ignores the opt-in and opt-out labels',
-    ['scope/opted-in', 1],
+    ['scope/opted-in', 112],
     'policy/guards/scope#optIn',
   ),
   mutant(
@@ -34,56 +34,56 @@ export const MUTANTS = [
     'repair/lifecycle/checks#findInterruption',
     async (_, pass) => void (await pass.readNode()),
   ),
-  mutant("ignores a rule's node_selector", ['scope/cause', 1], 'policy/guards/scope#ruleSelector'),
-  mutant('acts in a dry run', ['scope/dry-run', 1], 'policy/ladder#isDryRun'),
-  mutant('takes forbidden steps', ['scope/forbid', 1], 'policy/guards/scope#notForbidden'),
+  mutant("ignores a rule's node_selector", ['scope/cause', 99], 'policy/guards/scope#ruleSelector'),
+  mutant('acts in a dry run', ['scope/dry-run', 123], 'policy/ladder#isDryRun'),
+  mutant('takes forbidden steps', ['scope/forbid', 128], 'policy/guards/scope#notForbidden'),
   mutant(
     'believes a forged series',
-    ['scope/condition', 1],
+    ['scope/condition', 11],
     'policy/guards/scope#conditionHolds',
   ),
-  mutant('waits for no approval', ['scope/approval', 1], 'policy/guards/people#approved'),
-  mutant('ignores a silence', ['scope/silence', 1], 'policy/guards/answers#notSilenced'),
-  mutant('ignores a pause', ['scope/pause', 1], 'policy/guards/people#notPaused'),
-  mutant('ignores a cancel', ['scope/cancel', 1], 'policy/guards/people#notCancelled'),
+  mutant('waits for no approval', ['scope/approval', 64], 'policy/guards/people#approved'),
+  mutant('ignores a silence', ['scope/silence', 31], 'policy/guards/answers#notSilenced'),
+  mutant('ignores a pause', ['scope/pause', 162], 'policy/guards/people#notPaused'),
+  mutant('ignores a cancel', ['scope/cancel', 71], 'policy/guards/people#notCancelled'),
   mutant(
     'repairs a node that another is removing',
-    ['scope/removal', 1],
+    ['scope/removal', 100],
     'policy/guards/scope#notBeingRemoved',
   ),
   mutant(
     "ignores a NodePool's budget",
-    ['scope/pool-budget', 1],
+    ['scope/pool-budget', 168],
     'repair/steps/replace/karpenter/objections#budgetObjection',
   ),
   mutant(
     "ignores a person's do-not-disrupt",
-    ['scope/protected', 1],
+    ['scope/protected', 69],
     'policy/guards/people#protectionOf',
   ),
 
-  mutant('counts no slots', ['limits/slots', 1], 'policy/guards/limits#noRoomFor'),
-  mutant('leaves no gap between repairs', ['limits/gap', 1], 'policy/guards/limits#gapPassed'),
+  mutant('counts no slots', ['limits/slots', 66], 'policy/guards/limits#noRoomFor'),
+  mutant('leaves no gap between repairs', ['limits/gap', 77], 'policy/guards/limits#gapPassed'),
   mutant('has no breaker', ['limits/breaker', 1], 'policy/guards/limits#breakerClosed'),
-  mutant('has no daily cap', ['limits/daily-cap', 1], 'policy/guards/caps#underDailyCap'),
+  mutant('has no daily cap', ['limits/daily-cap', 53], 'policy/guards/caps#underDailyCap'),
   mutant(
     'rounds a percentage up',
-    ['limits/daily-share', 1],
+    ['limits/daily-share', 36],
     'config/shares#nodesIn',
     (_, { count, percent }, size, least) =>
       count ?? Math.max(least, Math.ceil((percent * size) / 100)),
   ),
   mutant(
     'gives new nodes no grace',
-    ['limits/new-node', 1],
+    ['limits/new-node', 163],
     'policy/guards/scope#newNodeGrace',
   ),
   mutant(
     'halts no pool after a failure',
-    ['limits/halt', 1],
+    ['limits/halt', 58],
     'policy/guards/limits#poolNotHalted',
   ),
-  mutant('holds no node after a failure', ['limits/hold', 1], 'policy/guards/limits#failedHold'),
+  mutant('holds no node after a failure', ['limits/hold', 200], 'policy/guards/limits#failedHold'),
 
   mutant(
     'takes a lost answer for a call that was not made',
@@ -111,19 +111,19 @@ export const MUTANTS = [
 
   mutant(
     'takes every drain for finished',
-    ['budgets/drained', 1],
+    ['budgets/drained', 66],
     'repair/steps/drain/remaining#remainingPods',
     () => [],
   ),
   mutant(
     'proceeds whenever a drain times out',
-    ['budgets/drained', 1],
+    ['budgets/drained', 104],
     'repair/steps/drain/drain#proceedsOnTimeout',
     () => true,
   ),
   mutant(
     'terminates without a successor',
-    ['budgets/successor', 1],
+    ['budgets/successor', 28],
     'policy/liveness#isDown',
     () => true,
   ),
@@ -140,16 +140,16 @@ export const MUTANTS = [
     (_, context) => leaveLoadBalancers(context),
   ),
 
-  mutant('puts no shield on', ['shields/consolidated', 1], 'repair/marks/sync#shieldOf', () => []),
+  mutant('puts no shield on', ['shields/consolidated', 116], 'repair/marks/sync#shieldOf', () => []),
   mutant(
     'does not shield the node that was launched for it',
-    ['shields/consolidated', 1],
+    ['shields/consolidated', 116],
     'repair/marks/sync#shieldWhileServing',
     () => true,
   ),
   mutant(
     'leaves the drain to Karpenter',
-    ['claims/drained', 1],
+    ['claims/drained', 81],
     'repair/steps/room/stage#goOn',
     (real, context) => {
       context.run.progress.room = { ...context.run.progress.room, deletesFirst: true };
@@ -158,7 +158,7 @@ export const MUTANTS = [
   ),
   mutant(
     'drains a Karpenter node before there is room',
-    ['room/first', 1],
+    ['room/first', 81],
     'repair/steps/index#stageAfter',
     (real, pass, run) => {
       const next = real(pass, run);
@@ -167,92 +167,92 @@ export const MUTANTS = [
   ),
   mutant(
     'lets a Node own the placeholder',
-    ['room/heard', 1],
+    ['room/heard', 99],
     'cluster/placeholder#placeholderPod',
     (real, placeholder, image) =>
       real({ ...placeholder, owner: { ...placeholder.owner, kind: 'Node' } }, image),
   ),
   mutant(
     "keeps the new node's shield and the placeholder",
-    ['remains/shield', 1],
+    ['remains/shield', 212],
     'repair/steps/room/stage#giveUpRoom',
     (_, { status }) => void (status.room = undefined),
   ),
 
   mutant(
     'takes shutting-down for off',
-    ['release/off', 1],
+    ['release/off', 177],
     'policy/liveness#isGone',
     (real, instance) => real(instance) || instance.state === 'shutting-down',
   ),
   mutant(
     'evicts without grace',
-    ['release/off', 1],
+    ['release/off', 78],
     'repair/steps/drain/evictions#evictionRound',
     (real, pass, pods) =>
       real(pass, pods, (pod) => pass.services.cluster.evict(pod, { immediately: true })),
   ),
   mutant(
     'forgets a silence that Alertmanager has lost',
-    ['silences/lost', 1],
+    ['silences/lost', 147],
     'repair/observe/held#withLostSilences',
     (_, pass, answer) => answer,
   ),
   mutant(
     'looks for no data on the machine',
-    ['volumes/local', 1],
+    ['volumes/local', 122],
     'repair/steps/replace/losses#localData',
   ),
   mutant(
     'overlooks a claimed hostPath',
-    ['volumes/claimed', 1],
+    ['volumes/claimed', 52],
     'repair/observe/local-data#dataOf',
     async (real, ...args) => ({ ...(await real(...args)), volumes: [] }),
   ),
   mutant(
     "overlooks a pinned pod's hostPath",
-    ['volumes/pinned', 1],
+    ['volumes/pinned', 105],
     'policy/local-data#pinnedPaths',
     () => [],
   ),
   mutant(
     'takes a machine that a person reboots for dead',
-    ['downtime/return', 1],
+    ['downtime/return', 129],
     'policy/guards/liveness#hadTimeToReturn',
   ),
   mutant(
     'replaces a machine that a person has stopped',
-    ['downtime/stopped', 1],
+    ['downtime/stopped', 43],
     'repair/steps/replace/losses#plannedStop',
   ),
   mutant(
     'repairs the nodes of a shifted zone',
-    ['downtime/shift', 1],
+    ['downtime/shift', 69],
     'policy/guards/liveness#zoneNotShifted',
   ),
 
   mutant(
     'never takes its finalizer off',
-    ['finalizers/left', 1],
+    ['finalizers/left', 79],
     'repair/marks/changes#fenceChange',
     (real, node, report, wanted) =>
       real(node, report, { ...wanted, finalizer: wanted.finalizer || undefined }),
   ),
   mutant(
     'takes every cordon for its own',
-    ['ownership/removed', 1],
+    ['ownership/removed', 96],
     'policy/marks#cordonNoteOn',
     (real, node) => real(node) && { ...real(node), cordon: true },
   ),
   mutant(
     'takes every exclusion label for its own',
-    ['ownership/removed', 1],
+    ['ownership/removed', 66],
     'policy/marks#cordonNoteOn',
     (real, node) => real(node) && { ...real(node), label: true },
   ),
   mutant(
     "forgets the autoscaler annotation's earlier value",
-    ['ownership/removed', 1],
+    ['ownership/removed', 128],
     'policy/marks#shieldOn',
     (real, node) => {
       const { reports, earlier } = real(node);
@@ -265,40 +265,40 @@ export const MUTANTS = [
 
   mutant(
     'verifies nothing',
-    ['truth/alertmanager', 1],
+    ['truth/alertmanager', 56],
     'repair/observe/alerts#judgeProblem',
     () => 'cleared',
   ),
   mutant(
     'assumes that a reboot happened',
-    ['truth/booted', 1],
+    ['truth/booted', 94],
     'repair/steps/reboot#hasBooted',
     (_, { run }) => run.calls.RebootInstances !== undefined,
   ),
   mutant(
     "ignores an alert's settle",
-    ['truth/settle', 1],
+    ['truth/settle', 128],
     'policy/verdict#settleFor',
     (_, { config }) => config.verify.settle,
   ),
-  mutant("ignores the Node's condition", ['truth/condition', 1], 'policy/verdict#reportsProblem'),
+  mutant("ignores the Node's condition", ['truth/condition', 109], 'policy/verdict#reportsProblem'),
   mutant(
     'puts no cordon back',
     ['truth/cordoned-again', 1],
     'repair/lifecycle/cordons#restoreCordon',
   ),
   mutant(
-    'calls a pod placed that has not been made again',
-    ['truth/pods-made', 1],
-    'repair/steps/replace/karpenter/recreation#notYetRecreated',
+    'overlooks a pod that has not been made again',
+    ['truth/pods-made', 134],
+    'repair/observe/moved#unmadeWorkloads',
     () => [],
   ),
 
-  mutant('finds nothing overdue', ['progress/told', 1], 'policy/needs#shortfallsOf', () => []),
-  mutant('has no cap for one node', ['bounds/node-cordons', 1], 'policy/guards/caps#underNodeCap'),
+  mutant('finds nothing overdue', ['progress/told', 38], 'policy/needs#shortfallsOf', () => []),
+  mutant('has no cap for one node', ['bounds/node-cordons', 32], 'policy/guards/caps#underNodeCap'),
   mutant(
     'sends a crowd of notices one by one',
-    ['bounds/notices', 1],
+    ['bounds/notices', 102],
     'notices/courier#sendNext',
     function (real) {
       this.triedAt.clear();
@@ -307,7 +307,7 @@ export const MUTANTS = [
   ),
   mutant(
     'reopens a repair that has ended',
-    ['moves/table', 1],
+    ['moves/table', 63],
     'repair/lifecycle/finalize#finalize',
     async (real, pass, repair, ending) => {
       await pass.save();
@@ -319,31 +319,31 @@ export const MUTANTS = [
   ),
   mutant(
     'drops a repair without filing it',
-    ['moves/ending', 1],
+    ['moves/ending', 63],
     'repair/lifecycle/transitions#moveToHistory',
     (_, { status }) => void (status.repair = undefined),
   ),
 
   mutant(
     'lets a cancel swallow later problems',
-    ['leftovers/forgotten', 1],
+    ['leftovers/forgotten', 93],
     'policy/problems#isServed',
     (real, facts, alert) => real(facts, alert) || facts.status.seenRequests?.cancel !== undefined,
   ),
   mutant(
     'never lifts its shield',
-    ['leftovers/marks', 1],
+    ['leftovers/marks', 79],
     'repair/marks/changes#shieldChange',
     (real, node, report, wanted) => (wanted.shield ? real(node, report, wanted) : {}),
   ),
   mutant(
     'forgets a detached instance',
-    ['leftovers/detached', 1],
+    ['leftovers/detached', 93],
     'repair/steps/replace/auto-scaling/detach#reviewDetached',
     (_, { status }) => void (status.detached = undefined),
   ),
-  mutant('has no deadline for a cure', ['leftovers/slot', 1], 'policy/verdict#verifyTimeout', () =>
+  mutant('has no deadline for a cure', ['leftovers/slot', 177], 'policy/verdict#verifyTimeout', () =>
     millis('20d'),
   ),
-  mutant('tells nobody', ['leftovers/told', 1], 'repair/reporting/outbox#tell'),
+  mutant('tells nobody', ['leftovers/told', 71], 'repair/reporting/outbox#tell'),
 ];
