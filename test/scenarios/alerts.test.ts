@@ -6,7 +6,7 @@ import {
   NO_ALERTMANAGER,
   oom,
   outcomes,
-  blockDrain,
+  slowDrain,
   story,
   told,
 } from './story.js';
@@ -189,7 +189,7 @@ describe('lost resolutions', () => {
     'spares a queued node whose resolution a silence swallowed, by %s',
     async (_, config, wait) => {
       const { world, node, second } = await story({ config });
-      const unblock = blockDrain(world, node);
+      const unblock = slowDrain(world, node);
       oom(node);
       await world.until(() => node.cordoned);
       const fault = oom(second);

@@ -291,7 +291,7 @@ describe('what a replacement would destroy', () => {
     node.stop();
     await world.run('1h');
     expect([node.state, ...node.story]).toEqual(['stopped', 'taint', 'evict']);
-    expect(told(world, /No node can take shop\/db-0/)).toHaveLength(1);
+    expect(told(world, /No other node can take shop\/db-0/)).toHaveLength(1);
 
     node.request('approve');
     await expectRepaired(world, node);
@@ -352,7 +352,10 @@ describe('a successor', () => {
     node.die();
 
     await expectRepaired(world, node);
-    expect(told(world, /Repaired by replace/).join()).toContain('No node can take shop/db-0');
+    expect(told(world, /Repaired by replace/).join()).toContain(
+      'No node has taken the pods of StatefulSet shop/db',
+    );
+    expect(world.notices.at(-1).attributes.needsAttention).toBe('true');
   });
 
   it('in the same zone has none named', async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import {
+  WAITS_FOR_ROOM,
   blockDrain,
   ending,
   EXCLUDED,
@@ -76,6 +77,7 @@ describe('a drain', () => {
     await world.run('2h');
     expect(node.story).toEqual(['cordon', 'evict']);
     expect(told(world, /shop\/cart/).map((text) => text.split('\n')[0])).toEqual([
+      '[sim] OOMKilling on web-1 is waiting: EvictionBlocked',
       '[sim] Overdue: OOMKilling on web-1 (EvictionBlocked)',
       '[sim] Repair failed (EvictionBlocked): OOMKilling on web-1',
     ]);
@@ -97,7 +99,7 @@ describe('a drain', () => {
       await world.run('6m');
       world.leader.kill();
       await world.run('3m50s');
-      expect([node.phase, node.boots]).toEqual(['Repairing', 1]);
+      expect([node.phase, node.boots]).toEqual(['Waiting', 1]);
       await world.run('45s');
 
       expect(node.phase).toBe(phase);
@@ -204,7 +206,7 @@ describe('the drain preview', () => {
       { kind: 'StatefulSet', volumeDetachesIn: '5s' },
     ],
   ])('waits before the cordon, naming %s, until it is gone', async (_, reason, workload) => {
-    const { world, node } = await story();
+    const { world, node } = await story(WAITS_FOR_ROOM);
     const [pod] = world.workloads.add({ name: 'obstacle', on: [node.name], ...workload });
 
     oom(node);
@@ -217,7 +219,7 @@ describe('the drain preview', () => {
   });
 
   it('waits while every other node is tainted against the pods', async () => {
-    const { world, node, second, third } = await story();
+    const { world, node, second, third } = await story(WAITS_FOR_ROOM);
     for (const each of [second, third]) each.taint('example.com/gpu');
 
     oom(node);

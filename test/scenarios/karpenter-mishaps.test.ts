@@ -77,7 +77,7 @@ describe('Karpenter', () => {
     await world.run('1h');
     expect(node.status.repair?.slot).toBeUndefined();
     expect(pendingPods(world).filter((name) => !/^placeholder/.test(name))).toEqual([]);
-    expect(told(world, /NoRoom|is slow to terminate|Repaired/)).not.toEqual([]);
+    expect(told(world, /Approval needed|is slow to terminate|Repaired/)).not.toEqual([]);
     restore();
     await world.run('10m');
 

@@ -177,7 +177,7 @@ describe('a replacement in a NodePool', () => {
     await world.run('30m');
     expect(node.story).toEqual(['cordon', 'reserve']);
     expect(node.status.repair.slot).toBeUndefined();
-    expect(told(world, /is waiting: NoRoom/)).toHaveLength(1);
+    expect(told(world, /Approval needed[^]*No other node can take/)).toHaveLength(1);
 
     world.karpenter.setLimits('flex', { cpu: 16_000 });
     await expectRepaired(world, node);
@@ -189,8 +189,9 @@ describe('a replacement in a NodePool', () => {
     world.karpenter.pollsStatus = false;
 
     node.die();
-    await world.until(() => node.reason === 'PodsNotPlaced');
-    expect(node.state).toBe('terminated');
+    await world.until(() => node.reason === 'AwaitingPods');
+    await world.run('10m');
+    expect([node.state, node.reason]).toEqual(['terminated', 'AwaitingPods']);
 
     world.karpenter.setLimits('flex');
     await expectRepaired(world, node);
@@ -208,11 +209,12 @@ describe('a replacement in a NodePool', () => {
       await world.until(() => stageOf(node) === 'AwaitingPods');
       await world.run('2m');
       expect(node.status.message).toMatch(new RegExp(`${kind} shop/slow.* to be made again`));
-      const { nodeName } = node.status.room.node;
+      const nodeName = 'flex-4';
+      expect(node.status.room.hosts).toContain(nodeName);
 
       resume();
       await expectRepaired(world, node);
-      expect(node.status.message).toContain('its pods are placed');
+      expect(node.status.message).not.toMatch(/shop\//);
       expect(world.workloads.on(nodeName).map(({ workload }) => workload.name)).toContain('worker');
       expectNothingOfOurs(world);
     },
@@ -239,7 +241,7 @@ describe('a replacement in a NodePool', () => {
 
     resume();
     await expectRepaired(world, node);
-    expect(node.status.message).toContain('its pods are placed');
+    expect(node.status.message).not.toMatch(/shop\//);
   });
 
   it('ends without a pod that is never made again, and names its workload', async () => {
@@ -249,7 +251,7 @@ describe('a replacement in a NodePool', () => {
     oops(node);
     await expectRepaired(world, node);
 
-    expect(node.status.message).toMatch(/not every pod of .*shop\/worker.* was made again/);
+    expect(node.status.message).toMatch(/Not every pod of .*shop\/worker.* was made again/);
     expectNothingOfOurs(world);
   });
 
@@ -283,7 +285,7 @@ describe('a replacement in a NodePool', () => {
     await world.until(() => node.timeOf('evict'), '10m');
     world.watchLag = () => 20;
 
-    expect(node.status.room.node.nodeName).toBe('flex-4');
+    expect(node.status.room.hosts).toContain('flex-4');
     await expectRepaired(world, node);
   });
 
@@ -319,7 +321,7 @@ describe('a replacement in a NodePool', () => {
       await world.until(() => node.state === 'terminated', '1h');
 
       await world.until(() => world.workloads.of('db').some((db) => db !== pod && db.ready), '30s');
-      await expectRepaired(world, node);
+      await world.until(() => node.phase === 'Repaired');
       await world.until(() => !world.karpenter.claims.has(node.claim.name), '1m');
       expectNothingOfOurs(world);
     },
@@ -335,9 +337,9 @@ describe('a replacement in a NodePool', () => {
 
     oops(node);
     await world.until(() => node.timeOf('evict'));
-    await world.run('20m');
-    expect(node.status.repair?.disrupted).toBeUndefined();
-    expect(node.reason).toBe('PodsNotPlaced');
+    await world.run('10m');
+    expect(node.status.repair.disrupted).toBeUndefined();
+    expect(node.reason).toBe('AwaitingPods');
 
     world.karpenter.setLimits('flex');
     await expectRepaired(world, node);

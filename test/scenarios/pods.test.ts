@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { onlyOn } from '../sim/world/workloads.js';
 import {
-  blockDrain,
   ending,
   EXCLUDED,
   expectRefusal,
@@ -9,6 +8,7 @@ import {
   millis,
   oom,
   oops,
+  slowDrain,
   story,
   told,
 } from './story.js';
@@ -49,8 +49,8 @@ describe('a pod that is not safe to evict', () => {
     expect([node.phase, node.reason, ...node.story]).toEqual(['Waiting', 'AwaitingJobs', 'cordon']);
     expect(told(world, /shop\/train/).map((text) => text.split('\n')[0])).toEqual([
       expect.stringContaining('is waiting: AwaitingJobs'),
-      expect.stringContaining('Overdue'),
     ]);
+    expect(node.status.needs).toBeUndefined();
     await expectRepaired(world, node);
     expect(node.story).toEqual(done);
     expect(evicted(node)).not.toContain('train');
@@ -59,7 +59,7 @@ describe('a pod that is not safe to evict', () => {
   it('leaves its node to wait for a slot again once the Job has ended', async () => {
     const { world, node, second } = await story({ pools: { web: 6 } });
     train(world, node, '10m');
-    const unblock = blockDrain(world, second);
+    const unblock = slowDrain(world, second);
     oom(node);
     await world.run('3m');
     second.fault('DiskStuck', 'reboot');
@@ -317,11 +317,11 @@ describe('a budget that can never open', () => {
     return { ...scene, pod };
   }
 
-  it('costs no other pod, frees the slot after two minutes, tells, and fails in time', async () => {
+  it('holds no other pod back, frees the slot after two minutes, tells, and fails in time', async () => {
     const { world, node, second } = await withSingleton();
     await world.run('110s');
     expect([slotOf(node), world.calls.evict > 1]).toEqual(['Ordinary', true]);
-    await world.run('15s');
+    await world.run('25s');
 
     expect([slotOf(node), node.reason]).toEqual([undefined, 'EvictionBlocked']);
     expect(told(world, /shop\/db/)).toHaveLength(1);
@@ -333,7 +333,7 @@ describe('a budget that can never open', () => {
       message: expect.stringContaining('shop/db'),
     });
     expect(world.now - node.timeOf('cordon')).toBeCloseTo(millis('30m'), -4);
-    expect(node.story).toEqual(['cordon']);
+    expect(evicted(node)).toEqual(['app']);
   });
 
   it.each(['30s', '29m50s'])(

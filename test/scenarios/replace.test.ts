@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import {
+  slowDrain,
   blockDrain,
   ending,
   expectNoMarks,
@@ -345,7 +346,7 @@ describe('an unreachable node', () => {
     const { world, node, second } = await story({
       config: { limits: { maxConcurrentUnreachable: 0 } },
     });
-    blockDrain(world, node);
+    slowDrain(world, node);
     oom(node);
     await world.until(() => node.cordoned);
 

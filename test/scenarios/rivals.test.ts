@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { expectRefusal, expectRepaired, oom, story, told } from './story.js';
+import { WAITS_FOR_ROOM, expectRefusal, expectRepaired, oom, story, told } from './story.js';
 
 /** A pod on web-1 that no other node has room for, so that a reboot waits and a replacement not. */
 function crowd(world) {
@@ -13,7 +13,7 @@ describe("a reboot that has not run, and another alert's ladder", () => {
   const rival = (node) => node.fault('RuntimeDown', 'restart-runtime,reboot,replace');
 
   it('skips to no replacement while the reboot has nowhere to drain to', async () => {
-    const { world, node } = await story();
+    const { world, node } = await story(WAITS_FOR_ROOM);
     crowd(world);
     hang(node);
     await expectRefusal(world, node, 'NowhereToGo');

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { explain } from '../../src/commands/explain/explanation.js';
 import { summarize } from '../../src/commands/status/overview.js';
 import { clusterStateOf } from '../commands/support.js';
-import { blockDrain, expectRefusal, expectRepaired, oom, oops, story } from './story.js';
+import { expectRefusal, expectRepaired, oom, oops, story } from './story.js';
 
 it.each([
   'aws-node-termination-handler/spot-itn',
@@ -25,8 +25,7 @@ it('advises a retry of the node that halts the pool, not of one that stopped at 
   const { world, node, second, third } = await story({ config, pools: { web: 5 } });
   node.fault('Stubborn', 'reboot,replace', { curedBy: [] });
   await world.until(() => node.reason === 'StepForbidden');
-  blockDrain(world, second);
-  oom(second);
+  oom(second, { curedBy: [] });
   await world.until(() => second.phase === 'Failed');
 
   oom(third);

@@ -1,6 +1,15 @@
 import { describe, expect, it } from 'vitest';
 import { SHIFTED, shiftZone } from '../sim/world/downtime.js';
-import { blockDrain, expectRefusal, expectRepaired, oom, oops, story, told } from './story.js';
+import {
+  WAITS_FOR_ROOM,
+  blockDrain,
+  expectRefusal,
+  expectRepaired,
+  oom,
+  oops,
+  story,
+  told,
+} from './story.js';
 
 const FIFTEEN = { pools: { web: 15 }, zones: ['a', 'b', 'c'] };
 
@@ -64,7 +73,11 @@ describe('a zonal shift', () => {
   });
 
   it('leaves no room in its zone, even for a pod that tolerates every taint', async () => {
-    const { world, node, second } = await story({ pools: { web: 2 }, empty: true });
+    const { world, node, second } = await story({
+      pools: { web: 2 },
+      empty: true,
+      ...WAITS_FOR_ROOM,
+    });
     const pod = { tolerations: [{ operator: 'Exists' }] };
     world.workloads.add({ name: 'agent', on: [node.name], pod });
     second.taint(SHIFTED);

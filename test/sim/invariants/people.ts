@@ -35,6 +35,10 @@ export function watchProgress(witness: Witness) {
     status?.detached?.kept;
   const isInHand = ({ status }: Machine) =>
     status?.repair?.slot || status?.repair?.steps.at(-1)?.stage === 'Holding';
+  // Its owner asked for that wait, so one notice is enough, unless the node can run no pods.
+  const awaitsOwnersJob = (machine: Machine) =>
+    machine.reason === 'AwaitingJobs' &&
+    !witness.demands(machine).some(({ labels }) => labels.quarantine);
   const wasNamed = (machine: Machine) =>
     world.notices.some(
       ({ at, subject, body }) =>
@@ -58,7 +62,7 @@ export function watchProgress(witness: Witness) {
       const isPaged = machine.status?.needs?.some(({ due }) => due);
       const why = `has been sick for long, ${machine.phase}/${machine.reason}, and nobody was told`;
       witness.require(
-        wasNamed(machine) || (isPaged && everNamed(machine)),
+        wasNamed(machine) || ((isPaged || awaitsOwnersJob(machine)) && everNamed(machine)),
         'progress/told',
         machine,
         why,

@@ -86,6 +86,8 @@ export class Machine {
   /** When a successor was first Ready. */
   readyAt?: number;
   booting = false;
+  /** It offers fewer devices than before its last boot. */
+  lostDevices = false;
   uncordonedByHand = false;
   rebootedByHand = false;
   /** When it began to leave its group, and to shut down. */

@@ -86,3 +86,13 @@ async function deleteAll(services: Services, pods: Pod[]): Promise<void> {
   requireLeadership(services);
   await Promise.all(pods.map((pod) => services.placeholders.delete(pod)));
 }
+
+/** After an outage, the cache can lack the node that has taken one. A read enters it there. */
+export async function learnHosts({
+  services: { cluster, placeholders },
+  status,
+  name,
+}: Pass): Promise<void> {
+  for (const { nodeName } of status.room?.asking ? await placeholders.list(name) : [])
+    if (nodeName && cluster.node(nodeName)?.ready !== 'True') await cluster.readNode(nodeName);
+}

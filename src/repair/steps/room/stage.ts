@@ -20,7 +20,7 @@ import { ownerOf } from '../replace/owner.js';
 import { machineTime, mayTerminateAtOnce } from '../replace/termination.js';
 import { ADVANCE, type NodeContext, type Outcome, type Stage } from '../types.js';
 import { isParked, park, unlessDenied, unpark, waitUntil } from '../waits.js';
-import { askForRoom, removePlaceholders } from './placeholders.js';
+import { askForRoom, learnHosts, removePlaceholders } from './placeholders.js';
 import { movingPods, searchRoom, withoutRoom, type Search } from './search.js';
 
 // Before any drain, and before each round of it, every pod must have somewhere to go.
@@ -47,6 +47,7 @@ export const awaitRoom: Stage = {
       supply === 'Autoscaler' && pass.status.owner !== undefined && endsNode(run.step);
     if (cannotDrain(context) && (!mayServe || (await mayTerminateAtOnce(context))))
       return goOn(context);
+    await learnHosts(pass);
     const search = await secureRoom(context, await movingPods(pass, node));
     if (!search.why) return goOn(context);
 
