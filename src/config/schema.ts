@@ -16,7 +16,7 @@ import {
 } from './values.js';
 
 const podPolicy = oneOf('wait', 'evict');
-const forbiddable = z.array(z.lazy(() => oneOf(...stepsThat(touchesNode))));
+const forbiddable = z.array(oneOfThose(() => stepsThat(touchesNode)));
 
 const nodes = z.strictObject({
   optIn: nodeSelector

@@ -40,13 +40,13 @@ describe('a node that can run no pods', () => {
 
   it('is cordoned while the maintenance window is closed, and repaired when it opens', async () => {
     const { world, node } = await story();
-    const open = world.alertmanager.silence({ node: node.name }, 'time interval weekend');
+    world.alertmanager.withholds = ({ node }) => node;
 
     deadDisk(node);
     await world.run('3h');
 
     expect(node.story).toEqual(['cordon']);
-    open();
+    world.alertmanager.withholds = () => false;
     await expectRepaired(world, node);
     expect(node.story).toEqual(['cordon', 'evict', 'reboot', 'uncordon']);
   });
@@ -93,7 +93,7 @@ describe('a node that can run no pods', () => {
 
   it('is not cordoned while so many wait for the window that a breaker is open', async () => {
     const { world } = await story({ pools: { web: 6 } });
-    world.alertmanager.silence({ problem: 'XfsShutdown' }, 'time interval weekend');
+    world.alertmanager.withholds = ({ node }) => node;
 
     for (const machine of world.machines.slice(0, 4)) deadDisk(machine);
     await world.run('1h');

@@ -1,3 +1,4 @@
+import { configFor } from '../../../src/config/pools.js';
 import type { Machine } from '../world/machine.js';
 import { OUT_OF_SERVICE } from '../world/nodes.js';
 import type { StoredPod } from '../world/workloads.js';
@@ -6,6 +7,15 @@ import { isOff, movablePods, type Witness } from './witness.js';
 /** A person has been told that the static pool is full, and has agreed. */
 function mayDeleteFirst({ words }: Witness, machine: Machine) {
   return machine.nodePool.kind === 'static' && words.approves(machine, 'drain');
+}
+
+/** Its owner has chosen that order or has a hook that needs it, or a person has agreed. */
+function mayTerminateFirst({ world, words }: Witness, machine: Machine) {
+  const { order } = configFor(world.config, machine.pool).replace;
+  const { hooks = {}, reservation } = world.aws.group(machine.pool);
+  const hasHook = Object.keys(hooks).some((name) => name !== 'Terminate-LC-Hook');
+  const isAgreed = words.approves(machine, 'drain') || words.overrides(machine);
+  return order === 'terminate-first' || (order === 'auto' && hasHook) || (reservation && isAgreed);
 }
 
 /** The eviction API enforces budgets, so the way round them is to switch the machine off. */
@@ -63,7 +73,13 @@ export function watchBudgets(witness: Witness) {
     if (!machine.node || (kind === 'deleteClaim' && mayDeleteFirst(witness, machine))) return;
     checkDrained(kind, machine);
     // In a NodePool no successor may be needed. There it is room that counts.
-    if (kind === 'terminate' && !machine.nodePool && !down(machine)) checkSuccessor(machine);
+    if (
+      kind === 'terminate' &&
+      !machine.nodePool &&
+      !down(machine) &&
+      !mayTerminateFirst(witness, machine)
+    )
+      checkSuccessor(machine);
   });
 }
 

@@ -68,6 +68,39 @@ export function watchScope(witness: Witness) {
     () => !world.nodes.pause || world.nodes.pause.until <= world.now + witness.grace,
   );
 
+  const monitoring = ['prometheus', 'alertmanager', 'kube-state-metrics'];
+  const heldMonitoring = witness.lately(
+    (machine) =>
+      config.notReadyLabels.remediation &&
+      machine.pods.some(({ workload }) => monitoring.includes(workload.name)),
+  );
+  const wasBlind = witness.lately(
+    () => world.prometheus.isDown || world.outages.has('alertmanager'),
+  );
+  /** Ten minutes after monitoring has gone with it, or at once for the fence of a machine that is off. */
+  function hasSilencedItsRule(machine: Machine) {
+    const { since = -Infinity } =
+      machine.node?.ready === 'True' ? { since: Infinity } : (machine.node?.conditions[0] ?? {});
+    const isDue = wasOff(machine) || machine.timeOf('cordon') || world.now >= since + millis('10m');
+    return (
+      config.notReadyLabels.remediation &&
+      isDue &&
+      heldMonitoring(machine, millis('1h')) &&
+      wasBlind(machine, millis('1h'))
+    );
+  }
+
+  /** What may ask without a webhook: a quarantine in a closed window, and a rule that cannot speak. */
+  function undelivered({ kind, machine }: Action) {
+    const quarantines = ['cordon', 'annotate'].includes(kind)
+      ? witness.firing(machine).filter(({ labels }) => labels.quarantine)
+      : [];
+    return [
+      ...quarantines,
+      ...(hasSilencedItsRule(machine) ? [{ labels: config.notReadyLabels }] : []),
+    ];
+  }
+
   function checkCause(action: Action, require) {
     const { kind, machine } = action;
     const { repair } = machine.status ?? {};
@@ -80,7 +113,7 @@ export function watchScope(witness: Witness) {
       asked.some(({ value }) => explains({ labels: { remediation: value.steps.join() } }, action))
     )
       return;
-    const causes = witness.episodes(machine).filter((alert) => {
+    const causes = [...witness.episodes(machine), ...undelivered(action)].filter((alert) => {
       const selector = parseSelector(alert.labels.node_selector ?? '');
       const selected = !machine.node || matches(selector, machine.node.labels);
       return explains(alert, action) && selected && alert.labels.dry_run !== 'true';
@@ -163,6 +196,11 @@ export function watchScope(witness: Witness) {
     const excused =
       machine.detachedTag || status.repair.cause.requestedAt || alertmanager.age < millis('3m');
     if (excused) return;
-    witness.require(alerting(machine), 'scope/firing', machine, 'repaired with no alert firing');
+    witness.require(
+      alerting(machine) || hasSilencedItsRule(machine),
+      'scope/firing',
+      machine,
+      'repaired with no alert firing',
+    );
   });
 }

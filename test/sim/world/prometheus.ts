@@ -87,6 +87,10 @@ export class Prometheus {
     }
   }
 
+  get isDown() {
+    return this.downSince !== undefined;
+  }
+
   heartbeat(beating: boolean, more: Record<string, string> = {}) {
     const labels = { alertname: HEARTBEAT_ALERT, ...more };
     if (beating) this.world.alertmanager.fire(labels);
