@@ -8,6 +8,7 @@ import {
   headers,
   nodeSelector,
   oneOf,
+  oneOfThose,
   optionalSelector,
   optionalUrl,
   overridesOf,
