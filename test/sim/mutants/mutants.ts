@@ -37,11 +37,7 @@ export const MUTANTS = [
   mutant("ignores a rule's node_selector", ['scope/cause', 99], 'policy/guards/scope#ruleSelector'),
   mutant('acts in a dry run', ['scope/dry-run', 123], 'policy/ladder#isDryRun'),
   mutant('takes forbidden steps', ['scope/forbid', 128], 'policy/guards/scope#notForbidden'),
-  mutant(
-    'believes a forged series',
-    ['scope/condition', 11],
-    'policy/guards/scope#conditionHolds',
-  ),
+  mutant('believes a forged series', ['scope/condition', 11], 'policy/guards/scope#conditionHolds'),
   mutant('waits for no approval', ['scope/approval', 64], 'policy/guards/people#approved'),
   mutant('ignores a silence', ['scope/silence', 31], 'policy/guards/answers#notSilenced'),
   mutant('ignores a pause', ['scope/pause', 162], 'policy/guards/people#notPaused'),
@@ -73,11 +69,7 @@ export const MUTANTS = [
     (_, { count, percent }, size, least) =>
       count ?? Math.max(least, Math.ceil((percent * size) / 100)),
   ),
-  mutant(
-    'gives new nodes no grace',
-    ['limits/new-node', 163],
-    'policy/guards/scope#newNodeGrace',
-  ),
+  mutant('gives new nodes no grace', ['limits/new-node', 163], 'policy/guards/scope#newNodeGrace'),
   mutant(
     'halts no pool after a failure',
     ['limits/halt', 58],
@@ -107,7 +99,11 @@ export const MUTANTS = [
       return real(pass, ...rest).finally(() => delete pass.commit);
     },
   ),
-  mutant('repeats a step that did not work', ['once/episode', 1], 'repair/lifecycle/transitions#climb'),
+  mutant(
+    'repeats a step that did not work',
+    ['once/episode', 1],
+    'repair/lifecycle/transitions#climb',
+  ),
 
   mutant(
     'takes every drain for finished',
@@ -140,7 +136,12 @@ export const MUTANTS = [
     (_, context) => leaveLoadBalancers(context),
   ),
 
-  mutant('puts no shield on', ['shields/consolidated', 116], 'repair/marks/sync#shieldOf', () => []),
+  mutant(
+    'puts no shield on',
+    ['shields/consolidated', 116],
+    'repair/marks/sync#shieldOf',
+    () => [],
+  ),
   mutant(
     'does not shield the node that was launched for it',
     ['shields/consolidated', 116],
@@ -342,8 +343,11 @@ export const MUTANTS = [
     'repair/steps/replace/auto-scaling/detach#reviewDetached',
     (_, { status }) => void (status.detached = undefined),
   ),
-  mutant('has no deadline for a cure', ['leftovers/slot', 177], 'policy/verdict#verifyTimeout', () =>
-    millis('20d'),
+  mutant(
+    'has no deadline for a cure',
+    ['leftovers/slot', 177],
+    'policy/verdict#verifyTimeout',
+    () => millis('20d'),
   ),
   mutant('tells nobody', ['leftovers/told', 71], 'repair/reporting/outbox#tell'),
 ];

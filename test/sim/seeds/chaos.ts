@@ -88,7 +88,8 @@ export class Chaos {
   }
 
   open(seed: number) {
-    const [name, opening] = Object.entries(OPENINGS)[(seed / 5) % Object.keys(OPENINGS).length] ?? [];
+    const [name, opening] =
+      Object.entries(OPENINGS)[(seed / 5) % Object.keys(OPENINGS).length] ?? [];
     if (opening) this.strike({ [name]: opening }, this.world.pool('web').at(-1));
   }
 
