@@ -5,11 +5,12 @@ import { mustLeave } from '../../src/policy/preview/pods.js';
 import { referenceTo } from '../../src/reports/schema.js';
 
 const WISH = {
+  name: 'placeholder-general-1-a',
   owner: referenceTo({ metadata: { name: 'general-1-a', uid: 'u' } }),
   nodeSelector: { 'karpenter.sh/nodepool': 'general' },
   tolerations: [{ key: 'gpu', operator: 'Exists', effect: 'NoSchedule' }],
 };
-const podFor = (requests) => placeholderPod('general-1-a', { ...WISH, requests }, 'ours:1');
+const podFor = (requests) => placeholderPod({ ...WISH, requests }, 'ours:1');
 
 test('it rounds requests up, leaves out zeros, and has a limit only where one is required', () => {
   const requests = {

@@ -52,12 +52,13 @@ const prepareAll = <T>(cases: Record<string, () => Promise<T>>) =>
 async function submitPlaceholder(pool: string, zone?: string) {
   const nodeSelector = { [NODE_POOL]: pool, ...(zone && { [ZONE]: zone }) };
   const wish = {
+    name: `placeholder-${pool}`,
     owner: await newReport(pool),
     nodeSelector,
     tolerations: [],
     requests: { cpu: 3000 },
   };
-  const { metadata } = await lab.kube.create(PODS, placeholderPod(pool, wish, 'ours'));
+  const { metadata } = await lab.kube.create(PODS, placeholderPod(wish, 'ours'));
   return `${PODS}/${metadata.name}`;
 }
 

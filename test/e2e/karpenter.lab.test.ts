@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { connect } from '../../src/cluster/api/index.js';
 import { KubernetesKarpenter } from '../../src/cluster/kubernetes-karpenter.js';
+import { KubernetesPlaceholders } from '../../src/cluster/placeholder.js';
 import { newReport } from '../contract/karpenter-stage.js';
 import { karpenterContract } from '../contract/karpenter.js';
 import { NAMESPACE } from '../lab/receivers.js';
@@ -32,14 +33,14 @@ karpenterRepairs(() => {
 });
 
 describe.concurrent("the adapter, under the chart's RBAC", () => {
-  function adapter(onTestFinished) {
+  function connection(onTestFinished) {
     const api = connect({ kubeconfig: lab.settings.kubeconfig });
     onTestFinished(() => api.close());
-    return new KubernetesKarpenter({ api, namespace: NAMESPACE, image: 'ours' });
+    return api;
   }
 
   test('deletes a claim neither in a dry run nor by a wrong UID', async ({ onTestFinished }) => {
-    const karpenter = adapter(onTestFinished);
+    const karpenter = new KubernetesKarpenter(connection(onTestFinished));
     await lab.karpenter!.addPool('kept', {});
     const { claim, machine } = await run('kept');
     const expected = { uid: claim.uid, providerId: machine.providerId, deleting: false };
@@ -55,7 +56,8 @@ describe.concurrent("the adapter, under the chart's RBAC", () => {
   test('makes a placeholder that the restricted Pod Security Standard admits', async ({
     onTestFinished,
   }) => {
-    const karpenter = adapter(onTestFinished);
+    const api = connection(onTestFinished);
+    const placeholders = new KubernetesPlaceholders({ api, namespace: NAMESPACE, image: 'ours' });
     const plain = {
       metadata: { name: 'plain' },
       spec: { containers: [{ name: 'a', image: 'a' }] },
@@ -63,13 +65,21 @@ describe.concurrent("the adapter, under the chart's RBAC", () => {
     await expect(lab.kube.create(OUR_PODS, plain)).rejects.toThrow(/violates PodSecurity/);
     const owner = await newReport('trial');
     const requests = { cpu: 500, 'nvidia.com/gpu': 1 };
-    const wish = { owner, nodeSelector: {}, tolerations: [], requests };
+    const wish = {
+      name: 'placeholder-trial-1',
+      owner,
+      nodeSelector: {},
+      tolerations: [],
+      requests,
+    };
 
-    await karpenter.createPlaceholder('trial', wish);
-    await karpenter.createPlaceholder('trial', wish);
+    await placeholders.create(wish);
+    await placeholders.create(wish);
 
-    expect((await karpenter.readPlaceholder('trial'))?.requests).toMatchObject(requests);
-    await karpenter.deletePlaceholder('trial');
-    expect(await karpenter.readPlaceholder('trial')).toBeUndefined();
+    const made = await placeholders.list('trial');
+    expect(made).toMatchObject([{ requests }]);
+    await placeholders.delete(made[0]);
+    await placeholders.delete(made[0]);
+    expect(await placeholders.list('trial')).toEqual([]);
   });
 });
