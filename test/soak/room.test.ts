@@ -3,42 +3,32 @@ import { SoakRecord } from './record.js';
 import { watchRoom } from './room.js';
 import { NODE_POOL } from './setup.js';
 
-/** Each step is a change of batch-1, with the machines and the workers that there are after it. */
-function violationsOf(...steps: [change: string, machines: number, workers: number][]) {
+/** Each change is of batch-1, with the machines that there are after it. There are three workers. */
+function violationsOf(step: string, ...changes: [change: string, machines: number][]) {
   const instance = { id: 'i-1', group: NODE_POOL, state: 'running' };
-  const worker = { metadata: { labels: { app: 'worker' } } };
   const record = Object.assign(new SoakRecord(), { say() {} });
-  record.episodes.push({ machine: { name: 'batch-1', instance }, steps: ['replace'] } as never);
+  record.episodes.push({ machine: { name: 'batch-1', instance }, steps: [step] } as never);
   const cloud = { instances: [] as object[] };
-  let [pods, listener] = [[] as object[], (entry: object): unknown => entry];
-  const journal = { pods: () => pods, onEntry: (each) => (listener = each) };
+  let listener = (entry: object): unknown => entry;
+  const journal = { onEntry: (each) => (listener = each) };
   watchRoom({ cloud, journal, karpenter: { removals: new Map() } } as never, record);
-  for (const [change, machines, workers] of steps) {
+  for (const [change, machines] of changes) {
     cloud.instances = Array(machines).fill(instance);
-    pods = Array(workers).fill(worker);
     listener({ change, node: 'batch-1', pod: 'worker-1' });
   }
   return record.violations.size;
 }
 
-describe("the soak's check for room", () => {
+describe.for(['reboot', 'replace'])("the soak's check for room before a %s", (step) => {
   it('objects to an eviction from a pool that has been full throughout', () => {
-    expect(violationsOf(['cordoned', 3, 3], ['pod leaving', 3, 2])).toBe(1);
+    expect(violationsOf(step, ['cordoned', 3], ['pod leaving', 3])).toBe(1);
   });
 
-  it('objects if the room had gone before the cordon', () => {
-    expect(violationsOf(['Ready=True', 4, 3], ['cordoned', 3, 3], ['pod leaving', 3, 2])).toBe(1);
-  });
-
-  it('objects if the room belonged to an earlier cordon', () => {
-    expect(violationsOf(['cordoned', 4, 3], ['schedulable', 3, 3], ['pod leaving', 3, 2])).toBe(1);
+  it('objects if the room has gone since the cordon', () => {
+    expect(violationsOf(step, ['cordoned', 4], ['Ready=True', 4], ['pod leaving', 3])).toBe(1);
   });
 
   it('accepts an eviction once a machine has come', () => {
-    expect(violationsOf(['cordoned', 3, 3], ['pod leaving', 4, 2])).toBe(0);
-  });
-
-  it('accepts that another pod takes the room', () => {
-    expect(violationsOf(['cordoned', 2, 2], ['Ready=True', 3, 2], ['pod leaving', 3, 2])).toBe(0);
+    expect(violationsOf(step, ['cordoned', 3], ['pod leaving', 4])).toBe(0);
   });
 });

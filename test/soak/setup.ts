@@ -20,7 +20,7 @@ export const POOLS = {
   ...BYSTANDERS,
 };
 
-/** Karpenter's. Each of its nodes is full, so that a replacement needs a placeholder. */
+/** Karpenter's. Each of its nodes is full, so that every drain needs a placeholder. */
 export const NODE_POOL = 'batch';
 export const NODE_POOL_SIZE = 3;
 
@@ -35,8 +35,6 @@ const config = {
     escalationWindow: '0s',
   },
   karpenter: { enabled: true },
-  // Or no node of the NodePool could be rebooted.
-  drain: { unplaceablePods: 'evict' },
   reboot: { timeout: '30m' },
   replace: { timeout: '30m' },
   verify: { timeout: '20m', restartTimeout: '5m' },
