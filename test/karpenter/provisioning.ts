@@ -28,7 +28,7 @@ const admits = ({ labels, taints }: Pick<Bin, 'labels' | 'taints'>, pod: Pod) =>
   (pod.nodeTerms?.some((term) => matches(term, labels)) ?? true) &&
   (pod.zone ?? labels[ZONE]) === labels[ZONE];
 
-const fits = (bin: Bin, pod: Pod) => admits(bin, pod) && holds(bin.size, [...bin.pods, pod]);
+export const fits = (bin: Bin, pod: Pod) => admits(bin, pod) && holds(bin.size, [...bin.pods, pod]);
 
 export const labelsOf = (pool: Pool, zone: string) => ({
   ...pool.labels,

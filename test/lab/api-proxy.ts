@@ -15,11 +15,18 @@ export interface Write {
 
 type Hook = (write: Write) => unknown;
 
+const TIMES = /(?<="(?:creationTimestamp|lastTransitionTime)":")[^"]+/g;
+
+/** The text keeps its length. */
+const backdate = (json: string, age: number) =>
+  json.replace(TIMES, (time) => new Date(Date.parse(time) - age).toISOString().replace('.000', ''));
+
 /** Leads the replicas that start from now on to the API server, and shows what they write. */
 export function startApiProxy({ controlPlane: { url, ca }, settings }: Lab) {
   return startPart(async (cleanup) => {
     const writes: Write[] = [];
     const hooks = new Set<Hook>();
+    const ages = new Map<string, number>();
     const agent = new Agent({ ca, keepAlive: true });
     cleanup.add({ stop: () => agent.destroy() });
     const server = await serve(async (incoming, outgoing) => {
@@ -38,6 +45,11 @@ export function startApiProxy({ controlPlane: { url, ca }, settings }: Lab) {
           for (const hook of hooks) await hook(write);
         }
         if (outgoing.destroyed) return void answer.destroy();
+        const age = ages.get(incoming.url!.split('?')[0]);
+        if (age && answer.statusCode === 200) {
+          const older = backdate(await text(answer).catch(() => ''), age);
+          return void outgoing.writeHead(200, answer.headers).end(older);
+        }
         pipeline(answer, outgoing.writeHead(answer.statusCode!, answer.headers), () => {});
         outgoing.flushHeaders();
       });
@@ -51,6 +63,8 @@ export function startApiProxy({ controlPlane: { url, ca }, settings }: Lab) {
     return {
       /** Those that the API server accepted, in the order of its answers. */
       writes,
+      /** Each read of that one object shows its creation and its transitions as so much older. */
+      age: (path: string, milliseconds: number) => void ages.set(path, milliseconds),
       /** The hook is awaited after a write's effect and before its answer. Returns its remover. */
       afterWrite(hook: Hook) {
         hooks.add(hook);

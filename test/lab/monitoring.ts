@@ -130,6 +130,8 @@ export function startPrometheus(options: PrometheusOptions) {
     return {
       url,
       ruleFile,
+      /** As when its node dies. */
+      kill: () => server.stop('SIGKILL'),
       async query(query: string): Promise<Sample[]> {
         return (await fetchJson(`${url}/api/v1/query?${new URLSearchParams({ query })}`)).data
           .result;

@@ -6,11 +6,15 @@ export interface Workload {
   name: string;
   kind?: 'Deployment' | 'StatefulSet' | 'DaemonSet';
   replicas?: number;
+  /** Of a Deployment. */
+  strategy?: 'RollingUpdate' | 'Recreate';
   /** The pods run only in this pool, spread over its nodes. */
   pool: string;
   /** Adds a disruption budget of the same name. */
   minAvailable?: number | string;
   tolerations?: object[];
+  /** Of the pods, beside `app`. */
+  labels?: Record<string, string>;
   /** Replaces fields of the pods' spec. */
   spec?: object;
 }
@@ -51,11 +55,11 @@ export async function localVolume(kube: Kube, name: string, node: string) {
 
 /** Runs pods in the namespace `default`, and returns them once Ready. Needs the controllers. */
 export async function deploy(kube: Kube, workload: Workload) {
-  const { name, kind = 'Deployment', replicas = 1, pool, minAvailable } = workload;
+  const { name, kind = 'Deployment', replicas = 1, pool, minAvailable, strategy } = workload;
   const selector = { matchLabels: { app: name } };
   const spread = { maxSkew: 1, topologyKey: 'kubernetes.io/hostname', labelSelector: selector };
   const template = {
-    metadata: { labels: selector.matchLabels },
+    metadata: { labels: { ...selector.matchLabels, ...workload.labels } },
     spec: {
       nodeSelector: { 'eks.amazonaws.com/nodegroup': pool },
       topologySpreadConstraints: [{ ...spread, whenUnsatisfiable: 'ScheduleAnyway' }],
@@ -66,7 +70,12 @@ export async function deploy(kube: Kube, workload: Workload) {
   };
   await kube.create(`/apis/apps/v1/namespaces/default/${kind.toLowerCase()}s`, {
     metadata: { name },
-    spec: { selector, template, ...(kind !== 'DaemonSet' && { replicas }) },
+    spec: {
+      selector,
+      template,
+      strategy: strategy && { type: strategy },
+      ...(kind !== 'DaemonSet' && { replicas }),
+    },
   });
   if (minAvailable !== undefined) {
     await kube.create(BUDGETS, { metadata: { name }, spec: { selector, minAvailable } });
@@ -85,4 +94,26 @@ export async function waitForPods(kube: Kube, name: string, replicas: number) {
   };
   const what = `${replicas} Ready pods of ${name}`;
   return (await waitFor(what, allReady, { timeout: 180_000 }).finally(watch.stop)) || [];
+}
+
+/**
+ * A pod that waits for that node, which is yet to come, and then goes before any other. No
+ * autoscaler launches a node for it, since it selects a host name.
+ */
+export async function awaitNode(kube: Kube, node: string, cpu: string) {
+  const name = `rival-for-${node}`;
+  await kube.create('/apis/scheduling.k8s.io/v1/priorityclasses', { metadata: { name }, value: 1 });
+  const { containers } = onNodePool('', cpu);
+  // The API server learns of the class through a cache.
+  await waitFor(`the PriorityClass ${name}`, () =>
+    kube.create('/api/v1/namespaces/default/pods', {
+      metadata: { name },
+      spec: {
+        containers,
+        priorityClassName: name,
+        nodeSelector: { 'kubernetes.io/hostname': node },
+      },
+    }),
+  );
+  return `default/${name}`;
 }

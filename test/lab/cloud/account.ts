@@ -16,6 +16,8 @@ export interface Instance {
   agent?: (action: string) => Promise<string>;
   /** When the machine went off, in epoch milliseconds. */
   offAt?: number;
+  /** Its group's termination hook, which holds it in `Terminating:Wait` while it runs. */
+  hook?: 'running' | 'done';
 }
 
 export interface Group {
@@ -24,6 +26,11 @@ export interface Group {
   refreshing: boolean;
   /** Milliseconds for which a terminated instance is `shutting-down`. */
   shutdownTime: number;
+  /** It launches only into a targeted capacity reservation with this many places. */
+  reserved?: number;
+  /** A termination hook, and the milliseconds until its owner lets the instance go. */
+  hook?: { name: string; takes: number };
+  maxSize: number;
 }
 
 export interface GroupOptions extends Partial<Group> {
@@ -39,6 +46,8 @@ type Events = Record<'launch' | 'reboot' | 'off', [Instance]>;
 export class Account extends EventEmitter<Events> {
   readonly instances = new Map<string, Instance>();
   readonly groups = new Map<string, Group>();
+  /** What moto has launched, and AWS could not have: the reservation is full. */
+  readonly unlaunched = new Set<string>();
 
   constructor(
     private readonly moto: Moto,
@@ -49,7 +58,8 @@ export class Account extends EventEmitter<Events> {
 
   async createGroup(name: string, { size, tags = {}, ...options }: GroupOptions) {
     const zones = options.zones ?? [`${this.region}a`, `${this.region}b`];
-    this.groups.set(name, { refreshing: false, shutdownTime: 0, ...options, zones });
+    const { maxSize = 2 * size + 10 } = options;
+    this.groups.set(name, { refreshing: false, shutdownTime: 0, ...options, zones, maxSize });
     await this.moto.ask('autoscaling', 'CreateLaunchConfiguration', {
       LaunchConfigurationName: name,
       ImageId: IMAGE,
@@ -64,7 +74,7 @@ export class Account extends EventEmitter<Events> {
       AutoScalingGroupName: name,
       LaunchConfigurationName: name,
       MinSize: 0,
-      MaxSize: 2 * size + 10,
+      MaxSize: maxSize,
       DesiredCapacity: size,
       'AvailabilityZones.member.1': `${this.region}a`,
       ...Object.fromEntries(tagFields),
@@ -84,6 +94,19 @@ export class Account extends EventEmitter<Events> {
     return [...this.instances.values()].filter((each) => each.group === group && each.inGroup);
   }
 
+  /** A detached instance keeps its place in the reservation until it is off. */
+  freePlaces(group: string) {
+    const { reserved = Infinity } = this.groups.get(group) ?? {};
+    const on = [...this.instances.values()].filter((each) => each.group === group && !each.offAt);
+    return reserved - on.length;
+  }
+
+  async resize(group: string, size: number) {
+    const fields = { AutoScalingGroupName: group, DesiredCapacity: size };
+    await this.moto.ask('autoscaling', 'SetDesiredCapacity', fields);
+    await this.readMembers(group);
+  }
+
   /** Learns what moto has launched. Like Auto Scaling, it fills the emptiest zone. */
   async readMembers(group: string) {
     const fields = { 'AutoScalingGroupNames.member.1': group };
@@ -91,6 +114,9 @@ export class Account extends EventEmitter<Events> {
     const ids = valuesOf('InstanceId', answer);
     for (const member of this.members(group)) member.inGroup = ids.includes(member.id);
     for (const id of ids.filter((each) => !this.instances.has(each))) {
+      this.unlaunched.add(id);
+      if (this.freePlaces(group) <= 0) continue;
+      this.unlaunched.delete(id);
       const load = (zone: string) => this.members(group).filter((m) => m.zone === zone).length;
       const zone = this.groups.get(group)!.zones.toSorted((a, b) => load(a) - load(b))[0]!;
       this.noteLaunched({ id, group, zone, inGroup: true });
@@ -128,5 +154,7 @@ export class Account extends EventEmitter<Events> {
     instance.state = state;
     instance.offAt ??= Date.now();
     this.emit('off', instance);
+    // It fails only if the lab has stopped meanwhile.
+    if (this.groups.get(instance.group)?.reserved) this.readMembers(instance.group).catch(() => {});
   }
 }

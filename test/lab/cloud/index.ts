@@ -1,9 +1,10 @@
 import { serve } from '../network.js';
 import { startPart } from '../process.js';
 import { Account } from './account.js';
+import { reservationsAndHooks } from './groups.js';
 import { filterStatuses, type ScheduledEvent } from './health.js';
 import { mends, type Notice } from './mends.js';
-import { startMoto } from './moto.js';
+import { askerFor, startMoto } from './moto.js';
 import { createProxy } from './proxy.js';
 import { type Command, runCommands } from './ssm.js';
 import { valuesOf } from './wire.js';
@@ -19,6 +20,7 @@ export function startCloud({ region = 'cn-north-1' } = {}) {
     const mended = mends(account, notices);
     const { handle, ...proxy } = createProxy(moto, {
       ...mended,
+      ...reservationsAndHooks(account, mended),
       DescribeInstanceStatus: filterStatuses(account, events, mended.DescribeInstanceStatus),
       ...runCommands(account, commands),
     });
@@ -38,6 +40,11 @@ export function startCloud({ region = 'cn-north-1' } = {}) {
       commands,
       events,
       ask: moto.ask,
+      /** The same through the proxy, as a person's call would come. */
+      call: askerFor(region, async (headers, body) => {
+        const response = await fetch(url, { method: 'POST', headers, body });
+        return { status: response.status, body: await response.text() };
+      }),
       /** For an AWS SDK client's constructor. */
       clientConfig: { endpoint: url, region, credentials },
       /** For a child process. */

@@ -24,6 +24,23 @@ export async function startMotoServer(cleanup: Cleanup) {
   return url;
 }
 
+type Send = (headers: Record<string, string>, body: string) => Promise<Omit<Answer, 'type'>>;
+
+export function askerFor(region: string, send: Send) {
+  return async (service: keyof typeof VERSIONS, Action: string, fields: object = {}) => {
+    const scope = `lab/20240101/${region}/${service}/aws4_request`;
+    const { status, body } = await send(
+      {
+        authorization: `AWS4-HMAC-SHA256 Credential=${scope}, SignedHeaders=host, Signature=0`,
+        'content-type': 'application/x-www-form-urlencoded',
+      },
+      `${new URLSearchParams({ Action, Version: VERSIONS[service], ...fields })}`,
+    );
+    if (status !== 200) throw new Error(`moto refused ${Action}: ${body}`);
+    return body;
+  };
+}
+
 /** An empty account, on the server that all labs of `npm test` share or else on a new one. */
 export async function startMoto(cleanup: Cleanup, region: string) {
   const url = process.env.LAB_MOTO ?? (await startMotoServer(cleanup));
@@ -47,18 +64,7 @@ export async function startMoto(cleanup: Cleanup, region: string) {
   }
 
   /** A call of the lab's own, which is not logged. Returns the XML. */
-  async function ask(service: keyof typeof VERSIONS, Action: string, fields: object = {}) {
-    const scope = `lab/20240101/${region}/${service}/aws4_request`;
-    const { status, body } = await forward(
-      {
-        authorization: `AWS4-HMAC-SHA256 Credential=${scope}, SignedHeaders=host, Signature=0`,
-        'content-type': 'application/x-www-form-urlencoded',
-      },
-      `${new URLSearchParams({ Action, Version: VERSIONS[service], ...fields })}`,
-    );
-    if (status !== 200) throw new Error(`moto refused ${Action}: ${body}`);
-    return body;
-  }
+  const ask = askerFor(region, forward);
 
   return { forward, ask };
 }

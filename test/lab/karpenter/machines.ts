@@ -21,6 +21,7 @@ export async function launchFor(
   const { spec } = await controlPlane.kube.get(`${NODE_POOLS}/${pool}`);
   const { labels } = spec.template.metadata;
   fleet.pools.set(pool, {
+    ...fleet.pools.get(pool),
     size: 0,
     poolLabel: NODE_POOL,
     labels,

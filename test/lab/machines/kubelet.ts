@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { ignore, type Kube, type KubeObject } from '../kube.js';
+import { sleep } from '../wait.js';
 import type { Finding } from './detector.js';
 import type { Machine } from './machine.js';
 
@@ -17,6 +18,8 @@ export function conditionOf(object: KubeObject | undefined, type: string): KubeO
 /** What a machine says to the API server: the kubelet's part and the detector's. */
 export class Kubelet {
   private readonly events = new Map<string, KubeObject>();
+  /** The pods that wait out their probe's initial delay, by UID. */
+  private readonly starting = new Set<string>();
 
   constructor(
     private readonly kube: Kube,
@@ -64,6 +67,7 @@ export class Kubelet {
     }
     const isFinished = ['Succeeded', 'Failed'].includes(pod.status.phase);
     if (isFinished || conditionOf(pod, 'Ready')?.status === 'True' || !this.machine.ready) return;
+    if (!(await this.hasStarted(pod))) return;
     const conditions = ['Initialized', 'ContainersReady', 'Ready'].map((type) => ({
       type,
       status: 'True',
@@ -106,6 +110,16 @@ export class Kubelet {
         });
     this.events.set(reason + message, event);
     return event;
+  }
+
+  private async hasStarted({ metadata: { uid }, spec }: KubeObject) {
+    const seconds = spec.containers[0].readinessProbe?.initialDelaySeconds;
+    if (!seconds) return true;
+    if (this.starting.has(uid)) return false;
+    this.starting.add(uid);
+    await sleep(seconds * 1000);
+    this.starting.delete(uid);
+    return this.machine.kubeletWorks;
   }
 
   private async patchStatus(status: object) {
