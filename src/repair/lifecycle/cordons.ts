@@ -11,6 +11,7 @@ import { runningStep, stateOf } from '../../policy/state.js';
 import { cordonsNode } from '../../policy/steps/registry.js';
 import { alertsAbout } from '../../policy/verdict.js';
 import { awaitingWindow } from '../../policy/wanted-marks.js';
+import { deadline } from '../../support/clock.js';
 import { SECOND } from '../../support/duration.js';
 import { placeMarks } from '../marks/sync.js';
 import { actionTaken } from '../reporting/events.js';
@@ -45,7 +46,11 @@ export async function quarantine(pass: Pass): Promise<void> {
     runningStep(status)
   )
     return;
-  const windowed = (pass.services.alertList?.of(node.name)?.alerts ?? [])
+  // Held alerts reach their reports one by one, and a breaker must have counted them all.
+  const isCounted =
+    awaitingWindow(status).length > 0 && pass.hasReached(deadline(status.since, RETRY));
+  const listed = isCounted ? pass.services.alertList?.of(node.name)?.alerts : undefined;
+  const windowed = (listed ?? [])
     .filter(({ demand }) => awaitingWindow(status).some(({ key }) => key === demand.key))
     .filter(
       ({ receivers, suppressor }) =>

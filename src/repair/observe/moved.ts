@@ -1,7 +1,8 @@
-import { TEMPLATE_HASH, type Pod } from '../../cluster/model.js';
+import type { Pod } from '../../cluster/model.js';
 import { NO_NODE } from '../../cluster/port.js';
 import { label, workloadOf } from '../../cluster/workload.js';
 import { isYetToBeMadeAgain } from '../../policy/preview/pods.js';
+import { isDeploymentPod } from '../../policy/preview/surge.js';
 import type { Moved } from '../../reports/room.js';
 import type { StepRun } from '../../reports/step-run.js';
 import { deadline, toMillis, type Millis } from '../../support/clock.js';
@@ -35,7 +36,7 @@ export function noteMoving(pass: Pass, pods: Pod[], released?: true): void {
     if (noted.some((each) => each.workload === workload)) continue;
     const entry = added.find((each) => each.workload === workload && isSame(each.label, mark));
     const maySurge =
-      (key === TEMPLATE_HASH && pod.claims.length === 0 && !released && !pass.config.drain.surge) ||
+      (isDeploymentPod(pod) && pod.claims.length === 0 && !released && !pass.config.drain.surge) ||
       undefined;
     const fresh = { workload, namespace: pod.namespace, since: pass.timestamp(), count: 1 };
     if (entry) entry.count++;
