@@ -250,6 +250,10 @@ async function killAtEachWrite(
   );
 
   await oopsThrice(machine);
+  // A busy machine takes seconds over each of the restarts.
+  const hasEnded = () => lab.report(machine.name)?.status?.history?.length;
+  const explain = () => killedAt.join('\n');
+  await waitFor('the repair to end', hasEnded, { timeout: 240_000, explain });
   await expectMovedToSuccessor(machine);
   await waitForNotice(lab, machine, /repaired/i);
   await Promise.all(restarts);
@@ -286,7 +290,7 @@ export function karpenterRepairs(more = () => {}) {
     more();
     test(
       'is replaced through kill -9 at each write, with nothing repeated or left',
-      { concurrent: false },
+      { concurrent: false, timeout: 360_000 },
       async ({ onTestFinished }) => killAtEachWrite(await crashScene, onTestFinished),
     );
   });
