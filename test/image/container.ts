@@ -2,12 +2,15 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { buildah, IMAGE } from './buildah.js';
 
-/** The mounts last as long as the process, whose ID stays the same through each `exec`. */
+/**
+ * The mounts last as long as the process, whose ID stays the same through each `exec`. The last
+ * `unshare` needs three capabilities, and loses them as it becomes the user.
+ */
 const CONFINE = `
   root=$1 user=$2 workdir=$3; shift 3
   mount --bind -o ro "$root" "$root"
   mount -t proc -o ro proc "$root/proc"
-  exec setpriv --no-new-privs --bounding-set=-all \\
+  exec setpriv --no-new-privs --bounding-set=-all,+sys_chroot,+setuid,+setgid \\
     unshare --root="$root" --wd="$workdir" --setuid="\${user%:*}" --setgid="\${user#*:}" env -i "$@"`;
 
 /** A copy of the image's files, to be run as the chart's security context asks. */

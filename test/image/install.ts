@@ -35,7 +35,12 @@ function installBase() {
   });
   const container = buildah(['from', 'scratch']);
   buildah(['copy', container, root, '/']);
-  const env = ['PATH=/usr/local/bin:/usr/bin', `NODE_EXTRA_CA_CERTS=${CERTIFICATES}`];
+  const env = [
+    'PATH=/usr/local/bin:/usr/bin',
+    `NODE_EXTRA_CA_CERTS=${CERTIFICATES}`,
+    // Otherwise conda's OpenSSL looks where it was installed, which the image's user may not enter.
+    'OPENSSL_CONF=/usr/local/ssl/openssl.cnf',
+  ];
   buildah(['config', ...env.map((each) => `--env=${each}`), container]);
   buildah(['commit', '--quiet', '--rm', container, BASE]);
 }
