@@ -125,6 +125,27 @@ test('a pod has an address of its own, at which the node reaches it', async () =
   expect(await machine.shell.run('ip route')).not.toContain(address);
 });
 
+test("a pod reaches the API server from its own network, at the Service's address", async () => {
+  // With the node's curl, because a current server may refuse busybox's TLS.
+  const ask = 'busybox chroot /node /usr/bin/curl -sSfk https://$KUBERNETES_SERVICE_HOST/version';
+  const volumeMounts = [{ name: 'node', mountPath: '/node', readOnly: true }];
+  await lab.kube.create('/api/v1/namespaces/default/pods', {
+    metadata: { name: 'caller' },
+    spec: {
+      ...podSpec(`${ask} > /dev/termination-log 2>&1`, { volumeMounts }),
+      volumes: [{ name: 'node', hostPath: { path: '/' } }],
+      nodeName: node,
+      restartPolicy: 'Never',
+    },
+  });
+  const status = () => lab.fleet.pods.get('default/caller')?.status;
+  const ended = await until('its end', () => status()?.containerStatuses?.[0].state.terminated);
+
+  expect(ended.message).toContain((await lab.kube.get('/version')).gitCommit);
+  expect(ended.exitCode).toBe(0);
+  expect(await until('its address', () => status()?.podIP)).toMatch(/^10\.244\.0\./);
+});
+
 test('a container at its limit starts nothing, however often', async () => {
   await Promise.all([1, 2, 3].map(() => leakInPod(lab, machine, '32Mi')));
 

@@ -5,8 +5,8 @@ import { LOOPBACK } from '../network.js';
 import { type Folder, startProcess } from '../process.js';
 import { fromImage, imagePaths, makeDisk } from './image.js';
 
-/** Where the guest finds the API server. */
-export const API_SERVER = '10.0.2.100:443';
+/** The `kubernetes` Service's address, so that pods find the API server without a kube-proxy. */
+export const API_SERVER = '10.96.0.1:443';
 
 /** Above all `norandmaps`: QEMU translates a program anew for each address that it is loaded at. */
 const FOR_SPEED = 'norandmaps mitigations=off init_on_alloc=0 audit=0 apparmor=0 cryptomgr.notests';
@@ -35,6 +35,8 @@ function network({ apiServerPort, forwards }: Wiring) {
   const relay = [...fromImage('bin/socat'), 'STDIO', `TCP:${LOOPBACK}:${apiServerPort}`];
   return [
     'user,id=net,restrict=on,ipv6=off',
+    // Wide enough for the guest, the Service and the pods.
+    'net=10.0.0.0/8,host=10.0.2.2,dns=10.0.2.3,dhcpstart=10.0.2.15',
     `guestfwd=tcp:${API_SERVER}-cmd:${relay.map((word) => JSON.stringify(word)).join(' ')}`,
     ...Object.entries(forwards).map(([port, address]) => `hostfwd=tcp:${address}-:${port}`),
   ].join(',');
