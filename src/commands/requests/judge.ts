@@ -87,7 +87,7 @@ export function effectsOfCancel(report: Report): string[] {
   if (!status?.repair)
     return ['Earlier requests, approvals and overrides are withdrawn.', afterwards];
   const stops = 'The repair stops, unless its call to AWS goes out first';
-  const detached = status?.detached;
+  const detached = status.detached;
   if (!detached) return [`${stops}, and a cordon of ours is lifted.`, afterwards];
   return [
     `${stops}. A detach is not undone: ${spec.instanceID ?? 'the instance'} stays cordoned ` +
