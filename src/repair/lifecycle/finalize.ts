@@ -41,7 +41,8 @@ export async function finalize(pass: Pass, repair: Repair, ending: Ending): Prom
     const wait = await awaitMoved(pass, last, deadline(last.endedAt, CONTROLLERS_TURN));
     if (wait) {
       pass.show(wait);
-      return pass.wakeBy(wait.until);
+      pass.wakeBy(wait.until);
+      return;
     }
   }
   const leftBehind = isCured ? await describeLeftBehind(pass) : [];

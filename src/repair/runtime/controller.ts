@@ -183,7 +183,10 @@ export class Controller {
     this.queue.addAt(name, Infinity);
     const hasMarks = [...cluster.nodes()].some((node) => markOwners(node).includes(name));
     if (hasMarks && !(await reports.read(name))) await releaseOrphans(this.services, name);
-    if (reports.cached(name)) return this.queue.add(name);
+    if (reports.cached(name)) {
+      this.queue.add(name);
+      return;
+    }
     for (const [nodeName, names] of this.reportsByNode) {
       if (names.delete(name) && names.size === 0) this.reportsByNode.delete(nodeName);
     }
