@@ -30,15 +30,15 @@ export const MUTANTS = [
   ),
   mutant(
     'does not look again before a cloud call',
-    ['scope/opted-in', 1],
+    ['scope/opted-in', 190],
     'repair/lifecycle/checks#findInterruption',
     async (_, pass) => void (await pass.readNode()),
   ),
-  mutant("ignores a rule's node_selector", ['scope/cause', 99], 'policy/guards/scope#ruleSelector'),
+  mutant("ignores a rule's node_selector", ['scope/cause', 258], 'policy/guards/scope#ruleSelector'),
   mutant('acts in a dry run', ['scope/dry-run', 123], 'policy/ladder#isDryRun'),
   mutant('takes forbidden steps', ['scope/forbid', 128], 'policy/guards/scope#notForbidden'),
   mutant('believes a forged series', ['scope/condition', 11], 'policy/guards/scope#conditionHolds'),
-  mutant('waits for no approval', ['scope/approval', 64], 'policy/guards/people#approved'),
+  mutant('waits for no approval', ['scope/approval', 257], 'policy/guards/people#approved'),
   mutant('ignores a silence', ['scope/silence', 31], 'policy/guards/answers#notSilenced'),
   mutant('ignores a pause', ['scope/pause', 162], 'policy/guards/people#notPaused'),
   mutant('ignores a cancel', ['scope/cancel', 71], 'policy/guards/people#notCancelled'),
@@ -49,12 +49,12 @@ export const MUTANTS = [
   ),
   mutant(
     "ignores a NodePool's budget",
-    ['scope/pool-budget', 168],
+    ['scope/pool-budget', 2],
     'repair/steps/replace/karpenter/objections#budgetObjection',
   ),
   mutant(
     "ignores a person's do-not-disrupt",
-    ['scope/protected', 69],
+    ['scope/protected', 166],
     'policy/guards/people#protectionOf',
   ),
 
@@ -81,28 +81,29 @@ export const MUTANTS = [
     'takes a lost answer for a call that was not made',
     ['once/step', 1],
     'repair/lifecycle/run#confirmAndSend',
-    (real, pass, repair, run, request) => {
+    (real, running, request) => {
       const call = () =>
         request.call().catch((error) => {
           if (error.failure === 'unknown') error.failure = 'busy';
           throw error;
         });
-      return real(pass, repair, run, { ...request, call });
+      return real(running, { ...request, call });
     },
   ),
   mutant(
     'calls AWS before it has written the intent',
     ['once/step', 1],
     'repair/lifecycle/run#confirmAndSend',
-    (real, pass, ...rest) => {
-      pass.commit = () => undefined;
-      return real(pass, ...rest).finally(() => delete pass.commit);
+    (real, running, request) => {
+      running.pass.commit = () => undefined;
+      return real(running, request).finally(() => delete running.pass.commit);
     },
   ),
   mutant(
     'repeats a step that did not work',
     ['once/episode', 1],
     'repair/lifecycle/transitions#climb',
+    (real, ...args) => args.at(-1).reason === 'NotCured' || real(...args),
   ),
 
   mutant(
