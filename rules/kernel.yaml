@@ -22,6 +22,7 @@ spec:
             severity: warning
             problem: ReadonlyFilesystem
             remediation: reboot
+            quarantine: 'true'
           annotations:
             summary: A file system was remounted read-only.
             description: The detector reports the condition ReadonlyFilesystem.
@@ -65,6 +66,7 @@ spec:
             severity: warning
             problem: XfsShutdown
             remediation: reboot,replace
+            quarantine: 'true'
           annotations:
             summary: An XFS file system has shut down.
             description: The detector reports the condition XfsShutdown.
@@ -84,6 +86,7 @@ spec:
             severity: warning
             problem: CperHardwareErrorFatal
             remediation: replace
+            quarantine: 'true'
           annotations:
             summary: The firmware reported a fatal hardware error.
             description: The detector reports the condition CperHardwareErrorFatal.

@@ -102,6 +102,7 @@ Resources:
                 "Action": [
                   "ec2:DescribeInstances",
                   "ec2:DescribeInstanceStatus",
+                  "ec2:DescribeCapacityReservations",
                   "autoscaling:DescribeAutoScalingInstances",
                   "autoscaling:DescribeAutoScalingGroups",
                   "autoscaling:DescribeLifecycleHooks",
@@ -152,9 +153,9 @@ Resources:
                 }
               },
               {
-                "Sid": "DetachInstances",
+                "Sid": "ReplaceInGroups",
                 "Effect": "Allow",
-                "Action": ["autoscaling:DetachInstances"],
+                "Action": ["autoscaling:DetachInstances", "autoscaling:TerminateInstanceInAutoScalingGroup"],
                 "Resource": "arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*",
                 "Condition": { "StringEquals": { "aws:ResourceTag/${Tag}": "${ScopeTagValue}" } }
               },

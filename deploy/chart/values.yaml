@@ -103,11 +103,13 @@ routing:
   groupInterval: 5s
   # Keep below half of config.alertmanager.alertExpiry.
   repeatInterval: 5m
-  # Alerts that may cordon a node are delivered only in these times (UTC), unless the node is
-  # NotReady or about to be. A time that crosses midnight starts on the weekdays given. Empty:
-  # always. For example:
+  # Alerts that may cordon a node are delivered only in these times (UTC), unless their problem
+  # is urgent. A time that crosses midnight starts on the weekdays given. Empty: always. For example:
   #   maintenanceWindow: [{ weekdays: [saturday], times: [{ startTime: '01:00', endTime: '05:00' }] }]
   maintenanceWindow: []
+  # The problems that are repaired outside the window too. The last three also make a node
+  # NotReady, so if they were held back it would be replaced without a restart.
+  urgentProblems: [NotReady, KubeletUnhealthy, ContainerRuntimeUnhealthy, PLEGUnhealthy]
 
 # ConfigMaps for Grafana's dashboard sidecar.
 dashboards:

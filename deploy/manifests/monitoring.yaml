@@ -309,6 +309,7 @@ spec:
           labels:
             namespace: node-remediator
             problem: ReadonlyFilesystem
+            quarantine: 'true'
             remediation: reboot
             severity: warning
         - alert: NodeKernelDeadlock
@@ -347,6 +348,7 @@ spec:
           labels:
             namespace: node-remediator
             problem: XfsShutdown
+            quarantine: 'true'
             remediation: reboot,replace
             severity: warning
         - alert: NodeCperHardwareErrorFatal
@@ -364,6 +366,7 @@ spec:
           labels:
             namespace: node-remediator
             problem: CperHardwareErrorFatal
+            quarantine: 'true'
             remediation: replace
             severity: warning
     - interval: 30s

@@ -632,6 +632,10 @@ spec:
                                     description: When every pod was last seen to fit.
                                     type: string
                                     format: date-time
+                                  nonePendingSince:
+                                    description: Since when only pods that are not made yet have been awaited.
+                                    type: string
+                                    format: date-time
                                   without:
                                     description: True if the step goes on without room.
                                     type: boolean
@@ -1174,6 +1178,10 @@ spec:
                                       type: integer
                                     seenAt:
                                       description: When every pod was last seen to fit.
+                                      type: string
+                                      format: date-time
+                                    nonePendingSince:
+                                      description: Since when only pods that are not made yet have been awaited.
                                       type: string
                                       format: date-time
                                     without:
@@ -2534,6 +2542,18 @@ spec:
               description: What was done. Only the leader writes it.
               x-kubernetes-preserve-unknown-fields: true
 ---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: node-remediator-placeholder
+  labels:
+    app.kubernetes.io/name: node-remediator
+    app.kubernetes.io/instance: node-remediator
+    app.kubernetes.io/version: 0.1.0
+description: A placeholder asks an autoscaler for a new node, and must push no pod off an old one.
+value: 0
+preemptionPolicy: Never
+---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
@@ -2574,6 +2594,12 @@ data:
   config.yaml: |
     alertmanager:
       url: http://alertmanager-operated.monitoring.svc:9093
+    notReadyLabels:
+      alertname: NodeNotReady
+      namespace: node-remediator
+      problem: NotReady
+      remediation: replace
+      severity: warning
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -2746,6 +2772,14 @@ rules:
       - nodeissuereports/status
     verbs:
       - update
+  - apiGroups:
+      - scheduling.k8s.io
+    resources:
+      - priorityclasses
+    resourceNames:
+      - node-remediator-placeholder
+    verbs:
+      - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -2825,6 +2859,13 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ''
+    resources:
+      - pods
+    verbs:
+      - create
+      - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -2923,7 +2964,7 @@ spec:
         app.kubernetes.io/name: node-remediator
         app.kubernetes.io/version: 0.1.0
       annotations:
-        checksum/config: efcf1e4677080e199798e5db4902b76c25abec015bc3b52beb349563253d95fd
+        checksum/config: e51f8ccbca9b188bad847fcba794572b94bd2e7c7c013c5172d0f548b7f5de6a
     spec:
       serviceAccountName: node-remediator
       automountServiceAccountToken: true
@@ -2950,6 +2991,8 @@ spec:
                   fieldPath: metadata.namespace
             - name: WEBHOOK_TOKEN_FILE
               value: /etc/node-remediator/token/token
+            - name: PLACEHOLDER_IMAGE
+              value: node-remediator:0.1.0
             - name: AWS_EC2_METADATA_DISABLED
               value: 'true'
           ports:

@@ -179,6 +179,7 @@ groups:
         labels:
           namespace: node-remediator
           problem: ReadonlyFilesystem
+          quarantine: 'true'
           remediation: reboot
           severity: warning
       - alert: NodeKernelDeadlock
@@ -217,6 +218,7 @@ groups:
         labels:
           namespace: node-remediator
           problem: XfsShutdown
+          quarantine: 'true'
           remediation: reboot,replace
           severity: warning
       - alert: NodeCperHardwareErrorFatal
@@ -234,6 +236,7 @@ groups:
         labels:
           namespace: node-remediator
           problem: CperHardwareErrorFatal
+          quarantine: 'true'
           remediation: replace
           severity: warning
   - interval: 30s

@@ -19,6 +19,7 @@ resource "aws_iam_policy" "policy" {
         Action = [
           "ec2:DescribeInstances",
           "ec2:DescribeInstanceStatus",
+          "ec2:DescribeCapacityReservations",
           "autoscaling:DescribeAutoScalingInstances",
           "autoscaling:DescribeAutoScalingGroups",
           "autoscaling:DescribeLifecycleHooks",
@@ -69,9 +70,9 @@ resource "aws_iam_policy" "policy" {
         })
       },
       {
-        Sid       = "DetachInstances"
+        Sid       = "ReplaceInGroups"
         Effect    = "Allow"
-        Action    = ["autoscaling:DetachInstances"]
+        Action    = ["autoscaling:DetachInstances", "autoscaling:TerminateInstanceInAutoScalingGroup"]
         Resource  = "arn:${local.partition}:autoscaling:${local.region}:${local.account_id}:autoScalingGroup:*:autoScalingGroupName/*"
         Condition = local.in_scope
       },

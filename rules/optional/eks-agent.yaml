@@ -86,6 +86,7 @@ spec:
             severity: warning
             problem: StorageNotReady
             remediation: reboot,replace
+            quarantine: 'true'
           annotations:
             summary: The EKS agent found a fatal storage fault.
             description: The condition StorageReady of {{ $labels.node }} is False.
@@ -113,6 +114,7 @@ spec:
             severity: warning
             problem: AcceleratedHardwareNotReady
             remediation: reboot,replace
+            quarantine: 'true'
           annotations:
             summary: The EKS agent found a fatal accelerator fault.
             description: The condition AcceleratedHardwareReady of {{ $labels.node }} is False.

@@ -77,6 +77,7 @@ spec:
             severity: warning
             problem: GPUNeedsReset
             remediation: reboot
+            quarantine: 'true'
           annotations:
             summary: A GPU needs a reset.
             description: A GPU reported XID {{ $value }}, which a reset cures.
@@ -97,6 +98,7 @@ spec:
             severity: warning
             problem: GPUBroken
             remediation: replace
+            quarantine: 'true'
           annotations:
             summary: A GPU is broken.
             description: A GPU cannot remap bad memory, has lost an NVLink or has fallen off the bus.

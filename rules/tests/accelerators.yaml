@@ -41,7 +41,7 @@ tests:
       - expr: ALERTS{alertname="NodeAcceleratedHardwareNotReady"}
         eval_time: 3m
         exp_samples:
-          - labels: ALERTS{alertname="NodeAcceleratedHardwareNotReady", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="AcceleratedHardwareNotReady", remediation="reboot,replace"}
+          - labels: ALERTS{alertname="NodeAcceleratedHardwareNotReady", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="AcceleratedHardwareNotReady", remediation="reboot,replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeAcceleratedHardwareSuspect"}
         eval_time: 3m
@@ -58,7 +58,7 @@ tests:
       - expr: ALERTS{alertname="NodeAcceleratedHardwareNotReady"}
         eval_time: 3m
         exp_samples:
-          - labels: ALERTS{alertname="NodeAcceleratedHardwareNotReady", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="AcceleratedHardwareNotReady", remediation="reboot,replace"}
+          - labels: ALERTS{alertname="NodeAcceleratedHardwareNotReady", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="AcceleratedHardwareNotReady", remediation="reboot,replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeAcceleratedHardwareSuspect"}
         eval_time: 3m
@@ -73,7 +73,7 @@ tests:
       - expr: ALERTS{alertname="NodeGPUBroken"}
         eval_time: 2m
         exp_samples:
-          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace"}
+          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace", quarantine="true"}
             value: 1
 
   - name: so it may for a failed remap
@@ -85,5 +85,5 @@ tests:
       - expr: ALERTS{alertname="NodeGPUBroken"}
         eval_time: 2m
         exp_samples:
-          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace"}
+          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace", quarantine="true"}
             value: 1

@@ -98,12 +98,12 @@ tests:
       - expr: ALERTS{alertname="NodeStorageNotReady"}
         eval_time: 5m
         exp_samples:
-          - labels: ALERTS{alertname="NodeStorageNotReady", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="StorageNotReady", remediation="reboot,replace"}
+          - labels: ALERTS{alertname="NodeStorageNotReady", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="StorageNotReady", remediation="reboot,replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeStorageNotReady"}
         eval_time: 6m
         exp_samples:
-          - labels: ALERTS{alertname="NodeStorageNotReady", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="StorageNotReady", remediation="reboot,replace"}
+          - labels: ALERTS{alertname="NodeStorageNotReady", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="StorageNotReady", remediation="reboot,replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeStorageNotReady"}
         eval_time: 7m
@@ -127,12 +127,12 @@ tests:
       - expr: ALERTS{alertname="NodeAcceleratedHardwareNotReady"}
         eval_time: 2m
         exp_samples:
-          - labels: ALERTS{alertname="NodeAcceleratedHardwareNotReady", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="AcceleratedHardwareNotReady", remediation="reboot,replace"}
+          - labels: ALERTS{alertname="NodeAcceleratedHardwareNotReady", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="AcceleratedHardwareNotReady", remediation="reboot,replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeAcceleratedHardwareNotReady"}
         eval_time: 3m
         exp_samples:
-          - labels: ALERTS{alertname="NodeAcceleratedHardwareNotReady", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="AcceleratedHardwareNotReady", remediation="reboot,replace"}
+          - labels: ALERTS{alertname="NodeAcceleratedHardwareNotReady", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="AcceleratedHardwareNotReady", remediation="reboot,replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeAcceleratedHardwareNotReady"}
         eval_time: 4m

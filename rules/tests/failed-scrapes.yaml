@@ -13,7 +13,7 @@ tests:
       - expr: ALERTS{alertname="NodeXfsShutdown"}
         eval_time: 1m30s
         exp_samples:
-          - labels: ALERTS{alertname="NodeXfsShutdown", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="XfsShutdown", remediation="reboot,replace"}
+          - labels: ALERTS{alertname="NodeXfsShutdown", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="XfsShutdown", remediation="reboot,replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeKubeletUnhealthy"}
         eval_time: 3m
@@ -40,7 +40,7 @@ tests:
       - expr: ALERTS{alertname="NodeXfsShutdown"}
         eval_time: 1m50s
         exp_samples:
-          - labels: ALERTS{alertname="NodeXfsShutdown", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="XfsShutdown", remediation="reboot,replace"}
+          - labels: ALERTS{alertname="NodeXfsShutdown", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="XfsShutdown", remediation="reboot,replace", quarantine="true"}
             value: 1
 
   - name: two failed scrapes of kube-state-metrics delay no alert

@@ -15,12 +15,12 @@ tests:
       - expr: ALERTS{alertname="NodeReadonlyFilesystem"}
         eval_time: 2m20s
         exp_samples:
-          - labels: ALERTS{alertname="NodeReadonlyFilesystem", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="ReadonlyFilesystem", remediation="reboot"}
+          - labels: ALERTS{alertname="NodeReadonlyFilesystem", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="ReadonlyFilesystem", remediation="reboot", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeReadonlyFilesystem"}
         eval_time: 2m30s
         exp_samples:
-          - labels: ALERTS{alertname="NodeReadonlyFilesystem", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="ReadonlyFilesystem", remediation="reboot"}
+          - labels: ALERTS{alertname="NodeReadonlyFilesystem", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="ReadonlyFilesystem", remediation="reboot", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeReadonlyFilesystem"}
         eval_time: 2m40s
@@ -28,7 +28,7 @@ tests:
       - expr: ALERTS{alertname="NodeReadonlyFilesystem"}
         eval_time: 2m50s
         exp_samples:
-          - labels: ALERTS{alertname="NodeReadonlyFilesystem", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="ReadonlyFilesystem", remediation="reboot"}
+          - labels: ALERTS{alertname="NodeReadonlyFilesystem", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="ReadonlyFilesystem", remediation="reboot", quarantine="true"}
             value: 1
 
   - name: KernelDeadlock fires once after 1m30s, and a reset starts the clock again
@@ -77,12 +77,12 @@ tests:
       - expr: ALERTS{alertname="NodeXfsShutdown"}
         eval_time: 2m20s
         exp_samples:
-          - labels: ALERTS{alertname="NodeXfsShutdown", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="XfsShutdown", remediation="reboot,replace"}
+          - labels: ALERTS{alertname="NodeXfsShutdown", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="XfsShutdown", remediation="reboot,replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeXfsShutdown"}
         eval_time: 2m30s
         exp_samples:
-          - labels: ALERTS{alertname="NodeXfsShutdown", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="XfsShutdown", remediation="reboot,replace"}
+          - labels: ALERTS{alertname="NodeXfsShutdown", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="XfsShutdown", remediation="reboot,replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeXfsShutdown"}
         eval_time: 2m40s
@@ -90,7 +90,7 @@ tests:
       - expr: ALERTS{alertname="NodeXfsShutdown"}
         eval_time: 2m50s
         exp_samples:
-          - labels: ALERTS{alertname="NodeXfsShutdown", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="XfsShutdown", remediation="reboot,replace"}
+          - labels: ALERTS{alertname="NodeXfsShutdown", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="XfsShutdown", remediation="reboot,replace", quarantine="true"}
             value: 1
 
   - name: CperHardwareErrorFatal fires once after 30s, and a reset starts the clock again
@@ -107,12 +107,12 @@ tests:
       - expr: ALERTS{alertname="NodeCperHardwareErrorFatal"}
         eval_time: 1m20s
         exp_samples:
-          - labels: ALERTS{alertname="NodeCperHardwareErrorFatal", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="CperHardwareErrorFatal", remediation="replace"}
+          - labels: ALERTS{alertname="NodeCperHardwareErrorFatal", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="CperHardwareErrorFatal", remediation="replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeCperHardwareErrorFatal"}
         eval_time: 1m30s
         exp_samples:
-          - labels: ALERTS{alertname="NodeCperHardwareErrorFatal", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="CperHardwareErrorFatal", remediation="replace"}
+          - labels: ALERTS{alertname="NodeCperHardwareErrorFatal", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="CperHardwareErrorFatal", remediation="replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeCperHardwareErrorFatal"}
         eval_time: 1m40s
@@ -120,5 +120,5 @@ tests:
       - expr: ALERTS{alertname="NodeCperHardwareErrorFatal"}
         eval_time: 1m50s
         exp_samples:
-          - labels: ALERTS{alertname="NodeCperHardwareErrorFatal", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="CperHardwareErrorFatal", remediation="replace"}
+          - labels: ALERTS{alertname="NodeCperHardwareErrorFatal", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="CperHardwareErrorFatal", remediation="replace", quarantine="true"}
             value: 1

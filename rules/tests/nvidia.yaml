@@ -65,7 +65,7 @@ tests:
       - expr: ALERTS{alertname="NodeGPUNeedsReset"}
         eval_time: 1m
         exp_samples:
-          - labels: ALERTS{alertname="NodeGPUNeedsReset", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUNeedsReset", remediation="reboot"}
+          - labels: ALERTS{alertname="NodeGPUNeedsReset", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUNeedsReset", remediation="reboot", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeGPUBroken"}
         eval_time: 1m
@@ -103,17 +103,17 @@ tests:
       - expr: ALERTS{alertname="NodeGPUBroken"}
         eval_time: 1m
         exp_samples:
-          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace"}
+          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeGPUBroken"}
         eval_time: 2m
         exp_samples:
-          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace"}
+          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeGPUBroken"}
         eval_time: 3m
         exp_samples:
-          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace"}
+          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeGPUNeedsReset"}
         eval_time: 3m
@@ -136,7 +136,7 @@ tests:
       - expr: ALERTS{alertname="NodeGPUBroken"}
         eval_time: 1m
         exp_samples:
-          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace"}
+          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace", quarantine="true"}
             value: 1
 
   - name: a stock exporter names the node in Hostname, and a node label wins
@@ -152,12 +152,12 @@ tests:
       - expr: ALERTS{alertname="NodeGPUNeedsReset"}
         eval_time: 0m
         exp_samples:
-          - labels: ALERTS{alertname="NodeGPUNeedsReset", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUNeedsReset", remediation="reboot"}
+          - labels: ALERTS{alertname="NodeGPUNeedsReset", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUNeedsReset", remediation="reboot", quarantine="true"}
             value: 1
       - expr: ALERTS{alertname="NodeGPUBroken"}
         eval_time: 0m
         exp_samples:
-          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace"}
+          - labels: ALERTS{alertname="NodeGPUBroken", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUBroken", remediation="replace", quarantine="true"}
             value: 1
 
   - name: a withdrawn card is notified, and cards that are late after a boot are not

@@ -102,6 +102,7 @@ function valuesSchema() {
       groupInterval: period,
       repeatInterval: period,
       maintenanceWindow: z.array(timeInterval),
+      urgentProblems: z.array(z.string().regex(/^[\w-]+$/)),
     }),
     dashboards: z.strictObject({
       enabled: z.boolean(),

@@ -1,3 +1,5 @@
+import { NODE_POOL_LABEL, poolOf } from '../cluster/machine.js';
+import type { Node } from '../cluster/model.js';
 import { configFor } from '../config/pools.js';
 import type { Config } from '../config/schema.js';
 import { notesOn, openUntil } from '../reports/alerts.js';
@@ -25,6 +27,11 @@ export function firstStatus(now: Millis): Status {
 export function factsOf({ metadata, spec, status }: Report, config: Config, now: Millis): Facts {
   const own = configFor(config, status?.nodePool, spec.pool);
   return { name: metadata.name, spec, status: status ?? firstStatus(now), config: own, now };
+}
+
+/** The settings for a node that may have no report. */
+export function configOf(node: Node, config: Config): Config {
+  return configFor(config, node.labels[NODE_POOL_LABEL], poolOf(node, config.nodes.poolLabels));
 }
 
 export function alertOf({ spec }: Pick<Facts, 'spec'>, key: string): Alert | undefined {

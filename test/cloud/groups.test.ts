@@ -74,6 +74,51 @@ describe('the adapter', () => {
     expect(await cloud.isProtected(ID)).toBe(isProtected);
   });
 
+  it.each([
+    [3, true],
+    [2, undefined],
+  ])('tells whether a group of at most 3 that wants %s can grow', async (desired, isAtMost) => {
+    const group = `<DesiredCapacity>${desired}</DesiredCapacity><MaxSize>3</MaxSize>`;
+    const { cloud } = await setUp((call) => call.reply(list('AutoScalingGroups', [group])));
+
+    expect((await cloud.describeGroup('eks-web')).isAtMost).toBe(isAtMost);
+  });
+
+  it('terminates through the group without shrinking it, and never asks twice', async () => {
+    const { cloud, calls } = await setUp((call) => call.refuse(500, 'InternalFailure'));
+
+    await expect(cloud.terminateInGroup(ID)).rejects.toThrow('InternalFailure');
+
+    expect(calls.map(({ params }) => params)).toMatchObject([
+      {
+        Action: 'TerminateInstanceInAutoScalingGroup',
+        InstanceId: ID,
+        ShouldDecrementDesiredCapacity: 'false',
+      },
+    ]);
+  });
+
+  it.each([
+    [0, 'targeted', { isFull: true, isTargeted: true }],
+    [1, 'open', { isFull: false, isTargeted: false }],
+  ])('reads a reservation with %s free that is %s', async (free, criteria, expected) => {
+    const { cloud, calls } = await setUp((call) =>
+      call.reply(`<capacityReservationSet><item><availableInstanceCount>${free}</availableInstanceCount>
+        <instanceMatchCriteria>${criteria}</instanceMatchCriteria></item></capacityReservationSet>`),
+    );
+
+    expect(await cloud.describeReservation('cr-1')).toEqual(expected);
+    expect(calls[0].params['CapacityReservationId.1']).toBe('cr-1');
+  });
+
+  it('does not know a reservation', async () => {
+    const { cloud } = await setUp((call) =>
+      call.refuse(400, 'InvalidCapacityReservationId.NotFound'),
+    );
+
+    expect(await cloud.describeReservation('cr-1')).toBeUndefined();
+  });
+
   it('skips the shutdown of a hung system alone', async () => {
     const { cloud, calls } = await setUp((call) => call.reply());
 
@@ -85,12 +130,12 @@ describe('the adapter', () => {
 });
 
 describe('doctor', () => {
-  const details = async (cloud) =>
-    (await tryGroup(cloud, ID, 'eks-web', MANAGED)).map(
+  const details = async (cloud, order = 'auto') =>
+    (await tryGroup(cloud, ID, 'eks-web', MANAGED, { order, oldInstance: 'terminate' })).map(
       ({ verdict, detail }) => `${verdict}: ${detail}`,
     );
 
-  it("names the termination hooks that will not run, but for a managed group's own", async () => {
+  it("names the termination hooks that the order skips, but for a managed group's own", async () => {
     const hooks = [
       hook('Terminate-LC-Hook', 'TERMINATING'),
       hook('save-logs', 'TERMINATING'),
@@ -98,7 +143,8 @@ describe('doctor', () => {
     ];
     const { cloud } = await setUp(answering({ hooks }));
 
-    expect(await details(cloud)).toEqual([
+    expect(await details(cloud)).toEqual([]);
+    expect(await details(cloud, 'successor-first')).toEqual([
       expect.stringMatching(/^warning: .*\(save-logs\) do not run/),
     ]);
   });

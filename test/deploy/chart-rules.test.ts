@@ -29,6 +29,17 @@ test("every alert names the release's namespace, or the operator would not route
   expect(new Set(rules.map(({ labels }) => labels.namespace))).toEqual(new Set(['repair']));
 });
 
+test("a tolerance for OOMKilling keeps the shipped rule's guard against a stock detector", () => {
+  const settings = { threshold: 4, window: '5m', remediation: 'reboot' };
+  const queryWith = (values) => byName(render(values)).NodeOOMKilling.expr;
+  expect(
+    queryWith({
+      rules: { NodeOOMKilling: { enabled: false } },
+      tolerances: { OOMKilling: settings },
+    }),
+  ).toBe(queryWith({ rules: { NodeOOMKilling: settings } }));
+});
+
 describe('values', () => {
   const file = render({
     rules: {

@@ -65,7 +65,7 @@ describe("the operator's objects", () => {
     const config = { alertmanager: { url: '' } };
     const plain = renderChart({ values: { ...values, config } });
     expect(plain.filter(isOperatorObject)).toEqual([]);
-    expect(parse(receiverConfig(plain))).toEqual(config);
+    expect(parse(receiverConfig(plain)).alertmanager).toEqual(config.alertmanager);
   });
 });
 
@@ -95,12 +95,45 @@ describe('the configuration', () => {
 
   test('keeps an empty alertmanager.url, and rolls the pods when it changes', () => {
     const without = renderChart({ values: { config: { alertmanager: { url: '' } } } });
-    expect(parse(receiverConfig(without))).toEqual({ alertmanager: { url: '' } });
+    expect(parse(receiverConfig(without)).alertmanager).toEqual({ url: '' });
     expect(podOf(without).metadata.annotations).not.toEqual(podOf(defaults).metadata.annotations);
   });
 });
 
+describe('the labels for a node that takes monitoring with it', () => {
+  const labelsWith = (values) =>
+    configSchema.parse(parse(receiverConfig(renderChart({ values })))).notReadyLabels;
+  const { maintenanceWindow } = EVERYTHING.routing;
+
+  test("are NodeNotReady's, with what the values change", () => {
+    const NodeNotReady = { remediation: 'reboot, replace', labels: { approval: 'required' } };
+    const monitoring = { clusterLabels: { cluster: 'shop' } };
+    expect(
+      labelsWith({ rules: { NodeNotReady }, monitoring, routing: { maintenanceWindow } }),
+    ).toEqual({
+      alertname: 'NodeNotReady',
+      namespace: 'node-remediator',
+      severity: 'warning',
+      problem: 'NotReady',
+      remediation: 'reboot,replace',
+      approval: 'required',
+      cluster: 'shop',
+    });
+  });
+
+  test.each([
+    { rules: { NodeNotReady: { enabled: false } } },
+    { rules: { NodeNotReady: { for: '11m' } } },
+    { routing: { maintenanceWindow, urgentProblems: ['KubeletUnhealthy'] } },
+    { config: { notReadyLabels: {} } },
+  ])('are none with %j', (values) => {
+    expect(labelsWith(values)).toEqual({});
+  });
+});
+
 test.each([
+  [{ config: { pools: { gpu: { drain: { timeout: 30 } } } } }, 'timeout'],
+  [{ routing: { urgentProblems: ['.*'] } }, 'urgentProblems'],
   [{ config: { limits: { maxConcurent: 2 } } }, 'maxConcurent'],
   [{ config: { drain: { timeout: 30 } } }, 'timeout'],
   [{ config: { dryRun: 'maybe' } }, 'dryRun'],

@@ -5,6 +5,7 @@ export const EVERYTHING = {
   config: {
     cluster: 'shop: "east"',
     limits: { maxConcurrent: 2, minInterval: '0s', maxPerDay: '15%' },
+    pools: { web: { drain: { surge: true } } },
     probes: { proberPort: 9200 },
   },
   aws: { snsTopicArn: 'arn:aws-cn:sns:cn-northwest-1:111122223333:notices' },

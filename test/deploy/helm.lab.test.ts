@@ -70,7 +70,8 @@ test('installs with default values, upgrades with the same token, and uninstalls
     parse((await get('/api/v1', 'configmaps', 'node-remediator')).data['config.yaml']);
   const kinds = [
     'deployments,daemonsets,services,serviceaccounts,configmaps,secrets,pdb,networkpolicies',
-    'roles,rolebindings,clusterroles,clusterrolebindings',
+    'roles,rolebindings,clusterroles,clusterrolebindings,priorityclasses',
+    'validatingadmissionpolicies,validatingadmissionpolicybindings',
     ...OPERATOR_KINDS.map(([, plural]) => plural),
   ].join();
   const ours = () =>

@@ -119,6 +119,16 @@ describe('a real Alertmanager', () => {
     expect(await deliver(expected.length)).toEqual(expected);
   });
 
+  test.each([
+    [['OOMKilling'], ['NodeOOMKilling']],
+    [[], []],
+  ])('lets only the urgent problems %j pass the window', async (urgentProblems, urgent) => {
+    const maintenanceWindow = [{ years: ['2000'] }];
+    const { deliver } = await start({ routing: { maintenanceWindow, urgentProblems } });
+    const expected = ['NodeFaultSeen', ...urgent, 'NodeRemediatorHeartbeat'];
+    expect(await deliver(expected.length)).toEqual(expected);
+  });
+
   test("delivers only records and the heartbeat under the manual's silence", async () => {
     const { url, deliver } = await start({});
     const [command] = /^amtool silence add[^`]*?\n\n/m.exec(readSource('docs/routing.md'));

@@ -33,13 +33,18 @@ export interface Installation {
 export type Installer = (cleanup: Cleanup, site: Site) => Promise<Installation>;
 
 const RBAC = ['ServiceAccount', 'ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding'];
+const ADMISSION = [
+  'PriorityClass',
+  'ValidatingAdmissionPolicy',
+  'ValidatingAdmissionPolicyBinding',
+];
 
-/** Installs the CRD and the chart's RBAC and PriorityClass, and returns the receiver's kubeconfig. */
+/** Installs the CRD and the chart's RBAC and admission objects, and returns the receiver's kubeconfig. */
 export async function installChart(controlPlane: ControlPlane, chart: Manifest[]) {
   await controlPlane.kube.create('/api/v1/namespaces', { metadata: { name: NAMESPACE } });
   await allOf([
     controlPlane.installCrds(),
-    controlPlane.apply(chart.filter(({ kind }) => [...RBAC, 'PriorityClass'].includes(kind))),
+    controlPlane.apply(chart.filter(({ kind }) => [...RBAC, ...ADMISSION].includes(kind))),
   ]);
   return controlPlane.kubeconfigFor(NAMESPACE, 'node-remediator');
 }

@@ -646,6 +646,10 @@ spec:
                                     description: When every pod was last seen to fit.
                                     type: string
                                     format: date-time
+                                  nonePendingSince:
+                                    description: Since when only pods that are not made yet have been awaited.
+                                    type: string
+                                    format: date-time
                                   without:
                                     description: True if the step goes on without room.
                                     type: boolean
@@ -1198,6 +1202,10 @@ spec:
                                       type: integer
                                     seenAt:
                                       description: When every pod was last seen to fit.
+                                      type: string
+                                      format: date-time
+                                    nonePendingSince:
+                                      description: Since when only pods that are not made yet have been awaited.
                                       type: string
                                       format: date-time
                                     without:

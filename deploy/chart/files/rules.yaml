@@ -236,6 +236,7 @@ sets:
               severity: warning
               problem: ReadonlyFilesystem
               remediation: reboot
+              quarantine: 'true'
             annotations:
               summary: A file system was remounted read-only.
               description: The detector reports the condition ReadonlyFilesystem.
@@ -276,6 +277,7 @@ sets:
               severity: warning
               problem: XfsShutdown
               remediation: reboot,replace
+              quarantine: 'true'
             annotations:
               summary: An XFS file system has shut down.
               description: The detector reports the condition XfsShutdown.
@@ -294,6 +296,7 @@ sets:
               severity: warning
               problem: CperHardwareErrorFatal
               remediation: replace
+              quarantine: 'true'
             annotations:
               summary: The firmware reported a fatal hardware error.
               description: The detector reports the condition CperHardwareErrorFatal.
@@ -1169,6 +1172,7 @@ sets:
               severity: warning
               problem: StorageNotReady
               remediation: reboot,replace
+              quarantine: 'true'
             annotations:
               summary: The EKS agent found a fatal storage fault.
               description: The condition StorageReady of {{ $labels.node }} is False.
@@ -1194,6 +1198,7 @@ sets:
               severity: warning
               problem: AcceleratedHardwareNotReady
               remediation: reboot,replace
+              quarantine: 'true'
             annotations:
               summary: The EKS agent found a fatal accelerator fault.
               description: The condition AcceleratedHardwareReady of {{ $labels.node }} is False.
@@ -1293,6 +1298,7 @@ sets:
               severity: warning
               problem: GPUNeedsReset
               remediation: reboot
+              quarantine: 'true'
             annotations:
               summary: A GPU needs a reset.
               description: A GPU reported XID {{ $value }}, which a reset cures.
@@ -1312,6 +1318,7 @@ sets:
               severity: warning
               problem: GPUBroken
               remediation: replace
+              quarantine: 'true'
             annotations:
               summary: A GPU is broken.
               description: A GPU cannot remap bad memory, has lost an NVLink or has fallen off the bus.

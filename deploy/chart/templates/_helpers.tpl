@@ -41,6 +41,13 @@ imagePullPolicy: {{ (last .).pullPolicy }}
 {{- if eq (dig "karpenter" "enabled" false .Values.config | toString | lower) "true" }}on{{ end }}
 {{- end }}
 
+{{/* Empty unless drain.surge is on, for the cluster or for any pool. */}}
+{{- define "remediator.surge" -}}
+{{- range prepend (values (.Values.config.pools | default dict)) .Values.config }}
+{{- if eq (dig "drain" "surge" false . | toString | lower) "true" }}on{{ end }}
+{{- end }}
+{{- end }}
+
 {{- define "remediator.pullSecrets" -}}
 {{- with .Values.imagePullSecrets -}}
 imagePullSecrets:
@@ -88,6 +95,11 @@ http://node-remediator.{{ .Release.Namespace }}.svc:8080
 {{- end }}
 {{- if has "ec2" .Values.optionalRules }}
 {{- $_ := set $config "ec2Events" (set ($config.ec2Events | default dict) "enabled" true) }}
+{{- end }}
+{{- if not (hasKey $config "notReadyLabels") }}
+{{- with include "remediator.notReadyLabels" . | fromJson }}
+{{- $_ := set $config "notReadyLabels" . }}
+{{- end }}
 {{- end }}
 {{- toYaml $config }}
 {{- end }}

@@ -88,6 +88,40 @@ Takes (list $ template settings). One entry of files/rules.yaml with the setting
 {{- toJson $rule }}
 {{- end }}
 
+{{/* Takes (list $ alert). That entry of files/rules.yaml, as JSON. */}}
+{{- define "remediator.shipped" -}}
+{{- $name := last . }}
+{{- range ((first .).Files.Get "files/rules.yaml" | fromYaml).sets }}
+{{- range .groups }}
+{{- range .rules }}
+{{- if eq (.alert | default "") $name }}{{ toJson . }}{{ end }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/*
+NodeNotReady's labels as JSON. The receiver stands in for that rule after ten minutes and at any
+hour, so it gets none where the rule is off, is more patient, or waits for the maintenance window.
+*/}}
+{{- define "remediator.notReadyLabels" -}}
+{{- $settings := .Values.rules.NodeNotReady | default dict }}
+{{- $rule := include "remediator.rule" (list . (include "remediator.shipped" (list . "NodeNotReady") | fromJson) $settings) | fromJson }}
+{{- $isWindowed := and .Values.routing.maintenanceWindow (not (has $rule.labels.problem .Values.routing.urgentProblems)) }}
+{{- $isPatient := gt (include "remediator.seconds" $rule.for | atoi) 600 }}
+{{- $labels := dict }}
+{{- if and (dig "enabled" true $settings) (not $isWindowed) (not $isPatient) }}
+{{- $labels = set $rule.labels "alertname" $rule.alert }}
+{{- /* A silence may name the cluster. */}}
+{{- range include "remediator.matchers" . | fromJsonArray }}
+{{- if eq .matchType "=" }}
+{{- $_ := set $labels .name .value }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- toJson $labels }}
+{{- end }}
+
 {{/* Every set of rules that the values ask for, as a JSON list. */}}
 {{- define "remediator.ruleSets" -}}
 {{- $file := include "remediator.filled" (list . (.Files.Get "files/rules.yaml" | fromYaml | toJson)) | fromJson }}
@@ -131,6 +165,10 @@ Takes (list $ template settings). One entry of files/rules.yaml with the setting
 {{- $added := list }}
 {{- range $reason, $settings := .Values.tolerances }}
 {{- $template := toJson $file.tolerance.rule | replace "@reason@" $reason | fromJson }}
+{{- /* The shipped query leaves out detectors that count a container's own OOMs. */}}
+{{- if eq $reason "OOMKilling" }}
+{{- $template = include "remediator.filled" (list $ (include "remediator.shipped" (list $ $template.alert))) | fromJson }}
+{{- end }}
 {{- if has $template.alert $alerts }}
 {{- fail (printf "tolerances.%s: the rule %s exists. Change it under rules.%s instead." $reason $template.alert $template.alert) }}
 {{- end }}

@@ -38,10 +38,8 @@ spec:
               valueFrom: { fieldRef: { fieldPath: metadata.namespace } }
             - name: WEBHOOK_TOKEN_FILE
               value: /etc/node-remediator/token/token
-            {{- if include "remediator.karpenter" . }}
             - name: PLACEHOLDER_IMAGE
               value: {{ include "remediator.imageName" (list . .Values.image) }}
-            {{- end }}
             {{- if include "remediator.login" . }}
             - name: ALERTMANAGER_LOGIN
               valueFrom: { secretKeyRef: { name: node-remediator-alertmanager-login, key: login } }

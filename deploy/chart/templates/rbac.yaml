@@ -53,12 +53,21 @@ rules:
   - apiGroups: [karpenter.sh]
     resources: [nodepools]
     verbs: [get]
+  {{- end }}
+  {{- if include "remediator.surge" . }}
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get]
+  # The admission policy node-remediator-surge narrows this to one label and one annotation.
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [patch]
+  {{- end }}
   # For `doctor`.
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     resourceNames: [node-remediator-placeholder]
     verbs: [get]
-  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -77,12 +86,10 @@ rules:
     resources: [configmaps]
     resourceNames: [node-remediator-pause]
     verbs: [get, list, watch]
-  {{- if include "remediator.karpenter" . }}
   # For placeholders.
   - apiGroups: ['']
     resources: [pods]
-    verbs: [get, create, delete]
-  {{- end }}
+    verbs: [create, delete]
 ---
 # Events about Nodes live in `default`.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -35,10 +35,9 @@ spec:
       - receiver: node-remediator
         matchers:
           - { name: remediation, matchType: '!~', value: {{ $.Files.Get "files/unwindowed.txt" | trim | quote }} }
-          # The last three also make a node NotReady. Held back, it would be replaced unrestarted.
-          - name: problem
-            matchType: '!~'
-            value: NotReady|KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy
+          {{- with $.Values.routing.urgentProblems }}
+          - { name: problem, matchType: '!~', value: {{ join "|" . | quote }} }
+          {{- end }}
         activeTimeIntervals: [maintenance]
   muteTimeIntervals:
     - name: maintenance

@@ -10,6 +10,7 @@ import { checkIam } from './links/iam.js';
 import { checkInstallation, checkReceiver, checkSwitches } from './links/installation.js';
 import { checkKarpenter } from './links/karpenter.js';
 import { checkPlacement, checkScope } from './links/nodes.js';
+import { checkPlaceholders } from './links/placeholders.js';
 import { checkRbac } from './links/rbac.js';
 import { checkRoute } from './links/route.js';
 import { checkRules } from './links/rules.js';
@@ -32,6 +33,7 @@ const CHAIN = {
   delivery: checkDelivery,
   silences: checkSilences,
   nodes: checkScope,
+  placeholders: checkPlaceholders,
   karpenter: checkKarpenter,
   iam: checkIam,
   topic: checkTopic,

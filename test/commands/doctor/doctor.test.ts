@@ -89,6 +89,9 @@ async function diagnose({ counters = beats(0, 1, 2), rules = RULES, options = {}
       },
     },
     [SERVICE]: {},
+    '/apis/scheduling.k8s.io/v1/priorityclasses/node-remediator-placeholder': {
+      preemptionPolicy: 'Never',
+    },
     [REVIEWS]: ({ body }) => ({
       status: { allowed: body.spec.user.endsWith(':node-remediator:platform') },
     }),
@@ -457,10 +460,9 @@ test('a flag that is no URL is refused by name', async () => {
   );
 });
 
-test.each([false, true])(
-  'it asks for what the chart grants, with karpenter.enabled %s',
-  (enabled) => {
-    const config = { karpenter: { enabled } };
+test.each([{}, { karpenter: { enabled: true } }, { pools: { web: { drain: { surge: true } } } }])(
+  'it asks for what the chart grants, with %j',
+  (config) => {
     const chart = renderChart({ values: { config } });
     const granted = [...ofKind(chart, 'ClusterRole'), ...ofKind(chart, 'Role')]
       .filter(({ metadata }) =>

@@ -4,6 +4,7 @@ import { nodeSchema } from '../../../src/cluster/wire/index.js';
 import { tryNode } from '../../../src/commands/doctor/links/iam.js';
 import { checkKarpenter } from '../../../src/commands/doctor/links/karpenter.js';
 import { checkScope } from '../../../src/commands/doctor/links/nodes.js';
+import { checkPlaceholders } from '../../../src/commands/doctor/links/placeholders.js';
 import { trySsm } from '../../../src/commands/doctor/links/ssm.js';
 import { parseConfig } from '../../../src/config/load.js';
 import { mockAws } from '../../cloud/mock-aws.js';
@@ -32,7 +33,6 @@ const gates = (value) => ({ env: [{ name: 'FEATURE_GATES', value }] });
 
 async function inspectionOf({ config = ON, nodes = [KARPENTER], ...paths }) {
   const { api } = await cluster({
-    [PRIORITY]: { preemptionPolicy: 'Never' },
     ...controller({}),
     ...paths,
   });
@@ -42,7 +42,7 @@ async function inspectionOf({ config = ON, nodes = [KARPENTER], ...paths }) {
 test.each([
   ['warning', /enabled is off.*general-1/, { config: OFF }],
   ['warning', /enabled is off/, { config: OFF, nodes: [AUTO_MODE] }],
-  ['ok', /^no node/, { config: OFF, nodes: [OPTED_OUT, nodeWith({})], [PRIORITY]: 404 }],
+  ['ok', /^no node/, { config: OFF, nodes: [OPTED_OUT, nodeWith({})] }],
   ['ok', /^1 node/, controller(gates('SpotToSpotConsolidation=true,NodeRepair=false'))],
   ['warning', /own repair is on/, controller(gates('StaticCapacity=false, NodeRepair=True'))],
   ['warning', /own repair is on/, controller({ args: ['--feature-gates', 'NodeRepair=true'] })],
@@ -55,14 +55,24 @@ test.each([
   ['warning', /no pod of Karpenter is ready/, controller({}, 'False')],
   ['not checked', /found no pod/, { '/api/v1/pods': [] }],
   ['ok', /^1 node/, { '/api/v1/pods': [], nodes: [AUTO_MODE] }],
-  ['broken', /is missing/, { [PRIORITY]: 404 }],
-  ['broken', /preempt/, { [PRIORITY]: { preemptionPolicy: 'PreemptLowerPriority' } }],
 ])('the link is %s: %s', async (verdict, words, change) => {
   expect(await checkKarpenter(await inspectionOf(change))).toMatchObject({
     verdict,
     detail: expect.stringMatching(words),
   });
 });
+
+test.each([
+  ['ok', { preemptionPolicy: 'Never' }],
+  ['broken', { preemptionPolicy: 'PreemptLowerPriority' }],
+  ['broken', 404],
+])(
+  'without Karpenter too, placeholders are %s with the PriorityClass %j',
+  async (verdict, found) => {
+    const inspection = await inspectionOf({ config: OFF, [PRIORITY]: found });
+    expect(await checkPlaceholders(inspection)).toMatchObject({ verdict });
+  },
+);
 
 test('a cluster of Karpenter alone is told to switch it on, not to label its nodes', async () => {
   expect(await checkScope(await inspectionOf({ config: OFF }))).toMatchObject({
@@ -99,6 +109,12 @@ describe('AWS', () => {
   test('a Karpenter node that may not be terminated is a fault, as it could not be fenced', async () => {
     const { cloud } = await awsWith(RUNNING, 'TerminateInstances');
     await expect(tryNode(cloud, KARPENTER, ON)).rejects.toMatchObject({ failure: 'denied' });
+  });
+
+  test('a pool that keeps its old instances is not tried for a termination', async () => {
+    const { cloud } = await awsWith(RUNNING, 'TerminateInstances');
+    const pools = { general: { replace: { oldInstance: 'keep' } } };
+    expect(await tryNode(cloud, KARPENTER, { ...ON, pools })).toBeUndefined();
   });
 
   test('an Auto Mode instance may be hidden, and is tried for neither EC2 nor SSM', async () => {

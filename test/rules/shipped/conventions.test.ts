@@ -30,6 +30,19 @@ it('has one runbook for each alert and no other, and no name twice', () => {
   expect(filesIn('rules/runbooks', '.md').sort()).toEqual(expected.sort());
 });
 
+it('quarantines only where the node cannot run pods', () => {
+  const quarantining = alerts.filter(({ labels }) => labels.quarantine === 'true');
+  expect(quarantining.map(({ labels }) => labels.problem).sort()).toEqual([
+    'AcceleratedHardwareNotReady',
+    'CperHardwareErrorFatal',
+    'GPUBroken',
+    'GPUNeedsReset',
+    'ReadonlyFilesystem',
+    'StorageNotReady',
+    'XfsShutdown',
+  ]);
+});
+
 // Under vmalert a subquery with no step reaches back as little as half its range.
 it.each(documents)('$path gives every subquery a step', ({ path }) => {
   expect(read(path)).not.toContain(':]');

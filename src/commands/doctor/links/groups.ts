@@ -1,4 +1,5 @@
 import { CloudError, type Cloud, type Group } from '../../../cloud/port.js';
+import type { Config } from '../../../config/schema.js';
 import { listSome } from '../../../support/text.js';
 import { warning, type Finding } from '../finding.js';
 
@@ -11,6 +12,7 @@ export async function tryGroup(
   id: string,
   name: string | undefined,
   group: Group | undefined,
+  { order, oldInstance }: Config['replace'],
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
   const read = <T>(call: Promise<T>): Promise<T | undefined> =>
@@ -28,9 +30,12 @@ export async function tryGroup(
   if (name === undefined) return findings;
   const hooks = (await read(cloud.listTerminationHooks(name))) ?? [];
   const skipped = hooks.filter((hook) => !group?.nodeGroup || hook !== MANAGED_HOOK);
-  if (skipped.length > 0) {
-    const detail = `the termination hooks of ${name} (${listSome(skipped)}) do not run for a node that we replace`;
-    findings.push(warning(detail, 'If they must run, forbid replace for that pool.'));
+  const setting = oldInstance === 'keep' ? 'oldInstance: keep' : `order: ${order}`;
+  if (skipped.length > 0 && (oldInstance === 'keep' || order === 'successor-first')) {
+    const detail = `the termination hooks of ${name} (${listSome(skipped)}) do not run with replace.${setting}`;
+    findings.push(
+      warning(detail, 'If they must run, give that pool the defaults, under config.pools.'),
+    );
   }
   return findings;
 }

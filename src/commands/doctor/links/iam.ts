@@ -3,6 +3,7 @@ import { CloudError, type Cloud } from '../../../cloud/port.js';
 import { instanceIdOf } from '../../../cluster/machine.js';
 import type { Node } from '../../../cluster/model.js';
 import type { Config } from '../../../config/schema.js';
+import { configOf } from '../../../policy/facts.js';
 import { poolName } from '../../../policy/fleet/census.js';
 import { forbiddenBy } from '../../../policy/guards/scope.js';
 import { claimOwnerOf } from '../../../policy/ownership.js';
@@ -53,14 +54,16 @@ export async function checkIam(inspection: Inspection): Promise<Finding> {
         findings.push({ ...finding, detail: `with ${whose}, on ${node.name}: ${finding.detail}` });
       if (finding && finding.verdict !== 'warning') break;
     }
-    const [sample] = samples.flatMap((node) => instanceIdOf(node) ?? []);
+    const [sample] = samples
+      .filter((node) => configOf(node, config).drain.loadBalancerTimeout > 0)
+      .flatMap((node) => instanceIdOf(node) ?? []);
     const works = (): boolean => findings.every(({ verdict }) => verdict === 'warning');
-    if (sample && works() && config.drain.loadBalancerTimeout > 0) {
+    if (sample && works()) {
       const finding = await tryLoadBalancers(region, sample).catch(judgeFailure);
       if (finding) findings.push(finding);
     }
     const tried = `${samples.length} of ${plural(pools.size, 'pool')}`;
-    const passed = `${whose} pass the reads and dry runs in ${tried}; detach, tags and SendCommand were not tried`;
+    const passed = `${whose} pass the reads and dry runs in ${tried}; changes to groups, tags and SendCommand were not tried`;
     const ofSsm = works() ? await trySsm(cloud, samples, config).catch(judgeFailure) : undefined;
     if (ofSsm) findings.push(ofSsm);
     const last = findings.at(-1);
@@ -78,6 +81,7 @@ export async function tryNode(
 ): Promise<Finding | undefined> {
   const id = instanceIdOf(node) ?? '';
   const owner = claimOwnerOf(node);
+  const { replace } = configOf(node, config);
   const instance = await cloud.describeInstance(id);
   // We send nothing to an Auto Mode instance, and the account may hide it.
   if (owner === 'AutoMode') return undefined;
@@ -98,14 +102,18 @@ export async function tryNode(
       ])
     : [];
   if (!forbiddenBy('reboot', node, config)) await cloud.checkPermission('reboot', id);
-  if (!forbiddenBy('replace', node, config) && config.replace.oldInstance === 'terminate') {
+  if (!forbiddenBy('replace', node, config) && replace.oldInstance === 'terminate') {
     await cloud.checkPermission('terminate', id);
   }
+  if (membership && instance.reservationId) await cloud.describeReservation(instance.reservationId);
   const ofCommands = await cloud.findCommand(id, 'node-remediator doctor').then(
     () => [],
     (error: unknown) => [warning(`restarts may fail. ${judgeFailure(error).detail}`, MEND_POLICY)],
   );
-  return asOneWarning([...ofCommands, ...(await tryGroup(cloud, id, membership?.group, group))]);
+  return asOneWarning([
+    ...ofCommands,
+    ...(await tryGroup(cloud, id, membership?.group, group, replace)),
+  ]);
 }
 
 function asOneWarning(warnings: Finding[]): Finding | undefined {

@@ -1,22 +1,16 @@
-import { z } from 'zod';
-import { hasCode, PRIORITY_CLASSES } from '../../../cluster/api/index.js';
-import { PLACEHOLDER } from '../../../cluster/placeholder.js';
 import { claimOwnerOf, isOptedIn } from '../../../policy/ownership.js';
 import { listSome, plural } from '../../../support/text.js';
-import { broken, notChecked, ok, OutOfSight, warning, type Finding } from '../finding.js';
+import { notChecked, ok, warning, type Finding } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import { findPods, flagOf, type ServerKind, type ServerPod } from '../pods.js';
 
 export const SWITCH_ON = 'Set config.karpenter.enabled, as docs/karpenter.md shows.';
-const RESTORE = 'Run `helm upgrade` with config.karpenter.enabled in the values.';
 
 const KARPENTER: ServerKind = {
   selectors: ['app.kubernetes.io/name=karpenter'],
   container: /^(controller|karpenter)$/,
   port: 8080,
 };
-
-const priorityClass = z.object({ preemptionPolicy: z.string().optional() });
 
 export async function checkKarpenter(inspection: Inspection): Promise<Finding> {
   const [nodes, config] = await Promise.all([inspection.nodes(), inspection.config()]);
@@ -30,30 +24,12 @@ export async function checkKarpenter(inspection: Inspection): Promise<Finding> {
     );
   }
 
-  const ofPriority = await checkPriorityClass(inspection);
-  if (ofPriority) return ofPriority;
   const pods = await findPods(inspection.api, KARPENTER);
   // Auto Mode's controller runs outside the cluster.
   const needsPods = optedIn.some((node) => claimOwnerOf(node) === 'Karpenter');
   const ofController = pods.length > 0 || needsPods ? judgeController(pods) : undefined;
   if (ofController) return ofController;
   return ok(`${plural(optedIn.length, 'node')} of Karpenter or Auto Mode may be repaired`);
-}
-
-async function checkPriorityClass({ api, inPodCommand }: Inspection): Promise<Finding | undefined> {
-  const found = await api
-    .get({ ...PRIORITY_CLASSES, name: PLACEHOLDER }, priorityClass)
-    .catch((error: unknown) => {
-      throw hasCode(error, 403) ? new OutOfSight(error.message, inPodCommand) : error;
-    });
-  if (!found) {
-    return broken(`the PriorityClass ${PLACEHOLDER} is missing, so no room can be made`, RESTORE);
-  }
-  if (found.preemptionPolicy === 'Never') return undefined;
-  return broken(
-    `the PriorityClass ${PLACEHOLDER} lets a placeholder preempt other pods`,
-    `Delete it. ${RESTORE}`,
-  );
 }
 
 function judgeController(pods: ServerPod[]): Finding | undefined {

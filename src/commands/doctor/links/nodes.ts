@@ -52,8 +52,13 @@ export async function checkPlacement(inspection: Inspection): Promise<Finding> {
     }
   }
   if (exposed.length > 0) {
+    const { notReadyLabels, alertmanager } = await inspection.config();
+    const then =
+      notReadyLabels.remediation && alertmanager.url
+        ? 'its repair begins only after ten minutes, and no alert arrives meanwhile'
+        : 'no alert says so';
     return warning(
-      `${exposed.join('; ')}. If that node dies, no alert says so`,
+      `${exposed.join('; ')}. If that node dies, ${then}`,
       'Run two replicas on separate nodes. Opting the node out only spares it our drains.',
     );
   }

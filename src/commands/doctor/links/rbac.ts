@@ -22,16 +22,18 @@ export interface Permission {
 
 type Need = [verbs: string, on: Omit<Permission, 'verb'>];
 
-function needsForKarpenter(namespace: string): Need[] {
-  return [
-    ['get delete', { group: 'karpenter.sh', resource: 'nodeclaims' }],
-    ['get', { group: 'karpenter.sh', resource: 'nodepools' }],
-    ['get create delete', { resource: 'pods', namespace }],
-    ['get', { group: 'scheduling.k8s.io', resource: 'priorityclasses', name: PLACEHOLDER }],
-  ];
-}
+const FOR_KARPENTER: Need[] = [
+  ['get delete', { group: 'karpenter.sh', resource: 'nodeclaims' }],
+  ['get', { group: 'karpenter.sh', resource: 'nodepools' }],
+];
 
-export function neededPermissions(namespace: string, { karpenter }: Config): Permission[] {
+const FOR_SURGE: Need[] = [
+  ['get', { group: 'apps', resource: 'deployments' }],
+  ['patch', { resource: 'pods' }],
+];
+
+export function neededPermissions(namespace: string, config: Config): Permission[] {
+  const surges = [config, ...Object.values(config.pools)].some(({ drain }) => drain?.surge);
   const reports = { group: REPORT_RESOURCE.group, resource: REPORT_RESOURCE.plural };
   const leases = { group: 'coordination.k8s.io', resource: 'leases', namespace };
   const needs: Need[] = [
@@ -52,7 +54,10 @@ export function neededPermissions(namespace: string, { karpenter }: Config): Per
     ['get update', { ...leases, name: LEASE_NAME }],
     ['get list watch', { resource: 'configmaps', namespace, name: PAUSE_CONFIG_MAP }],
     ['list watch create', { resource: 'events', namespace: 'default' }],
-    ...(karpenter.enabled ? needsForKarpenter(namespace) : []),
+    ['create delete', { resource: 'pods', namespace }],
+    ['get', { group: 'scheduling.k8s.io', resource: 'priorityclasses', name: PLACEHOLDER }],
+    ...(config.karpenter.enabled ? FOR_KARPENTER : []),
+    ...(surges ? FOR_SURGE : []),
   ];
   return needs.flatMap(([verbs, on]) => verbs.split(' ').map((verb) => ({ verb, ...on })));
 }

@@ -5,14 +5,20 @@ import type { Rule } from '../rule-file.js';
 import { isTemplate } from '../template.js';
 import { finding, placeOfLabel, type Finding } from './finding.js';
 
-const OUR_LABELS = ['remediation', 'problem', 'node_selector', 'dry_run', 'approval'];
+const OUR_LABELS = ['remediation', 'problem', 'node_selector', 'dry_run', 'approval', 'quarantine'];
+
+const FLAG = {
+  expected: '"true" or "false"',
+  accepts: (value: string) => /^(true|false)$/i.test(value),
+};
 
 const VALUES: Record<string, { expected: string; accepts: (value: string) => boolean }> = {
   node_selector: {
     expected: 'a label selector such as team=web',
     accepts: (value) => parseSelector(value) !== undefined,
   },
-  dry_run: { expected: '"true" or "false"', accepts: (value) => /^(true|false)$/i.test(value) },
+  dry_run: FLAG,
+  quarantine: FLAG,
   approval: { expected: '"required"', accepts: (value) => /^required$/i.test(value) },
 };
 

@@ -115,6 +115,8 @@ describe('labels', () => {
     [{ remediation: undefined, Remediation: 'reboot' }, 'did you mean "remediation"?'],
     [{ dryRun: 'true' }, 'the label "dryRun" is ignored; did you mean "dry_run"?'],
     [{ dry_run: 'maybe' }, 'dry_run: expected "true" or "false", found "maybe"'],
+    [{ quarantine: 'yes' }, 'quarantine: expected "true" or "false", found "yes"'],
+    [{ quarantene: 'true' }, 'did you mean "quarantine"?'],
     [{ approval: 'yes' }, 'approval: expected "required"'],
     [{ node_selector: 'team in web' }, 'node_selector: expected a label selector'],
     [{ problem: undefined }, 'add a "problem" label'],
