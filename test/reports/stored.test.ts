@@ -17,7 +17,7 @@ const UNCHANGED =
   );
 
 /** The bookkeeping whose meaning other fields have taken over. */
-const REPLACED = /^(handled|follows|cordonDue|parkedAt|claim|fence|cordons)$/;
+const REPLACED = /^(handled|follows|cordonDue|parkedAt|claim|fence|cordons|room)$/;
 
 function textsIn(value) {
   if (typeof value === 'string') return [value];
@@ -51,6 +51,7 @@ describe.each(files)('what %s stored', (file) => {
     expect(status.failure).toEqual(old.failure && { ...old.failure, cordonDue: undefined });
     expect(status.detached ?? {}).toMatchObject(old.detached ?? {});
     expect(status.fence?.disrupted).toEqual(old.fence?.disrupted);
+    if (old.room?.node) expect(status.room.hosts).toEqual([old.room.node.nodeName]);
     const kept = JSON.stringify(status);
     expect(textsIn(old).filter((text) => !kept.includes(JSON.stringify(text)))).toEqual([]);
   });
@@ -60,11 +61,20 @@ describe.each(files)('what %s stored', (file) => {
     expect(storedReport.parse(opened)).toEqual(opened);
   });
 
+  const underWay = Object.values(reports).find(({ status }) => status?.repair?.steps.length);
+  const resumedAt = (step) => (stage) => {
+    const report = structuredClone(underWay);
+    Object.assign(report.status.repair.steps.at(-1), { step, stage, endedAt: undefined });
+    return storedReport.parse(report).status.repair.steps.at(-1).stage;
+  };
+
   it('can be resumed at any stage of a replacement in a NodePool', () => {
-    expect(entryOf('replace').claimStages).toEqual(expect.arrayContaining(nodePoolStages));
+    expect(entryOf('replace').claimStages).toEqual(
+      expect.arrayContaining(nodePoolStages.map(resumedAt('replace'))),
+    );
   });
 
   it.each(Object.entries(stages))('can be resumed at any stage of %s', (step, names) => {
-    expect(entryOf(step).stages).toEqual(expect.arrayContaining(names));
+    expect(entryOf(step).stages).toEqual(expect.arrayContaining(names.map(resumedAt(step))));
   });
 });
