@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, statSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { inRepository, readSource } from '../../scripts/generate/repository.js';
@@ -51,7 +51,9 @@ test("the stages' commands give a program that runs without node_modules", () =>
 
   expect(`${start(['--version'])}`.trim()).toBe(JSON.parse(readSource('package.json')).version);
   // Far enough to load the receiver's code, which then misses its token.
-  expect(() => start(JSON.parse(last('CMD')))).toThrow('WEBHOOK_TOKEN');
+  const config = join(root, 'config.yaml');
+  writeFileSync(config, "alertmanager: { url: '' }");
+  expect(() => start([...JSON.parse(last('CMD')), '--config', config])).toThrow('WEBHOOK_TOKEN');
 });
 
 test('the image runs as a numeric user, which runAsNonRoot can verify', () => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { listDevices } from '../../../src/cluster/devices.js';
 import { podSchema } from '../../../src/cluster/wire/index.js';
 import { previewDrain } from '../../../src/policy/preview/preview.js';
-import { placeholderFor } from '../../../src/repair/steps/replace/karpenter/placeholder.js';
+import { shapeOf } from '../../../src/repair/steps/room/placeholders.js';
 import { node, pod, POLICY, workloads } from './builders.js';
 
 const driver = 'gpu.example.com';
@@ -119,8 +119,7 @@ describe('a pod with a ResourceClaim', () => {
 
   test("has its placeholder ask for the node's own instance type", () => {
     const labels = { 'node.kubernetes.io/instance-type': 'g6.xlarge' };
-    const selectorFor = (pods) =>
-      placeholderFor({ metadata: { name: 'a' } }, node('a', { labels }), pods).nodeSelector;
+    const selectorFor = (pods) => shapeOf(node('a', { labels }), pods).nodeSelector;
 
     expect(selectorFor([trainer('one')])).toEqual(labels);
     expect(selectorFor([pod('web', 'a')])).toEqual({});

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { lastDnsPods } from '../../../src/policy/preview/dns.js';
-import { MAX_NODES_LISTED, strandedPods } from '../../../src/policy/preview/placement.js';
+import { MAX_NODES_LISTED, placePods } from '../../../src/policy/preview/placement.js';
 import { previewDrain } from '../../../src/policy/preview/preview.js';
 import { GIB, having, node, pod, POLICY, workloads } from './builders.js';
 
@@ -17,11 +17,16 @@ describe('cluster DNS', () => {
   const dns = (name, host, fields) =>
     pod(name, host, { namespace: 'kube-system', labels: { 'k8s-app': 'kube-dns' }, ...fields });
 
-  test('its last pods hold the node even when a successor is coming', async () => {
-    const pods = [dns('dns-2', 'a'), dns('dns-1', 'a')];
+  test('its last pod holds the node even when a successor is coming', async () => {
+    const pods = [dns('dns-1', 'a')];
     const { reason, message } = await preview({ pods }, { successorComing: true });
     expect(reason).toBe('LastDnsPods');
-    expect(message).toContain('kube-system/dns-1, kube-system/dns-2');
+    expect(message).toContain('kube-system/dns-1');
+  });
+
+  test('of two pods on the node, one can leave first', async () => {
+    const pods = [dns('dns-2', 'a'), dns('dns-1', 'a')];
+    expect((await preview({ pods }, { successorComing: true })).reason).toBeUndefined();
   });
 
   test.each([
@@ -148,11 +153,8 @@ describe('room elsewhere', () => {
     const nodes = [node('a'), ...others];
     const pods = [pod('p', 'a'), pod('q', 'a')];
 
-    test('lists one node if that is enough: the preferred one, or else the newest', async () => {
+    test('lists one node if that is enough, the newest', async () => {
       expect(await preview({ nodes, pods })).toEqual({ listed: ['a', 'n499'] });
-      expect(await preview({ nodes, pods }, { preferredNode: 'n7' })).toEqual({
-        listed: ['a', 'n7'],
-      });
     });
 
     test('stops at the bound and says so', async () => {
@@ -167,7 +169,7 @@ describe('room elsewhere', () => {
       const hasLeftService = async ({ name }) => asked.push(name) > 0;
       const view = { ...workloads({ nodes, pods }), hasLeftService };
 
-      expect(await strandedPods('a', pods, view)).toEqual(pods);
+      expect((await placePods('a', pods, view)).stranded).toEqual(pods);
       expect([asked.length, new Set(asked).size]).toEqual([MAX_NODES_LISTED, MAX_NODES_LISTED]);
     });
   });
