@@ -1,18 +1,14 @@
 import type { Node, Pod } from '../../../cluster/model.js';
 import { ANY_VERSION, type Workloads } from '../../../cluster/port.js';
 import { isPlaceholderOf } from '../../../cluster/workload.js';
-import { approvalFor, mayGoWithoutRoom } from '../../../policy/guards/people.js';
-import { forbiddenBy } from '../../../policy/guards/scope.js';
-import { waitFor, type Objection, type Ruling } from '../../../policy/guards/types.js';
+import { describeWay, wayWithoutRoom, type Way } from '../../../policy/guards/room.js';
+import type { Ruling } from '../../../policy/guards/types.js';
 import type { Plan } from '../../../policy/ladder.js';
 import { isInService } from '../../../policy/ownership.js';
-import { overBudget, readBudgets } from '../../../policy/preview/budgets.js';
-import { isDnsPod, lastDnsPods } from '../../../policy/preview/dns.js';
 import { pinnedPods, placePods, type Placement } from '../../../policy/preview/placement.js';
-import { isYetToBeMadeAgain, mustLeave, podPolicyOf } from '../../../policy/preview/pods.js';
-import { PREVIEW_POLL } from '../../../policy/preview/preview.js';
+import { isYetToBeMadeAgain } from '../../../policy/preview/pods.js';
 import { reviewDrain, type Review } from '../../../policy/preview/review.js';
-import { endsNode, entryOf } from '../../../policy/steps/registry.js';
+import { endsNode } from '../../../policy/steps/registry.js';
 import type { Supply } from '../../../reports/room.js';
 import { Pass } from '../../runtime/pass.js';
 import { staticPoolRisk } from '../replace/karpenter/objections.js';
@@ -65,50 +61,15 @@ export async function roomObjection(pass: Pass, node: Node, plan: Plan): Promise
   return typeof way === 'object' ? way : undefined;
 }
 
-/** Whether the step may go on without room, gives way to a replacement, or must wait. */
-export async function withoutRoom(
+export function withoutRoom(
   pass: Pass,
   node: Node,
   plan: Plan,
   search: Search & { supply: Supply },
-): Promise<'go' | 'replace' | Objection> {
-  const { step, repairId, cause, rung } = plan;
-  const { why = '', supply } = search;
-  const { unplaceablePods } = podPolicyOf(pass, node, repairId);
-  if (unplaceablePods === 'evict' || mayGoWithoutRoom(pass, repairId)) return 'go';
-  const until = pass.now + PREVIEW_POLL;
-  if (unplaceablePods === 'wait' && !(pass.status.owner && endsNode(step)))
-    return waitFor(
-      'NowhereToGo',
-      `${why}; add a node that can, or change drain.unplaceablePods.`,
-      until,
-    );
-  if (entryOf(step).node === 'returns' && (await canSpare(pass, node, search))) return 'go';
-  const isChosen = pass.config.replace.order === 'terminate-first' && !pass.status.owner;
-  if (endsNode(step) && isChosen && pass.config.replace.oldInstance !== 'keep') return 'go';
-  // Only a group launches a successor for a node that it still has.
-  const stronger = pass.status.owner ? undefined : cause.ladder.slice(rung + 1).find(endsNode);
-  if (stronger && !forbiddenBy(stronger, node, pass.config)) return 'replace';
-
-  const cost =
-    supply === 'Static' && endsNode(step)
-      ? await staticPoolRisk(pass)
-      : 'They would be down until there is room';
-  const message = `${why}. ${cost}. To allow that, run \`node-remediator approve ${node.name}\`.`;
-  return { ...waitFor('NoRoom', message, until), approval: approvalFor(repairId, 'drain') };
-}
-
-/** Until the node is back, no pod that waits for it can open a budget for the next. */
-async function canSpare(
-  { services: { cluster } }: Pass,
-  node: Node,
-  search: Search,
-): Promise<boolean> {
-  const pods = (await cluster.listPods(node.name, ANY_VERSION)).filter(
-    (pod) => mustLeave(pod) && !pod.deleteBy,
-  );
-  if (overBudget(pods, await readBudgets(pods, cluster)).length > 0) return false;
-  return !search.stranded.some(isDnsPod) || !(await lastDnsPods(node, cluster));
+): Promise<Way> {
+  const deletesFirst = search.supply === 'Static' && endsNode(plan.step);
+  const risk = deletesFirst ? () => staticPoolRisk(pass) : undefined;
+  return wayWithoutRoom(pass, node, plan, { ...search, cluster: pass.services.cluster, risk });
 }
 
 /** For a dry run: the drain, and how room would be had. */
@@ -121,10 +82,5 @@ export async function reviewStep(pass: Pass, node: Node, plan: Plan): Promise<Re
   const way =
     supply === 'Autoscaler' ? 'ask' : await withoutRoom(pass, node, plan, { ...search, supply });
   if (typeof way === 'object') return review;
-  const then = {
-    ask: 'ask for a new node first',
-    go: 'go on without room',
-    replace: 'replace the node instead',
-  };
-  return { ...review, lines: [...review.lines, `${search.why}, so it would ${then[way]}.`] };
+  return { ...review, lines: [...review.lines, describeWay(search.why, way)] };
 }
