@@ -45,7 +45,8 @@ function addRepair(program: Command): void {
     .description('Ask for a repair that no alert asks for')
     .argument('<node>', "a Node's name, a report's name or an instance ID")
     .requiredOption('--steps <ladder>', "the steps, as in a rule's remediation label")
-    .requiredOption('--reason <text>', 'why, for the timeline and the notice')
+    .option('--reason <text>', 'why, for the timeline and the notice; only --dry-run needs none')
+    .option('--dry-run', 'say at once what would happen, and write nothing')
     .addHelpText('after', `\nThe guards apply as they do to an alert.\n\nExample:\n  ${example}`)
     .action(async (node: string, options: RepairOptions) => {
       const { runRepair } = await import('../commands/requests/repair.js');

@@ -76,6 +76,11 @@ function addImport(rules: Command): void {
     .option('--name <name>', "the PrometheusRule's name", 'node-remediator-imported')
     .option('-n, --namespace <namespace>', 'where node-remediator runs', 'node-remediator')
     .option('-l, --labels <labels>', 'what Prometheus selects rules by, such as release=monitoring')
+    .option('--detector-job <job>', "the chart's monitoring.detector.job, if you have set it")
+    .option(
+      '--state-metrics-job <job>',
+      "the chart's monitoring.stateMetricsJob, if you have set it",
+    )
     .addHelpText('after', IMPORT_HELP)
     .action(async (file: string, options: ImportOptions) => {
       const { runImport } = await import('../commands/rules/import/command.js');

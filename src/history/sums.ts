@@ -17,6 +17,8 @@ export interface Figures {
   podsDisrupted: number;
   /** By the step that would have run, or `give-up`. They count in no other figure of repairs. */
   dryRuns: Record<string, number>;
+  /** Those of them that something would have blocked, by its reason. */
+  blockedDryRuns: Record<string, number>;
 }
 
 export function increase<K>(counts: Map<K, number>, key: K, by = 1): void {
@@ -36,6 +38,7 @@ export class Sums {
     cameBack: 0,
     podsDisrupted: 0,
     dryRuns: {},
+    blockedDryRuns: {},
   };
   private readonly durations = new Map<number, number>();
   private lastMachine: string | undefined;
@@ -55,6 +58,9 @@ export class Sums {
       const givesUp = ending?.message.startsWith('Dry run: would give up');
       const step = givesUp ? 'give-up' : (cause.ladder[rung] ?? 'record');
       counts.dryRuns[step] = (counts.dryRuns[step] ?? 0) + 1;
+      const reason = ending?.reason ?? 'DryRun';
+      if (reason !== 'DryRun')
+        counts.blockedDryRuns[reason] = (counts.blockedDryRuns[reason] ?? 0) + 1;
       return;
     }
     counts.repairs[outcome]++;

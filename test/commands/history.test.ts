@@ -15,7 +15,11 @@ const reports = [
     }),
   ),
   report('dry', [alert('OOMKilling', [100, 9])], {
-    history: [repair('OOMKilling', 9, 'DryRun')],
+    history: [
+      repair('OOMKilling', 9, 'DryRun', {
+        ending: { outcome: 'DryRun', reason: 'NoRoom', message: '' },
+      }),
+    ],
     ...onKernel('6.12\x1b[2J', 0.8),
   }),
 ];
@@ -39,7 +43,7 @@ it('sums up every page, with dry runs apart and no bars in a pipe', async () => 
   const text = await history();
   expect(text).toMatch(/^KernelOops +6 +6 +5 +1 +0 +0 +5m +0$/m);
   expect(text).toMatch(/^All +8 +7 +5 +1 +0 /m);
-  expect(text).toMatch(/touched nothing:\n.*\nOOMKilling +1 +reboot \(1\)/);
+  expect(text).toMatch(/touched nothing:\n.*\nOOMKilling +1 +reboot \(1\) +NoRoom \(1\)/);
   expect(text).toContain('6 of 6 machines with KernelOops had kernel 6.1.141, against 20%');
   expect(text).toMatch(/The data reaches back to \S+, in 7 reports/);
 });

@@ -45,6 +45,7 @@ it('gives repairs by outcome, their median time and their pods, with dry runs ap
     repair(OOM, 100, 'Failed'),
     repair(OOM, 50, 'DryRun', { message: 'Dry run: would reboot a' }),
     repair(OOM, 40, 'DryRun', { message: 'Dry run: would give up on a' }),
+    repair(OOM, 30, 'DryRun', { ending: { outcome: 'DryRun', reason: 'NoRoom', message: '' } }),
   ];
   const underWay = { ...repair(OOM, 1, ''), ending: undefined, endedAt: undefined };
   const summary = sumUp([report('a', [], { history, repair: underWay })]);
@@ -53,8 +54,9 @@ it('gives repairs by outcome, their median time and their pods, with dry runs ap
     secondsToRepair: 240,
     podsDisrupted: 6,
     cameBack: 0,
-    dryRuns: { reboot: 1, 'give-up': 1 },
+    dryRuns: { reboot: 2, 'give-up': 1 },
   });
+  expect(summary.total.blockedDryRuns).toEqual({ NoRoom: 1 });
   expect(summary.disrupted).toEqual([{ workload: 'Deployment shop/cart', pods: 6 }]);
 });
 

@@ -1,28 +1,38 @@
-import { NODE_POOL_LABEL } from '../../cluster/machine.js';
+import { instanceIdOf, NODE_POOL_LABEL } from '../../cluster/machine.js';
+import type { Node } from '../../cluster/model.js';
 import type { Workloads } from '../../cluster/port.js';
+import { configOf } from '../../policy/facts.js';
 import { protectionOf } from '../../policy/guards/people.js';
+import { canSpare } from '../../policy/guards/room.js';
 import { claimOwnerOf } from '../../policy/ownership.js';
-import { newestFirst } from '../../policy/preview/placement.js';
-import { mustLeave, podPolicyOn } from '../../policy/preview/pods.js';
+import { neverOpens } from '../../policy/preview/budgets.js';
+import { newestFirst, placePods } from '../../policy/preview/placement.js';
+import { isYetToBeMadeAgain, mustLeave, podPolicyOn } from '../../policy/preview/pods.js';
 import { previewDrain } from '../../policy/preview/preview.js';
-import { groupBy } from '../../support/collections.js';
+import { distinct, groupBy } from '../../support/collections.js';
 import type { Indexed } from './facts.js';
 import { isFargate } from './machines.js';
 import type { AuditPod, DrainVerdict } from './model.js';
+import { optional } from './source.js';
+import { surgeFinder, type Surge } from './surge.js';
 import { isDnsPod } from './workloads.js';
 
-/** Asks the repair's own preview about each node, as for a drain: no successor is coming. */
+type Hindrance = Pick<DrainVerdict, 'reason' | 'message'> | undefined;
+
+/** Asks the repair's own preview about each node, as for a drain. */
 export async function judgeDrains(cluster: Indexed): Promise<DrainVerdict[]> {
   const podsByNode = groupBy(cluster.pods(), (pod) => pod.nodeName);
   const workloads = inMemory(cluster, podsByNode);
+  const [grows, surgeOf] = [growthOf(cluster), surgeFinder(cluster)];
   const verdicts: DrainVerdict[] = [];
   for (const node of cluster.nodes().filter((each) => !isFargate(each))) {
-    const policy = podPolicyOn(node, cluster.config);
-    const options = { policy, now: cluster.now, successorComing: false };
+    const policy = podPolicyOn(node, configOf(node, cluster.config));
+    const pods = podsByNode.get(node.name) ?? [];
     const obstacle =
-      (await previewDrain(node, workloads, options)) ??
+      (await previewDrain(node, workloads, { policy, now: cluster.now, successorComing: true })) ??
+      (grows(node) ? undefined : await lackOfRoom(node, pods, workloads, cluster)) ??
       protectionOf(node) ??
-      exhaustedBudget(podsByNode.get(node.name) ?? [], cluster);
+      exhaustedBudget(pods, cluster, surgeOf);
     const owner = claimOwnerOf(node);
     verdicts.push({
       node: node.name,
@@ -32,6 +42,47 @@ export async function judgeDrains(cluster: Indexed): Promise<DrainVerdict[]> {
     });
   }
   return verdicts;
+}
+
+/** Whether an autoscaler would answer a placeholder. The receiver knows one by the same labels. */
+function growthOf(cluster: Indexed): (node: Node) => boolean {
+  const isAutoscaler = ({ ready, labels }: AuditPod): boolean =>
+    ready &&
+    [labels['app.kubernetes.io/name'], labels.app].some((name) =>
+      /^(aws-)?cluster-autoscaler$/.test(name ?? ''),
+    );
+  const hasAutoscaler = cluster.pods().some(isAutoscaler);
+  const full = optional(cluster.groups)?.filter(
+    ({ instanceIds, maxSize }) => instanceIds.length >= maxSize,
+  );
+  const inFullGroup = new Set(full?.flatMap(({ instanceIds }) => instanceIds));
+  return (node) =>
+    claimOwnerOf(node) !== undefined ||
+    (hasAutoscaler && !inFullGroup.has(instanceIdOf(node) ?? ''));
+}
+
+async function lackOfRoom(
+  node: Node,
+  pods: AuditPod[],
+  workloads: Workloads,
+  cluster: Indexed,
+): Promise<Hindrance> {
+  const { unplaceablePods } = configOf(node, cluster.config).drain;
+  if (unplaceablePods === 'evict') return undefined;
+  const { why, stranded } = await placePods(node.name, pods.filter(isYetToBeMadeAgain), workloads);
+  if (!why) return undefined;
+  if (unplaceablePods === 'wait')
+    return {
+      reason: 'NowhereToGo',
+      message: `${why}; add a node that can, or change drain.unplaceablePods`,
+    };
+  const budgets = distinct(pods.flatMap(cluster.budgetsFor));
+  const listBudgets: Workloads['listBudgets'] = (namespace) =>
+    Promise.resolve(budgets.filter((budget) => budget.namespace === namespace));
+  const then = (await canSpare(node, stranded, { ...workloads, listBudgets }))
+    ? 'a reboot would go on, with those pods down until the node is back'
+    : 'a reboot would give way to a replacement, or ask a person';
+  return { reason: 'NoRoom', message: `${why}; ${then}` };
 }
 
 function inMemory(cluster: Indexed, podsByNode: Map<string, AuditPod[]>): Workloads {
@@ -59,10 +110,13 @@ function inMemory(cluster: Indexed, podsByNode: Map<string, AuditPod[]>): Worklo
 function exhaustedBudget(
   pods: AuditPod[],
   cluster: Indexed,
-): Pick<DrainVerdict, 'reason' | 'message'> | undefined {
+  surgeOf: (pods: AuditPod[]) => Surge,
+): Hindrance {
   const budget = pods
     .filter((pod) => mustLeave(pod) && pod.ready && pod.deleteBy === undefined)
-    .flatMap((pod) => cluster.budgetsFor(pod))
+    .flatMap((pod) =>
+      cluster.budgetsFor(pod).filter((each) => !neverOpens(each) || surgeOf([pod]) !== 'on'),
+    )
     .find(({ disruptionsAllowed }) => disruptionsAllowed === 0);
   if (!budget) return undefined;
   return {

@@ -43,7 +43,7 @@ export interface CloudFacts {
 
 export interface Facts extends ClusterFacts, CloudFacts {
   now: Millis;
-  config: Pick<Config, 'nodes' | 'drain'>;
+  config: Config;
   /** Set if only this namespace was read. */
   namespace?: string | undefined;
 }

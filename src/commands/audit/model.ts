@@ -48,12 +48,15 @@ export interface AuditPod extends Pod {
 export interface Controller extends Identity, Accepting {
   /** Absent for a DaemonSet. */
   replicas?: number;
+  /** Its strategy never has a pod more than it asks for. */
+  forbidsSurge?: boolean;
   template: AuditPod;
 }
 
 export interface Workload extends Identity, Accepting {
   /** How many pods it should have. Absent where it is not a set of replicas. */
   replicas?: number;
+  forbidsSurge?: boolean | undefined;
   pods: AuditPod[];
   /** Its newest pod, which shows what admission added. The template if it has none. */
   sample: AuditPod;

@@ -26,6 +26,7 @@ function fromPods(pods: [AuditPod, ...AuditPod[]], controller?: Controller): Wor
   return {
     ...owner,
     replicas: controller?.replicas ?? (REPLICATED.includes(owner.kind) ? pods.length : undefined),
+    forbidsSurge: controller?.forbidsSurge,
     pods,
     sample,
     accepts: [...(controller?.accepts ?? []), ...sample.traits.accepts],

@@ -77,20 +77,23 @@ function dryRuns({ by, groups, total }: Review): string[] {
   const rows = groups
     .filter((row) => sumOf(row.dryRuns) > 0)
     .sort((a, b) => sumOf(b.dryRuns) - sumOf(a.dryRuns));
-  const cells = (name: string, counts: Figures['dryRuns']): string[] => [
-    name,
-    String(sumOf(counts)),
+  const mostFirst = (counts: Record<string, number>): string =>
     Object.entries(counts)
       .sort((a, b) => b[1] - a[1])
-      .map(([step, count]) => `${step} (${count})`)
-      .join(', '),
+      .map(([name, count]) => `${name} (${count})`)
+      .join(', ');
+  const cells = (name: string, figures: Figures): string[] => [
+    name,
+    String(sumOf(figures.dryRuns)),
+    mostFirst(figures.dryRuns),
+    mostFirst(figures.blockedDryRuns) || '-',
   ];
   return [
     'Dry runs, which touched nothing:',
     ...table([
-      [by.toUpperCase(), 'DRY RUNS', 'WOULD'],
-      ...rows.slice(0, MOST_ROWS).map((row) => cells(row.group, row.dryRuns)),
-      cells('All', total.dryRuns),
+      [by.toUpperCase(), 'DRY RUNS', 'WOULD', 'BLOCKED BY'],
+      ...rows.slice(0, MOST_ROWS).map((row) => cells(row.group, row)),
+      cells('All', total),
     ]),
     ...leftOut(rows),
   ];

@@ -20,19 +20,24 @@ import { quote, safe, warn } from '../../terminal/text.js';
 import { readClusterState, type ClusterState } from '../cluster-state.js';
 import { findInstallation, type ClusterOptions } from '../installation.js';
 import { findSubject } from '../subject.js';
+import { rehearseRequest } from './dry-run.js';
 import { timeOfRequest } from './judge.js';
 import { readReason, warnOfStandstill, writeRequests } from './write.js';
 
 export interface RepairOptions extends ClusterOptions {
   steps: string;
-  reason: string;
+  reason?: string;
+  dryRun?: boolean;
 }
 
 export async function runRepair(word: string, options: RepairOptions): Promise<void> {
   const steps = readSteps(options.steps);
-  const reason = readReason(options.reason);
+  if (options.reason === undefined && !options.dryRun)
+    throw new UserError('--reason is missing; say why, for whoever reads the report');
+  const reason = readReason(options.reason ?? 'A dry run');
   const api = connect(options);
-  const state = await readClusterState(await findInstallation(api, options), [word]);
+  const installation = await findInstallation(api, options);
+  const state = await readClusterState(installation, [word]);
   const { node, report } = await findSubject(api, state.reports, word);
   if (!node) throw new UserError(safe(`cannot repair ${word}: its Node is gone`));
   const refusal = whyNot(node, report, steps, state);
@@ -40,10 +45,19 @@ export async function runRepair(word: string, options: RepairOptions): Promise<v
 
   const target = report ?? reportOn(node, state.config);
   const repair = { at: timeOfRequest(target, state.now), steps, reason };
-  await writeRequests(api, target, { repair });
-  const explain = withClusterFlags(`node-remediator explain ${quote(node.name)}`, options);
-  console.log(safe(`${node.name}: ${steps.join(',')} requested`));
-  console.log(safe(`  The guards apply as they do to an alert. \`${explain}\` shows how it goes.`));
+  if (options.dryRun) {
+    const lines = await rehearseRequest(installation, state, { node, report: target }, repair);
+    console.log(lines.map(safe).join('\n  '));
+    if (!state.configKnown)
+      warn("the receiver's configuration cannot be read, so this is by the defaults");
+  } else {
+    await writeRequests(api, target, { repair });
+    const explain = withClusterFlags(`node-remediator explain ${quote(node.name)}`, options);
+    console.log(safe(`${node.name}: ${steps.join(',')} requested`));
+    console.log(
+      safe(`  The guards apply as they do to an alert. \`${explain}\` shows how it goes.`),
+    );
+  }
   for (const { message } of distinct(steps.map((step) => whyCannotRun(step, node))))
     warn(`a step will be skipped. ${message}`);
   const protection = protectionOf(node);

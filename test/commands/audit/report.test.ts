@@ -184,7 +184,7 @@ describe('output', () => {
       'NOT CHECKED',
     ]);
     expect(text).toMatch(
-      /\[single-replica]\n {2}- Deployment shop\/web: 1 replica\n {2}Why: .+\n {2}Fix: /,
+      /\[single-replica]\n {2}- Deployment shop\/web: 1 replica, .+\n {2}Why: .+\n {2}Fix: /,
     );
     expect(text).toContain('3 of 4 nodes could be drained now.');
     expect(text).not.toContain('\x1b');

@@ -106,11 +106,18 @@ const templateSchema = z
   .transform(({ metadata, spec }): unknown => ({ metadata: { ...metadata, name: '' }, spec }))
   .pipe(auditPodSchema);
 
+const strategy = z
+  .object({
+    type: z.string().optional(),
+    rollingUpdate: z.object({ maxSurge: z.union([z.int(), z.string()]).default(1) }).prefault({}),
+  })
+  .prefault({});
+
 export function controllerSchema(kind: string): z.ZodType<Controller> {
   return z
     .object({
       metadata: metadataSchema,
-      spec: z.object({ replicas: z.number().optional(), template: templateSchema }),
+      spec: z.object({ replicas: z.number().optional(), strategy, template: templateSchema }),
     })
     .transform(({ metadata, spec }) => ({
       kind,
@@ -118,6 +125,9 @@ export function controllerSchema(kind: string): z.ZodType<Controller> {
       name: metadata.name,
       accepts: acceptsSchema.parse(metadata),
       replicas: spec.replicas,
+      forbidsSurge:
+        spec.strategy.type === 'Recreate' ||
+        parseInt(`${spec.strategy.rollingUpdate.maxSurge}`) === 0,
       template: { ...spec.template, namespace: metadata.namespace },
     }));
 }

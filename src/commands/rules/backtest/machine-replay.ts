@@ -1,7 +1,14 @@
 import type { Instance } from '../../../cloud/port.js';
 import type { Node } from '../../../cluster/model.js';
 import type { Config } from '../../../config/schema.js';
-import { alertOf, firstStatus, markAlert, openAlerts, type Facts } from '../../../policy/facts.js';
+import {
+  alertOf,
+  configOf,
+  firstStatus,
+  markAlert,
+  openAlerts,
+  type Facts,
+} from '../../../policy/facts.js';
 import type { Survey } from '../../../policy/fleet/survey.js';
 import { countStep } from '../../../policy/guards/caps.js';
 import { askGuards } from '../../../policy/guards/table.js';
@@ -42,6 +49,7 @@ export class MachineReplay implements Facts {
   /** By the alert's key: those that fire, and that no step has cured. */
   readonly open = new Map<string, Episode>();
   readonly name: string;
+  readonly config: Config;
   readonly status: Status;
   spec: Spec;
   wakeAt = Infinity;
@@ -50,9 +58,10 @@ export class MachineReplay implements Facts {
 
   constructor(
     node: Node,
-    readonly config: Config,
+    config: Config,
     private readonly clock: Pick<Clock, 'now'>,
   ) {
+    this.config = configOf(node, config);
     const { metadata, spec } = reportOn(node, config);
     [this.name, this.spec, this.status] = [metadata.name, spec, firstStatus(this.now)];
   }

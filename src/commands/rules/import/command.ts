@@ -8,14 +8,17 @@ export interface ImportOptions {
   name: string;
   namespace: string;
   labels?: string;
+  detectorJob?: string;
+  stateMetricsJob?: string;
 }
 
-export function runImport(file: string, { name, namespace, labels = '' }: ImportOptions): void {
+export function runImport(file: string, options: ImportOptions): void {
+  const { name, namespace, labels = '' } = options;
   for (const [flag, value] of Object.entries({ name, namespace })) {
     if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(value)) continue;
     throw new UserError(`--${flag}: expected lower-case letters, digits and "-", found "${value}"`);
   }
-  const target = { name, namespace, labels: readLabels(labels) };
+  const target = { ...options, labels: readLabels(labels) };
   const { yaml, warnings } = importPolicy(readText(file), displayName(file), target);
   process.stdout.write(yaml);
   for (const warning of warnings) warn(warning);

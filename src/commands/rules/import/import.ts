@@ -10,6 +10,9 @@ export interface Target {
   name: string;
   namespace: string;
   labels: Labels;
+  /** The scrape jobs, where they are not the shipped rules' own. */
+  detectorJob?: string;
+  stateMetricsJob?: string;
 }
 
 interface Alert {
@@ -34,7 +37,7 @@ export function importPolicy(
   const alerts = [
     ...policy.tolerances.map((tolerance) => toleranceAlert(tolerance, target)),
     ...notReadyAlerts(policy, target),
-  ];
+  ].map((alert) => ({ ...alert, expr: withJobs(alert.expr, target) }));
   const document = {
     apiVersion: 'monitoring.coreos.com/v1',
     kind: 'PrometheusRule',
@@ -53,6 +56,14 @@ export function importPolicy(
     yaml: stringify(document, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false }),
     warnings: [...warnings, SHIPPED_RULES],
   };
+}
+
+function withJobs(query: string, { detectorJob, stateMetricsJob }: Target): string {
+  return query.replace(
+    /(?<=job=)"(node-problem-detector|kube-state-metrics)"/g,
+    (_, shipped: string) =>
+      JSON.stringify((shipped === 'kube-state-metrics' ? stateMetricsJob : detectorJob) ?? shipped),
+  );
 }
 
 function toleranceAlert(tolerance: Tolerance, target: Target): Alert {

@@ -10,6 +10,14 @@ const allocatable = (cpu, memory, labels) => (w) =>
   w.addNode('a3', { allocatable: { cpu, memory }, labels });
 const WINDOWS = { 'kubernetes.io/os': 'windows' };
 
+const full =
+  ({ maxSize, ...drain }) =>
+  (w) => {
+    w.deploy('shop/big', { replicas: 4, container: { resources: { requests: { cpu: '2' } } } });
+    w.groups[0].maxSize = maxSize;
+    w.config = { pools: { general: { drain } } };
+  };
+
 describeChecks({
   'node-count': {
     fires: { 'critical Cluster: 1 node Ready and schedulable': cordon('a1', 'a2', 'b1') },
@@ -95,13 +103,26 @@ describeChecks({
         w.add(object('v1', 'Pod', 'shop/debug', { spec: { nodeName: 'b2' } })),
       'Nodes: Budget shop/web allows no eviction now (2 nodes: a1, b1)': (w) =>
         w.add({ ...budget('shop/web', { app: 'web' }), status: { disruptionsAllowed: 0 } }),
-      'none that suits it has room; add a node that can, or set drain.unplaceablePods to evict (4 nodes':
-        (w) => {
-          const container = { resources: { requests: { cpu: '2' } } };
-          w.deploy('shop/big', { replicas: 4, container });
-        },
+      'has room; a reboot would go on, with those pods down until the node is back (4 nodes': full({
+        maxSize: 4,
+      }),
+      'has room; a reboot would give way to a replacement, or ask a person (4 nodes': (w) => {
+        full({ maxSize: 4 })(w);
+        w.add({ ...budget('shop/big', { app: 'big' }), status: { disruptionsAllowed: 0 } });
+      },
+      'has room; add a node that can, or change drain.unplaceablePods (4 nodes': full({
+        maxSize: 4,
+        unplaceablePods: 'wait',
+      }),
     },
     quiet: {
+      'when Cluster Autoscaler can add a node': full({ maxSize: 5 }),
+      "when the pool's policy evicts without room": full({ maxSize: 4, unplaceablePods: 'evict' }),
+      'when drain.surge gets past a budget that never opens': (w) => {
+        const status = { disruptionsAllowed: 0, expectedPods: 2, desiredHealthy: 2 };
+        w.add({ ...budget('shop/web', { app: 'web' }), status });
+        w.config = { drain: { surge: true } };
+      },
       'when every pod has somewhere to go': cordon('b2'),
       'when the configured policy evicts unmanaged pods': (w) => {
         w.add(object('v1', 'Pod', 'shop/debug', { spec: { nodeName: 'b2' } }));

@@ -46,7 +46,9 @@ describeChecks({
   },
   'single-replica': {
     fires: {
-      'warning Deployment shop/web: 1 replica': web({ replicas: 1 }),
+      'warning Deployment shop/web: 1 replica, which drain.surge would move with no gap': web({
+        replicas: 1,
+      }),
       'StatefulSet shop/db: 1 replica': (w) =>
         w.deploy('shop/db', { kind: 'StatefulSet', replicas: 1, on: [] }),
     },
@@ -108,8 +110,18 @@ describeChecks({
   },
   'blocking-budget': {
     fires: {
-      'critical PodDisruptionBudget shop/web: needs 2 of 2 pods, so it never allows one':
+      'critical PodDisruptionBudget shop/web: needs 2 of 2 pods, so it never allows one; drain.surge would get':
         withStatus(WEB, { expectedPods: 2, desiredHealthy: 2, currentHealthy: 2 }),
+      'warning PodDisruptionBudget shop/web: needs 2 of 2 pods, so it never allows one; only a repair':
+        (w) => {
+          withStatus(WEB, { expectedPods: 2, desiredHealthy: 2 })(w);
+          w.config = { drain: { surge: true } };
+        },
+      'critical PodDisruptionBudget shop/web: needs 2 of 2 pods': (w) => {
+        withStatus(WEB, { expectedPods: 2, desiredHealthy: 2 })(w);
+        w.config = { drain: { surge: true } };
+        w.get('Deployment', 'shop/web').spec.strategy = { type: 'Recreate' };
+      },
       'warning PodDisruptionBudget shop/web: needs 1 of 2 pods, with 1 healthy now': withStatus(
         WEB,
         { expectedPods: 2, desiredHealthy: 1, currentHealthy: 1 },

@@ -96,6 +96,16 @@ describe('a node', () => {
     expect(play([[0, 0, minutes, { remediation }]]).story).toEqual([expected]);
   });
 
+  it("waits for its own pool's verify.timeout", () => {
+    const settings = {
+      fleet: fleetOf(10, () => ({ [POOL]: 'gpu' })),
+      config: 'pools: { gpu: { verify: { timeout: 30m } } }',
+    };
+    expect(play([[0, 0, 60, { remediation: 'cordon,replace' }]], settings).story).toEqual([
+      'Repair replace 30',
+    ]);
+  });
+
   it('of Karpenter is left alone', () => {
     const fleet = fleetOf(10, () => ({ 'karpenter.sh/nodepool': 'default' }));
     expect(play([[0, 0, 5]], { fleet }).story).toEqual(['it is a Karpenter node']);

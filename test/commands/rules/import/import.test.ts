@@ -20,6 +20,18 @@ const collection = (tolerancecollection) => JSON.stringify({ tolerancecollection
 const entries = parse(SCORES).spec.configs;
 const withEntries = (...configs) => stringify({ kind: 'ToleranceConfig', spec: { configs } });
 
+it('reads the scrape jobs that it is given', () => {
+  const target = {
+    name: 'new',
+    namespace: 'ops',
+    labels: {},
+    detectorJob: 'npd',
+    stateMetricsJob: 'ksm',
+  };
+  const { yaml } = importPolicy(SCORES, 'old', target);
+  expect(new Set(yaml.match(/job="[^"]*"/g))).toEqual(new Set(['job="npd"', 'job="ksm"']));
+});
+
 describe('formats', () => {
   it.each([JSON_FILE, VALUES, SCORES])('give rules that pass the check (%#)', (text) => {
     const { rules, findings, warnings } = check(convert(text).yaml);
