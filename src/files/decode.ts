@@ -66,6 +66,7 @@ function keyOf(wrapped: Schema | undefined, typed: string): string | undefined {
 }
 
 function unwrap(schema: Schema | undefined): Schema | undefined {
+  if (schema instanceof z.ZodPipe && schema.in instanceof z.ZodObject) return schema.in;
   const isWrapper =
     schema instanceof z.ZodPrefault ||
     schema instanceof z.ZodDefault ||

@@ -64,6 +64,13 @@ describe('a configuration as people save it', () => {
     expect(load(content)).toEqual(loadConfig(undefined));
   });
 
+  it("reads a pool's own settings, and refuses a misspelt one", () => {
+    expect(load('pools: { gpu: { Reboot: { Timeout: 30m } } }').pools).toEqual({
+      gpu: { reboot: { timeout: 1_800_000 } },
+    });
+    expect(() => load('pools: { gpu: { drain: { surg: true } } }')).toThrow(/surg: unknown key/);
+  });
+
   it('keeps names as they were typed', () => {
     const config = load('cluster: 1.10\nforbid: { pools: { GPU: Replace, gpu: [reboot] } }');
     expect(config.cluster).toBe('1.10');
