@@ -48,6 +48,7 @@ describe('grouping', () => {
 
   test('a thousand pods of one Deployment, read over several pages, are one line', async () => {
     const { findings } = await auditOf((w) => {
+      w.groups[0].maxSize = 4;
       w.deploy('shop/many', {
         replicas: 1000,
         container,
@@ -193,7 +194,7 @@ describe('output', () => {
 
   test("Markdown keeps a server's words inside their cell", async () => {
     const markdown = toMarkdown(await auditOf(mixed));
-    expect(markdown).toContain('| Deployment shop/web | 1 replica |');
+    expect(markdown).toContain('| Deployment shop/web | 1 replica, which drain.surge would move with no gap |');
     expect(markdown).toContain('| node-group, deprecated-ami | a \\| b \\<c\\> \\[2J |');
   });
 });

@@ -98,7 +98,7 @@ describeChecks({
   drain: {
     fires: {
       'Deployment kube-system/coredns: Cluster DNS depends on': (w) =>
-        w.deploy('kube-system/coredns', { labels: DNS_LABELS, on: ['a1'] }),
+        w.deploy('kube-system/coredns', { labels: DNS_LABELS, replicas: 1, on: ['a1'] }),
       'Pod shop/debug: No controller would recreate pod shop/debug': (w) =>
         w.add(object('v1', 'Pod', 'shop/debug', { spec: { nodeName: 'b2' } })),
       'Nodes: Budget shop/web allows no eviction now (2 nodes: a1, b1)': (w) =>
