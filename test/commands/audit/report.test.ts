@@ -194,7 +194,9 @@ describe('output', () => {
 
   test("Markdown keeps a server's words inside their cell", async () => {
     const markdown = toMarkdown(await auditOf(mixed));
-    expect(markdown).toContain('| Deployment shop/web | 1 replica, which drain.surge would move with no gap |');
+    expect(markdown).toContain(
+      '| Deployment shop/web | 1 replica, which drain.surge would move with no gap |',
+    );
     expect(markdown).toContain('| node-group, deprecated-ami | a \\| b \\<c\\> \\[2J |');
   });
 });
