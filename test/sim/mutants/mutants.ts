@@ -79,7 +79,7 @@ export const MUTANTS = [
 
   mutant(
     'takes a lost answer for a call that was not made',
-    ['once/step', 1],
+    ['once/step', 230],
     'repair/lifecycle/run#confirmAndSend',
     (real, running, request) => {
       const call = () =>
@@ -126,7 +126,7 @@ export const MUTANTS = [
   ),
   mutant(
     'does not count the budgets of pods that came back',
-    ['latecomers/budget', 1],
+    ['latecomers/budget', 235],
     'repair/steps/drain/remaining#findRemaining',
     async (real, context) => ({ ...(await real(context)), needed: [] }),
   ),
@@ -145,7 +145,7 @@ export const MUTANTS = [
   ),
   mutant(
     'does not shield the node that was launched for it',
-    ['shields/consolidated', 116],
+    ['shields/consolidated', 254],
     'repair/marks/sync#shieldWhileServing',
     () => true,
   ),
@@ -248,7 +248,7 @@ export const MUTANTS = [
   ),
   mutant(
     'takes every exclusion label for its own',
-    ['ownership/removed', 66],
+    ['ownership/removed', 305],
     'policy/marks#cordonNoteOn',
     (real, node) => real(node) && { ...real(node), label: true },
   ),
@@ -297,7 +297,7 @@ export const MUTANTS = [
   ),
 
   mutant('finds nothing overdue', ['progress/told', 38], 'policy/needs#shortfallsOf', () => []),
-  mutant('has no cap for one node', ['bounds/node-cordons', 32], 'policy/guards/caps#underNodeCap'),
+  mutant('has no cap for one node', ['bounds/node-cordons', 306], 'policy/guards/caps#underNodeCap'),
   mutant(
     'sends a crowd of notices one by one',
     ['bounds/notices', 102],
@@ -346,7 +346,7 @@ export const MUTANTS = [
   ),
   mutant(
     'has no deadline for a cure',
-    ['leftovers/slot', 177],
+    ['leftovers/slot', 305],
     'policy/verdict#verifyTimeout',
     () => millis('20d'),
   ),
