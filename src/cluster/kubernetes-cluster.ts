@@ -38,7 +38,7 @@ import type {
 import type { Cluster, ClusterChange, Eviction } from './port.js';
 import { COMPONENT, NODE_EVENT_NAMESPACE } from './wire/event.js';
 import type { Identity } from './workload.js';
-import { allowsSurge, setSurged } from './surge.js';
+import { allowsSurge, isStillWanted, setSurged } from './surge.js';
 import { watchWorkloads } from './workload-watch.js';
 import * as wire from './wire/index.js';
 
@@ -261,7 +261,11 @@ export class KubernetesCluster implements Cluster {
     return allowsSurge(this.api, deployment);
   }
 
-  setSurged(pod: Pod, surged: boolean): Promise<void> {
+  isStillWanted(pod: Pod): Promise<boolean> {
+    return isStillWanted(this.api, pod);
+  }
+
+  setSurged(pod: Pod, surged: boolean): Promise<undefined> {
     return setSurged(this.api, pod, surged);
   }
 

@@ -6,10 +6,7 @@ import { unlessConflict } from './conflict.js';
 import type { Placeholder, Pod } from './model.js';
 import type { Placeholders } from './port.js';
 import { podSchema } from './wire/pod.js';
-import { isPlaceholderOf } from './workload.js';
-
-/** The pod's label and its PriorityClass, which preempts nothing. The chart makes that. */
-export const PLACEHOLDER = 'node-remediator-placeholder';
+import { isPlaceholderOf, PLACEHOLDER } from './workload.js';
 
 /** From its binding, so that a placeholder gives its node up even if the receiver is gone. */
 const LIFETIME = HOUR;

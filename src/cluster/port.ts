@@ -54,6 +54,8 @@ export interface Workloads {
   listPods(nodeName: string, notOlderThan?: string): Promise<Pod[]>;
   /** The pods in kube-system labelled `k8s-app=kube-dns`. The answer may lag. */
   listDnsPods(): Promise<Pod[]>;
+  /** The answer may lag. */
+  listLabelledPods(namespace: string, label: { key: string; value: string }): Promise<Pod[]>;
   listBudgets(namespace: string): Promise<Budget[]>;
   /** The volume bound to a claim, if any. */
   readVolume(namespace: string, claim: string): Promise<Volume | undefined>;
@@ -88,9 +90,10 @@ export interface Cluster extends Workloads {
   /** Whether the Deployment rolls, may have a pod more than it asks for, and is not rolling out. */
   allowsSurge(deployment: Identity): Promise<boolean>;
   /** Takes that UID from its ReplicaSet, which then starts a twin, or gives it back. */
-  setSurged(pod: Pod, surged: boolean): Promise<void>;
-  /** The answer may lag. */
-  listLabelledPods(namespace: string, label: { key: string; value: string }): Promise<Pod[]>;
+  setSurged(pod: Pod, surged: boolean): Promise<undefined>;
+  /** False once a surged pod's ReplicaSet is gone or asks for no pod, as after a rollout. */
+  isStillWanted(pod: Pod): Promise<boolean>;
+
   /** The PersistentVolumes that have, or have had, a claim. The answer may lag. */
   listClaimedVolumes(): Promise<Volume[]>;
   /** The PersistentVolumes that have a VolumeAttachment to the node. */
@@ -123,4 +126,11 @@ export interface Leadership {
   /** Judged by the clock on every call: false well before another replica may take the Lease. */
   held(): boolean;
   onChange(listener: (held: boolean) => void): void;
+}
+
+/** Whether the API server, or a webhook of its, has said no to a write. It had no effect. */
+export function isRefusal(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  const isDefinite = 'code' in error && [400, 403, 422].some((code) => code === error.code);
+  return isDefinite || error.message.includes('failed calling webhook') || isRefusal(error.cause);
 }

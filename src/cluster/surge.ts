@@ -40,7 +40,7 @@ export async function allowsSurge(api: ApiClient, { namespace, name }: Identity)
 }
 
 /** One write, since a pod without an owner and without our mark would never be found again. */
-export async function setSurged(api: ApiClient, pod: Pod, surged: boolean): Promise<void> {
+export async function setSurged(api: ApiClient, pod: Pod, surged: boolean): Promise<undefined> {
   const { namespace, name, uid, labels, controller } = pod;
   const metadata = {
     uid,
@@ -52,4 +52,18 @@ export async function setSurged(api: ApiClient, pod: Pod, surged: boolean): Prom
   } catch (error) {
     if (!hasCode(error, 404)) throw error;
   }
+}
+
+export async function isStillWanted(
+  api: ApiClient,
+  { namespace, controller }: Pod,
+): Promise<boolean> {
+  const item = {
+    apiVersion: 'apps/v1',
+    plural: 'replicasets',
+    namespace,
+    name: controller?.name ?? '',
+  };
+  const found = await api.get(item, z.object({ spec: z.object({ replicas: count }) }));
+  return found !== undefined && found.spec.replicas > 0;
 }

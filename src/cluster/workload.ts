@@ -40,3 +40,6 @@ export function placeholderName(report: string, pod: Pod): string {
 export function isPlaceholderOf(pod: Pod, report: string): boolean {
   return pod.name.startsWith(`placeholder-${report}`);
 }
+
+/** The pod's label and its PriorityClass, which preempts nothing. The chart makes that. */
+export const PLACEHOLDER = 'node-remediator-placeholder';

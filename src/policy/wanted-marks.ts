@@ -20,7 +20,9 @@ export function wantedMarks(facts: Facts, node: Node): Marks {
   const isStanding = node.unschedulable && cordonNoteOn(node)?.cordon === true;
   const isDue = status.failure && problemOf(status, status.failure.problem).cordon === 'Due';
   const isQuarantined =
-    awaitingWindow(status).some(({ problem }) => isPlacedFor(status, problem)) ||
+    (awaitingWindow(status).some(({ problem }) => isPlacedFor(status, problem)) &&
+      !config.dryRun &&
+      !exclusionOf(node, config)) ||
     awaitsTurn(facts, ({ quarantine }) => quarantine === true);
   const isUnfit =
     isDue === true || isQuarantined || (node.unschedulable && staysCordoned(facts, node));

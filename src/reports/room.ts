@@ -37,6 +37,10 @@ export const moved = z.object({
     .optional()
     .describe('What the new pods have in common with the old, until all have been seen.'),
   maySurge: z.boolean().optional().describe('True if drain.surge would have kept it serving.'),
+  wasReady: z
+    .boolean()
+    .optional()
+    .describe('True if the old pods were, so that the new ones must be.'),
   count: z.int().describe('How many pods.'),
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { renderChart } from '../../scripts/generate/chart/render.js';
-import { PLACEHOLDER } from '../../src/cluster/placeholder.js';
+import { PLACEHOLDER } from '../../src/cluster/workload.js';
 import { find } from './support.js';
 
 const chartWith = (config) => renderChart({ values: { config } });

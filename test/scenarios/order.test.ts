@@ -48,6 +48,20 @@ describe('a group with a termination hook', () => {
     expect(world.workloads.on('')).toEqual([]);
   });
 
+  it('loses no second node while a long hook hides that no successor joins', async () => {
+    const { world, node, second } = await inGroup(
+      { hooks: { slow: '60m' }, successorsJoin: false },
+      { limits: { maxUnhealthy: '100%' } },
+    );
+    oops(node);
+    await world.run('5m');
+
+    second.fault('DiskDead', 'replace');
+    await world.run('2h');
+
+    expect([node.phase, second.reason, ...second.story]).toEqual(['Failed', 'PoolHalted']);
+  });
+
   it("gets its successor first if the hook is EKS's", async () => {
     const { world, node } = await inGroup({ hooks: { 'Terminate-LC-Hook': '1m' } });
 
@@ -108,6 +122,28 @@ describe('a full capacity reservation', () => {
 
     await expectRepaired(world, node);
     expect(node.state).toBe('terminated');
+  });
+
+  it('that is open halts the pool while it waits for that approval', async () => {
+    const { world, node, second } = await inGroup({ reservation: { size: 3, isTargeted: false } });
+    oops(node);
+    await world.until(() => node.reason === 'NoRoom', '20m');
+
+    second.fault('DiskDead', 'replace');
+
+    await expectRefusal(world, second, 'PoolHalted');
+  });
+
+  it('is not blamed for a successor that launches and never joins', async () => {
+    const { world, node } = await inGroup({
+      reservation: { size: 4, isTargeted: false },
+      successorsJoin: false,
+    });
+
+    oops(node);
+
+    await world.until(() => node.phase === 'Failed');
+    expect([node.reason, told(world, /Approval/)]).toEqual(['NoSuccessor', []]);
   });
 
   it('does not hold up a dead machine', async () => {

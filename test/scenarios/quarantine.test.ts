@@ -51,6 +51,18 @@ describe('a node that can run no pods', () => {
     expect(node.story).toEqual(['cordon', 'evict', 'reboot', 'uncordon']);
   });
 
+  it('is uncordoned if it is opted out while the window is closed', async () => {
+    const { world, node } = await story();
+    world.alertmanager.withholds = ({ node }) => node;
+    deadDisk(node);
+    await world.until(() => node.cordoned);
+
+    node.optOut();
+    await world.run('1m');
+
+    expect([node.cordoned, subjects(world)]).toEqual([false, []]);
+  });
+
   it('is uncordoned if its problem clears meanwhile', async () => {
     const { world, second } = await behindAnother();
     const fault = deadDisk(second);

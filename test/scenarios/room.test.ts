@@ -14,6 +14,9 @@ import {
 } from './story.js';
 
 const deadlock = (node) => node.fault('KernelDeadlock', 'reboot,replace');
+const onlyIn = (zone) => [
+  [{ key: 'topology.kubernetes.io/zone', operator: 'In' as const, values: [zone] }],
+];
 const BIG = { requests: { cpu: 2400 } };
 const DNS = {
   name: 'coredns',
@@ -76,6 +79,25 @@ describe.each([
 
     await expectRepaired(world, node);
     expect(node.story.filter((word) => word === 'reserve')).toHaveLength(4);
+  });
+
+  it('keeps no other node shielded while a drain holds', async () => {
+    const { world, node } = await start();
+
+    node.fault('SlowDisk', 'drain');
+    await world.until(() => node.reason === 'Cordoned');
+
+    expect(world.machine(launched).node.annotations).toEqual({});
+  });
+
+  it('goes on without room if its placeholders are refused', async () => {
+    const { world, node } = await start();
+    world.on('createPlaceholder', 'denied', Infinity);
+
+    deadlock(node);
+
+    await world.until(() => /a placeholder is refused/.test(node.status?.message));
+    await expectRepaired(world, node);
   });
 
   it('gets a placeholder for each pod that fits nowhere', async () => {
@@ -157,6 +179,69 @@ describe('a full group that nothing adds nodes to', () => {
       reason: 'EvictionBlocked',
     });
     expect(node.boots).toBe(1);
+  });
+
+  it('waits a little for a budget that is closed only for now, and then reboots', async () => {
+    const { world, node } = await fullGroup({}, { minAvailable: 2 });
+    const other = world.workloads.of('worker')[1];
+    other.ready = false;
+
+    deadlock(node);
+    await world.run('3m');
+    other.ready = true;
+
+    await expectRepaired(world, node);
+    expect(steps(node)).toEqual(['reboot Succeeded']);
+  });
+
+  it('detaches nothing for a budget that can never open', async () => {
+    const { world, node } = await fullGroup();
+    world.workloads.add({ name: 'db', on: [node.name], minAvailable: 1 });
+
+    deadlock(node);
+
+    await expectRefusal(world, node, 'NoRoom', /A budget would also block the drain/);
+    expect(world.touched).toEqual([]);
+  });
+
+  it('does not reboot without room if nothing would be left to verify it', async () => {
+    const { world, node } = await story();
+    world.workloads.add({
+      name: 'prometheus',
+      kind: 'StatefulSet',
+      volumeDetachesIn: '5s',
+      on: [node.name],
+    });
+
+    deadlock(node);
+
+    await expectRepaired(world, node);
+    expect(steps(node)).toEqual(['reboot Skipped', 'replace Succeeded']);
+  });
+
+  it('takes an approval to reboot without room for none to destroy a local volume', async () => {
+    const { world, node } = await karpenterStory({ full: true, pool: { kind: 'static' } });
+    const on = [node.name];
+    world.workloads.add({
+      name: 'prometheus',
+      on,
+      pod: { requests: { cpu: 1200 }, nodeTerms: onlyIn(node.zone) },
+    });
+    world.workloads.add({
+      name: 'db',
+      kind: 'StatefulSet',
+      volumeDetachesIn: '5s',
+      local: true,
+      on,
+    });
+    node.fault('KernelDeadlock', 'reboot,replace', { curedBy: [] });
+    await world.until(() => node.reason === 'NoRoom');
+
+    node.request('approve');
+    await world.run('1h');
+
+    expect([node.boots, node.state, node.claim.deletedAt]).toEqual([2, 'running', undefined]);
+    expect(node.phase).toBe('Waiting');
   });
 
   it('replaces a node that has both CoreDNS pods, one pod at a time', async () => {

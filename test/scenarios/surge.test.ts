@@ -60,6 +60,7 @@ describe("a Deployment's only pod", () => {
 
   it.each([
     ['allows no second copy', { deployment: 'recreate' }],
+    ['ignores the cordon', { pod: { tolerations: [{ operator: 'Exists' }] } }],
     ['has a volume for one node', { volumeDetachesIn: '5s' }],
     ['serves on another node too', { on: ['web-1', 'web-2'] }],
   ])('gets no twin if its Deployment %s', async (_, workload) => {
@@ -91,6 +92,28 @@ describe("a Deployment's only pod", () => {
       expectOneOwnedPod(world);
     },
   );
+
+  it('is evicted like any other if its twin is refused', async () => {
+    const { world, node } = await withOnlyReplica();
+    world.on('setSurged', 'denied', Infinity);
+
+    oom(node);
+
+    await expectRepaired(world, node);
+    expectOneOwnedPod(world);
+  });
+
+  it('is evicted if its Deployment is deleted meanwhile', async () => {
+    const { world, node, pod } = await withOnlyReplica();
+    pod.workload.crashes = true;
+    oom(node);
+    await world.until(() => pod.surged);
+
+    pod.workload.deleted = true;
+
+    await expectRepaired(world, node);
+    expect(world.workloads.pods.has(pod)).toBe(false);
+  });
 
   it('gets its owner back if the report is deleted', async () => {
     const { world, node, pod } = await withOnlyReplica();

@@ -100,6 +100,20 @@ describe('a workload that is left without its pods', () => {
     expect(needsAttention(world)).toBe('true');
   });
 
+  it('is named if its new pod is placed and never Ready', async () => {
+    const { world, node } = await story();
+    const [pod] = world.workloads.add({ name: 'db', kind: 'StatefulSet', on: [node.name] });
+    pod.workload.crashes = true;
+
+    oops(node);
+
+    await expectRepaired(world, node);
+    expect([node.status.message, needsAttention(world)]).toEqual([
+      expect.stringContaining('StatefulSet shop/db'),
+      'true',
+    ]);
+  });
+
   it.each([oom, oops])('is named if its pod is never made again', async (fault) => {
     const { world, node } = await story();
     world.workloads.stallControllers();

@@ -1695,6 +1695,9 @@ spec:
                       maySurge:
                         description: True if drain.surge would have kept it serving.
                         type: boolean
+                      wasReady:
+                        description: True if the old pods were, so that the new ones must be.
+                        type: boolean
                       count:
                         type: integer
                         description: How many pods.

@@ -56,7 +56,7 @@ rules:
   {{- end }}
   {{- if include "remediator.surge" . }}
   - apiGroups: [apps]
-    resources: [deployments]
+    resources: [deployments, replicasets]
     verbs: [get]
   # The admission policy node-remediator-surge narrows this to one label and one annotation.
   - apiGroups: ['']

@@ -3,12 +3,12 @@ import type { Node } from '../../cluster/model.js';
 import type { Workloads } from '../../cluster/port.js';
 import { configOf } from '../../policy/facts.js';
 import { protectionOf } from '../../policy/guards/people.js';
-import { canSpare } from '../../policy/guards/room.js';
 import { claimOwnerOf } from '../../policy/ownership.js';
 import { neverOpens } from '../../policy/preview/budgets.js';
 import { newestFirst, placePods } from '../../policy/preview/placement.js';
 import { isYetToBeMadeAgain, mustLeave, podPolicyOn } from '../../policy/preview/pods.js';
 import { previewDrain } from '../../policy/preview/preview.js';
+import { judgeSparing } from '../../policy/preview/sparing.js';
 import { distinct, groupBy } from '../../support/collections.js';
 import type { Indexed } from './facts.js';
 import { isFargate } from './machines.js';
@@ -79,9 +79,10 @@ async function lackOfRoom(
   const budgets = distinct(pods.flatMap(cluster.budgetsFor));
   const listBudgets: Workloads['listBudgets'] = (namespace) =>
     Promise.resolve(budgets.filter((budget) => budget.namespace === namespace));
-  const then = (await canSpare(node, stranded, { ...workloads, listBudgets }))
-    ? 'a reboot would go on, with those pods down until the node is back'
-    : 'a reboot would give way to a replacement, or ask a person';
+  const then =
+    (await judgeSparing(node, stranded, { ...workloads, listBudgets }, false)) === 'yes'
+      ? 'a reboot would go on, with those pods down until the node is back'
+      : 'a reboot would give way to a replacement, or ask a person';
   return { reason: 'NoRoom', message: `${why}; ${then}` };
 }
 
@@ -98,6 +99,10 @@ function inMemory(cluster: Indexed, podsByNode: Map<string, AuditPod[]>): Worklo
   return {
     nodes: () => nodes,
     listPods: (name) => Promise.resolve(podsByNode.get(name) ?? []),
+    listLabelledPods: (namespace, { key, value }) =>
+      Promise.resolve(
+        cluster.pods().filter((pod) => pod.namespace === namespace && pod.labels[key] === value),
+      ),
     listDnsPods: () => Promise.resolve(dnsPods),
     listBudgets: (namespace) => Promise.resolve(budgets.get(namespace) ?? []),
     readVolume: (namespace, claim) =>

@@ -93,6 +93,23 @@ function addStatus(activity: Activity, { name, spec, status, pool }: Reported, n
   if (status.failure && haltsPool(status.failure)) {
     activity.halts.push({ ...status.failure, report: name, nodeName, pool });
   }
+  // A group that has launched nothing for one detach gets no other while a person decides.
+  if (
+    status.repair &&
+    status.reason === 'NoRoom' &&
+    status.detached &&
+    !status.detached.successor
+  ) {
+    const { problem } = status.repair.cause;
+    const failure = {
+      at: status.since,
+      problem,
+      step: 'replace',
+      reason: 'NoSuccessor',
+      message: status.message,
+    };
+    activity.halts.push({ ...failure, report: name, nodeName, pool });
+  }
   for (const entry of replacementsOn(spec, status)) activity.replacements.set(...entry);
   if (status.repair) activity.underWay.push(status);
   for (const key of status.announced ?? []) activity.announced.add(key);

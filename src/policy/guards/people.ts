@@ -3,19 +3,20 @@ import type { Node, Pause } from '../../cluster/model.js';
 import type { Millis } from '../../support/clock.js';
 import { oneLine, showTime } from '../../support/text.js';
 import type { Facts } from '../facts.js';
-import { isDryRun } from '../ladder.js';
+import { isDryRun, type Plan } from '../ladder.js';
 import { hasOurCordon, isSetByOthers, KARPENTER_SHIELD } from '../marks.js';
 import { claimOwnerOf } from '../ownership.js';
 import { isBeingCancelled } from '../problems.js';
-import { cordonsNode, touchesNode } from '../steps/registry.js';
+import { cordonsNode, endsNode, touchesNode } from '../steps/registry.js';
 import { hasCordoned } from './caps.js';
 import { ignore, waitFor, type Guard, type Ruling } from './types.js';
 
 /**
- * What a repair may ask a person, in this order: to run its step, to destroy what is on the machine,
- * and to drain it without room. An answer covers the earlier questions, and never a later one.
+ * What a repair may ask a person, in this order: to run its step, to drain without room a node that
+ * stays, to destroy what is on the machine, and to end it before there is room. An answer covers the
+ * earlier questions, and never a later one.
  */
-const QUESTIONS = ['step', 'loss', 'drain'] as const;
+const QUESTIONS = ['step', 'room', 'loss', 'drain'] as const;
 type Asked = (typeof QUESTIONS)[number];
 
 /** The value of `spec.requests.approve` that answers it. */
@@ -79,6 +80,10 @@ export function protectionOf(node: Node): Ruling {
   return waitFor('NodeProtected', message);
 }
 
-export function mayGoWithoutRoom({ spec }: Facts, repairId: string): boolean {
-  return approves(spec.requests?.approve, repairId, 'drain');
+export function roomQuestion({ step }: Pick<Plan, 'step'>): Asked {
+  return endsNode(step) ? 'drain' : 'room';
+}
+
+export function mayGoWithoutRoom({ spec }: Facts, plan: Plan): boolean {
+  return approves(spec.requests?.approve, plan.repairId, roomQuestion(plan));
 }

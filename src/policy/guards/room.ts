@@ -1,22 +1,23 @@
 // What becomes of a step whose pods have nowhere to go?
-import type { LiveNode, Node, Pod } from '../../cluster/model.js';
-import { ANY_VERSION, type Workloads } from '../../cluster/port.js';
+import type { LiveNode, Node } from '../../cluster/model.js';
+import type { Workloads } from '../../cluster/port.js';
 import type { Facts } from '../facts.js';
 import type { Plan } from '../ladder.js';
-import { overBudget, readBudgets } from '../preview/budgets.js';
-import { isDnsPod, lastDnsPods } from '../preview/dns.js';
 import type { Placement } from '../preview/placement.js';
-import { mustLeave, podPolicyOf } from '../preview/pods.js';
+import { podPolicyOf } from '../preview/pods.js';
 import { PREVIEW_POLL } from '../preview/preview.js';
+import { judgeSparing, losesVitalPod } from '../preview/sparing.js';
 import { endsNode, entryOf } from '../steps/registry.js';
-import { approvalFor, mayGoWithoutRoom } from './people.js';
+import { approvalFor, mayGoWithoutRoom, roomQuestion } from './people.js';
 import { forbiddenBy } from './scope.js';
 import { waitFor, type Objection } from './types.js';
 
-export type Way = 'go' | 'replace' | Objection;
+export type Way = 'go' | 'wait' | 'replace' | Objection;
 
 export interface Shortage extends Placement {
   cluster: Workloads;
+  /** False once a budget that is closed for now has had its time. */
+  mayWait?: boolean;
   /** What a person who approves accepts, if that is more than the pods' wait. */
   risk?: (() => Promise<string>) | undefined;
 }
@@ -25,11 +26,12 @@ export interface Shortage extends Placement {
 export async function wayWithoutRoom(
   facts: Facts & { liveNode: LiveNode | undefined },
   node: Node,
-  { step, repairId, cause, rung }: Plan,
-  { why = '', stranded, cluster, risk }: Shortage,
+  plan: Plan,
+  { why = '', stranded, cluster, risk, mayWait = true }: Shortage,
 ): Promise<Way> {
+  const [{ step, repairId, cause, rung }, { config, status }] = [plan, facts];
   const { unplaceablePods } = podPolicyOf(facts, node, repairId);
-  if (unplaceablePods === 'evict' || mayGoWithoutRoom(facts, repairId)) return 'go';
+  if (unplaceablePods === 'evict' || mayGoWithoutRoom(facts, plan)) return 'go';
   const until = facts.now + PREVIEW_POLL;
   if (unplaceablePods === 'wait' && !(facts.status.owner && endsNode(step)))
     return waitFor(
@@ -37,32 +39,34 @@ export async function wayWithoutRoom(
       `${why}; add a node that can, or change drain.unplaceablePods.`,
       until,
     );
-  if (entryOf(step).node === 'returns' && (await canSpare(node, stranded, cluster))) return 'go';
-  const isChosen = facts.config.replace.order === 'terminate-first' && !facts.status.owner;
-  if (endsNode(step) && isChosen && facts.config.replace.oldInstance !== 'keep') return 'go';
+  const sparing = endsNode(step)
+    ? 'no'
+    : await judgeSparing(node, stranded, cluster, config.drain.surge);
+  if (entryOf(step).node === 'returns' && sparing === 'yes') return 'go';
+  if (entryOf(step).node === 'returns' && sparing === 'soon' && mayWait) return 'wait';
+  const { order, oldInstance } = config.replace;
+  const isChosen =
+    endsNode(step) && order === 'terminate-first' && oldInstance !== 'keep' && !status.owner;
+  if (isChosen && !(await losesVitalPod(node, stranded, cluster))) return 'go';
   // Only a group launches a successor for a node that it still has.
-  const stronger = facts.status.owner ? undefined : cause.ladder.slice(rung + 1).find(endsNode);
-  if (stronger && !forbiddenBy(stronger, node, facts.config)) return 'replace';
+  const stronger = status.owner ? undefined : cause.ladder.slice(rung + 1).find(endsNode);
+  if (stronger && sparing !== 'stuck' && !forbiddenBy(stronger, node, config)) return 'replace';
 
   const cost = (await risk?.()) ?? 'They would be down until there is room';
-  const message = `${why}. ${cost}. To allow that, run \`node-remediator approve ${node.name}\`.`;
-  return { ...waitFor('NoRoom', message, until), approval: approvalFor(repairId, 'drain') };
-}
-
-/** Until the node is back, no pod that waits for it can open a budget for the next. */
-export async function canSpare(node: Node, stranded: Pod[], cluster: Workloads): Promise<boolean> {
-  const pods = (await cluster.listPods(node.name, ANY_VERSION)).filter(
-    (pod) => mustLeave(pod) && !pod.deleteBy,
-  );
-  if (overBudget(pods, await readBudgets(pods, cluster)).length > 0) return false;
-  return !stranded.some(isDnsPod) || !(await lastDnsPods(node, cluster));
+  const stuck = sparing === 'stuck' ? ' A budget would also block the drain.' : '';
+  const message = `${why}. ${cost}.${stuck} To allow that, run \`node-remediator approve ${node.name}\`.`;
+  return {
+    ...waitFor('NoRoom', message, until),
+    approval: approvalFor(repairId, roomQuestion(plan)),
+  };
 }
 
 /** For a dry run. `ask`: an autoscaler is asked for room. */
-export function describeWay(why: string, way: 'ask' | 'go' | 'replace'): string {
+export function describeWay(why: string, way: 'ask' | Exclude<Way, Objection>): string {
   const then = {
     ask: 'ask for a new node first',
     go: 'go on without room',
+    wait: 'wait for a budget to spare the pods',
     replace: 'replace the node instead',
   };
   return `${why}, so it would ${then[way]}.`;

@@ -1,4 +1,5 @@
 import type { Budget, LiveNode, Node, Pod } from '../../cluster/model.js';
+import { PLACEHOLDER } from '../../cluster/workload.js';
 import type { Config } from '../../config/schema.js';
 import { toTimestamp, type Millis } from '../../support/clock.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../support/duration.js';
@@ -79,7 +80,8 @@ export function protection(pod: Pod, policy: PodPolicy, now: Millis): Obstacle |
     const message = `Pod ${podName(pod)} is annotated ${SAFE_TO_EVICT}=false; let it finish, or remove that`;
     return { reason: 'DoNotDisrupt', message };
   }
-  if (!pod.controller && policy.unmanagedPods === 'wait') {
+  const isOurs = pod.labels['app.kubernetes.io/name'] === PLACEHOLDER;
+  if (!pod.controller && !isOurs && policy.unmanagedPods === 'wait') {
     const message = `No controller would recreate pod ${podName(pod)}; delete it, or set drain.unmanagedPods to evict`;
     return { reason: 'UnsafeEviction', message };
   }

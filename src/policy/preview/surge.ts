@@ -1,18 +1,16 @@
 import { TEMPLATE_HASH, type Budget, type Pod } from '../../cluster/model.js';
-import type { Cluster } from '../../cluster/port.js';
+import type { Cluster, Workloads } from '../../cluster/port.js';
 import { label, workloadOf } from '../../cluster/workload.js';
 import { groupBy } from '../../support/collections.js';
 import { neverOpens } from './budgets.js';
-import { budgetsOf } from './pods.js';
-
-type Siblings = Pick<Cluster, 'listLabelledPods' | 'readVolume'>;
+import { budgetsOf, toleratesCordon } from './pods.js';
 
 export function isDeploymentPod(pod: Pod): boolean {
   return workloadOf(pod).kind === 'Deployment';
 }
 
 /** Whether a pod of the same ReplicaSet is Ready on another node. */
-export async function isServedElsewhere(pod: Pod, cluster: Siblings): Promise<boolean> {
+export async function isServedElsewhere(pod: Pod, cluster: Workloads): Promise<boolean> {
   const label = { key: TEMPLATE_HASH, value: pod.labels[TEMPLATE_HASH] ?? '' };
   return (await cluster.listLabelledPods(pod.namespace, label)).some(
     (each) =>
@@ -27,9 +25,13 @@ export async function isServedElsewhere(pod: Pod, cluster: Siblings): Promise<bo
 export async function needingTwins(
   pods: Pod[],
   budgets: Budget[],
-  cluster: Siblings,
+  cluster: Workloads,
 ): Promise<Pod[]> {
-  const serving = pods.filter((pod) => pod.ready && !pod.deleteBy && isDeploymentPod(pod));
+  // The twin of a pod that ignores the cordon could start beside it.
+  const heedsCordon = (pod: Pod): boolean => !toleratesCordon(pod) && !pod.skipsScheduler;
+  const serving = pods.filter(
+    (pod) => pod.ready && !pod.deleteBy && isDeploymentPod(pod) && heedsCordon(pod),
+  );
   serving.sort((a, b) => a.name.localeCompare(b.name));
   const found: Pod[] = [];
   for (const siblings of groupBy(serving, (pod) => label(workloadOf(pod))).values()) {

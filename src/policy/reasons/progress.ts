@@ -58,6 +58,7 @@ export const PROGRESS = {
       'The termination has outlasted `replace.timeout`. Pods stay bound to the Node until the machine is off.',
     waitsFor: 'the machine to be off',
     advice: [seeInstance, say('If it has a NodeClaim, check that Karpenter runs')],
+    stalls: true,
   },
   Verifying: {
     meaning:

@@ -14,6 +14,7 @@ import { askForApproval, refuse } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
 import { requireLeadership } from '../runtime/services.js';
 import { stageAfter, stageOf } from '../steps/index.js';
+import { giveUpRoom } from '../steps/room/stage.js';
 import { cancel, type Context, type Outcome, type Send, type Wait } from '../steps/types.js';
 import { troubleOf } from '../steps/waits.js';
 import { admit } from './admit.js';
@@ -127,6 +128,8 @@ async function wait(pass: Pass, repair: Repair, outcome: Wait): Promise<void> {
     setSlot(pass, undefined);
     pass.wakeBy(pass.now);
   }
+  // Such a wait may have no end, and must not keep other nodes shielded.
+  if (aside?.for === 'Outcome') await giveUpRoom(pass);
   // A stage that has given up its slot for pods stays aside until it has one again.
   const waitsFor = status.waiting?.for === 'Pods' ? 'Pods' : aside?.for;
   status.waiting = waitsFor && { for: waitsFor, since: status.waiting?.since ?? pass.timestamp() };

@@ -64,7 +64,7 @@ function showRest(pass: Pass, node: Node | undefined): void {
     pass.show({ reason: node ? 'AlertResolved' : 'NodeGone', message });
     const told = status.needs?.filter((need) => need.told).map(({ problem }) => problem) ?? [];
     const headline = `No repair is needed: ${listSome(told)} on ${pass.spec.nodeName} has ended`;
-    if (told.length > 0)
+    if (told.length > 0 && !status.held)
       tell(pass, { headline, detail: message, outcome: 'Cancelled', needsAttention: false });
   }
 }

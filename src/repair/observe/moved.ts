@@ -39,8 +39,9 @@ export function noteMoving(pass: Pass, pods: Pod[], released?: true): void {
       (isDeploymentPod(pod) && pod.claims.length === 0 && !released && !pass.config.drain.surge) ||
       undefined;
     const fresh = { workload, namespace: pod.namespace, since: pass.timestamp(), count: 1 };
-    if (entry) entry.count++;
-    else added.push({ ...fresh, released, label: mark, maySurge });
+    if (entry)
+      Object.assign(entry, { count: entry.count + 1, wasReady: pod.ready && entry.wasReady });
+    else added.push({ ...fresh, released, wasReady: pod.ready, label: mark, maySurge });
   }
   if (added.length > 0) pass.status.moved = [...noted, ...added];
 }
@@ -50,7 +51,7 @@ function isNew(pod: Pod, { since }: Moved): boolean {
   return pod.createdAt > toMillis(since) - SECOND && !pod.finished && pod.deleteBy === undefined;
 }
 
-/** A pod that has yet to be made is not pending. Those that are seen are not looked for again. */
+/** Those that lack a new pod which runs as the old one did. Those that are seen are not looked for again. */
 export async function unmadeWorkloads({
   services: { cluster },
   spec,
@@ -66,7 +67,8 @@ export async function unmadeWorkloads({
     );
     if (pods.some((pod) => pod.nodeName !== spec.nodeName && !isNew(pod, entry)))
       entry.maySurge = undefined;
-    if (made.length >= entry.count) entry.label = undefined;
+    const running = made.filter((pod) => (entry.wasReady ? pod.ready : !pod.pending));
+    if (running.length >= entry.count) entry.label = undefined;
   }
   return distinct(status.moved?.map((entry) => entry.label && entry.workload) ?? []);
 }
@@ -110,12 +112,13 @@ export async function awaitMoved(
 /** Sentences that name the workloads which are left without their pods. */
 export async function describeLeftBehind(pass: Pass): Promise<string[]> {
   const [unmade, pending] = [await unmadeWorkloads(pass), await pendingWorkloads(pass)];
+  const others = unmade.filter((workload) => !pending.includes(workload));
   const lines =
     pending.length > 0 ? [`No node has taken the pods of ${listSome(pending, 20)}.`] : [];
-  if (unmade.length === 0) return lines;
+  if (others.length === 0) return lines;
   return [
     ...lines,
-    `Not every pod of ${listSome(unmade, 20)} was made again, so check it unless it was scaled down or updated.`,
+    `Not every pod of ${listSome(others, 20)} was made again and is Ready, so check it unless it was scaled down or updated.`,
   ];
 }
 

@@ -1,5 +1,5 @@
 import { CloudError } from '../../cloud/port.js';
-import { isForbidden } from '../../cluster/port.js';
+import { isForbidden, isRefusal } from '../../cluster/port.js';
 import { waitFor, type Ruling } from '../../policy/guards/types.js';
 import type { ReasonMessage } from '../../policy/reasons/index.js';
 import type { Millis } from '../../support/clock.js';
@@ -63,4 +63,10 @@ export function deniedRead(error: unknown, permissions: string): Ruling {
 /** A permission may be taken away, and what cannot be called off must still end well. */
 export function unlessDenied(error: unknown): undefined {
   if (!isForbidden(error)) throw error;
+}
+
+/** For a write that a repair can do without. */
+export function describeRefusal(error: unknown): string {
+  if (!isRefusal(error)) throw error;
+  return describeError(error);
 }

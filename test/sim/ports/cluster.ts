@@ -117,6 +117,13 @@ export class SimCluster implements Cluster {
       () => this.world.workloads.of(name)[0]?.workload.deployment === 'rolling',
     );
 
+  isStillWanted = (pod) =>
+    this.read(
+      'isStillWanted',
+      pod.nodeName,
+      () => !this.world.workloads.find(pod)?.workload.deleted,
+    );
+
   setSurged = (pod, surged) =>
     this.write('setSurged', pod.nodeName, () => this.world.workloads.setSurged(pod, surged));
 

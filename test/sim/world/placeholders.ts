@@ -30,7 +30,7 @@ export class Placeholders {
     const machine = machines.find(({ name, uid }) => reportName({ name, uid }) === owner.name);
     if (this.of(owner.name).length === 0) timeline.act('reserve', machine);
     // The autoscalers judge the pod that the adapter would send.
-    const { name, ownedByNode, nodeTerms, tolerations, requests } = podSchema.parse(
+    const { name, labels, ownedByNode, nodeTerms, tolerations, requests } = podSchema.parse(
       placeholderPod(placeholder, 'ours'),
     );
     const pod = workloads.submit({
@@ -39,7 +39,7 @@ export class Placeholders {
       kind: 'Bare',
       runsFor: '1h',
       bindsIn: this.bindIn,
-      pod: { name, ownedByNode, nodeTerms, tolerations, requests },
+      pod: { name, labels, ownedByNode, nodeTerms, tolerations, requests },
     });
     this.made.set(pod, { owner, machine });
     this.collect(owner.name);

@@ -40,6 +40,8 @@ export interface Workload {
   hostPath?: boolean;
   /** Its ReplicaSet is a Deployment's. `recreate` is one that allows no second copy. */
   deployment?: 'rolling' | 'recreate';
+  /** Its ReplicaSet is gone. */
+  deleted?: boolean;
   /** Its new pods start, and never become Ready. */
   crashes?: boolean;
   pod?: Partial<Pod>;
@@ -268,6 +270,7 @@ export class Workloads {
   }
 
   private recreate(pod: StoredPod) {
+    if (pod.workload.deleted) return;
     if (this.stalls > 0) this.owed.push(pod);
     else this.create(pod.workload, pod.ordinal);
   }

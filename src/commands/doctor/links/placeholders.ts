@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { hasCode, PRIORITY_CLASSES } from '../../../cluster/api/index.js';
-import { PLACEHOLDER } from '../../../cluster/placeholder.js';
+import { PLACEHOLDER } from '../../../cluster/workload.js';
 import { broken, ok, OutOfSight, type Finding } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 

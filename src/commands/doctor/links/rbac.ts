@@ -2,13 +2,13 @@ import { z } from 'zod';
 import { hasCode } from '../../../cluster/api/index.js';
 import { DEVICE_RESOURCES } from '../../../cluster/devices.js';
 import { LEASE_NAME } from '../../../cluster/kubernetes-lease.js';
-import { PLACEHOLDER } from '../../../cluster/placeholder.js';
 import { PAUSE_CONFIG_MAP } from '../../../cluster/wire/index.js';
+import { PLACEHOLDER } from '../../../cluster/workload.js';
 import type { Config } from '../../../config/schema.js';
 import { REPORT_RESOURCE } from '../../../reports/schema.js';
 import { listSome } from '../../../support/text.js';
 import { NAME } from '../../installation.js';
-import { broken, type Finding, ok, OutOfSight } from '../finding.js';
+import { broken, ok, OutOfSight, type Finding } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 
 export interface Permission {
@@ -29,6 +29,7 @@ const FOR_KARPENTER: Need[] = [
 
 const FOR_SURGE: Need[] = [
   ['get', { group: 'apps', resource: 'deployments' }],
+  ['get', { group: 'apps', resource: 'replicasets' }],
   ['patch', { resource: 'pods' }],
 ];
 

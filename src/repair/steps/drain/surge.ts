@@ -1,6 +1,6 @@
 import type { Pod } from '../../../cluster/model.js';
 import { pinnedPods } from '../../../policy/preview/placement.js';
-import { podName, podNames } from '../../../policy/preview/pods.js';
+import { podName } from '../../../policy/preview/pods.js';
 import { isServedElsewhere, needingTwins, surgeable } from '../../../policy/preview/surge.js';
 import { holdsNode } from '../../../policy/steps/registry.js';
 import { noteMoving } from '../../observe/moved.js';
@@ -8,6 +8,7 @@ import { actionTaken } from '../../reporting/events.js';
 import { requireLeadership } from '../../runtime/services.js';
 import { searchRoom } from '../room/search.js';
 import type { Context, NodeContext } from '../types.js';
+import { describeRefusal, unlessDenied } from '../waits.js';
 import type { Remaining } from './remaining.js';
 
 // Moves a Deployment's pod with no gap: its ReplicaSet lets go of it and starts a twin, and it serves on.
@@ -26,20 +27,27 @@ export async function startTwins(
   // A twin with nowhere to start would only hold the drain up.
   const homeless = run.progress.room?.without ? (await searchRoom(pass, needy)).stranded : [];
   const pinned = await pinnedPods(context.node, needy, services.cluster);
-  const pods = await surgeable(
-    needy.filter((pod) => ![...homeless, ...pinned].includes(pod)),
-    services.cluster,
-  );
+  const wanted = needy.filter((pod) => ![...homeless, ...pinned].includes(pod));
+  const pods = (await surgeable(wanted, services.cluster).catch(unlessDenied)) ?? [];
   if (pods.length === 0) return due;
   pass.status.surging = true;
   if (!holdsNode(run.step)) noteMoving(pass, standing);
   await pass.save();
+  const surged: Pod[] = [];
   for (const pod of pods) {
     requireLeadership(services);
-    await services.cluster.setSurged(pod, true);
+    const refusal = await services.cluster.setSurged(pod, true).catch(describeRefusal);
+    if (!refusal) surged.push(pod);
+    const name = podName(pod);
+    pass.emit(
+      actionTaken(
+        refusal
+          ? `${name} gets no twin: ${refusal}`
+          : `Starting a twin of ${name} before its eviction.`,
+      ),
+    );
   }
-  pass.emit(actionTaken(`Starting a twin of ${podNames(pods)} before its eviction.`));
-  return due.filter((pod) => !pods.includes(pod));
+  return due.filter((pod) => !surged.includes(pod));
 }
 
 /** The surged pods that must serve on, each with the reason in words. */
@@ -47,6 +55,7 @@ export async function awaitingTwins({ services }: Context, pods: Pod[]): Promise
   const waiting: [Pod, string][] = [];
   for (const pod of pods.filter(({ surged, ready }) => surged && ready)) {
     if (await isServedElsewhere(pod, services.cluster)) continue;
+    if ((await services.cluster.isStillWanted(pod).catch(unlessDenied)) === false) continue;
     waiting.push([pod, `The twin of ${podName(pod)} is not Ready`]);
   }
   return waiting;

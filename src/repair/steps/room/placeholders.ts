@@ -21,7 +21,7 @@ export async function askForRoom(
   pass: Pass,
   node: Node,
   { pods, stranded }: Search,
-): Promise<void> {
+): Promise<undefined> {
   const { services, status, name } = pass;
   // Stored first, so that no crash forgets a pod.
   status.room = { since: pass.timestamp(), hosts: [], ...status.room, asking: true };

@@ -44,6 +44,7 @@ export async function searchRoom(pass: Pass, pods: Pod[], avoid?: Set<string>): 
         (pod) => !isPlaceholderOf(pod, pass.name),
       ),
     listDnsPods: () => cluster.listDnsPods(),
+    listLabelledPods: (namespace, label) => cluster.listLabelledPods(namespace, label),
     listBudgets: (namespace) => cluster.listBudgets(namespace),
     readVolume: (namespace, claim) => cluster.readVolume(namespace, claim),
     readDevices: () => cluster.readDevices(),
@@ -65,7 +66,7 @@ export function withoutRoom(
   pass: Pass,
   node: Node,
   plan: Plan,
-  search: Search & { supply: Supply },
+  search: Search & { supply: Supply; mayWait?: boolean },
 ): Promise<Way> {
   const deletesFirst = search.supply === 'Static' && endsNode(plan.step);
   const risk = deletesFirst ? () => staticPoolRisk(pass) : undefined;

@@ -19,7 +19,7 @@ import { cannotDrain } from '../drain/remaining.js';
 import { ownerOf } from '../replace/owner.js';
 import { machineTime, mayTerminateAtOnce } from '../replace/termination.js';
 import { ADVANCE, type NodeContext, type Outcome, type Stage } from '../types.js';
-import { isParked, park, unlessDenied, unpark, waitUntil } from '../waits.js';
+import { describeRefusal, isParked, park, unlessDenied, unpark, waitUntil } from '../waits.js';
 import { askForRoom, learnHosts, removePlaceholders } from './placeholders.js';
 import { movingPods, searchRoom, withoutRoom, type Search } from './search.js';
 
@@ -29,6 +29,8 @@ const POLL = 5 * SECOND;
 const DENIED_RETRY = 5 * MINUTE;
 /** Others may take the room that came for us. After this many times, no more is asked for. */
 const MOST_FINDS = 4;
+/** A budget that is closed for a rollout must not cost a machine. */
+const BUDGET_PATIENCE = 5 * MINUTE;
 const FRESH_FOR = 2 * SECOND;
 
 export function roomOf(run: StepRun): RoomProgress {
@@ -53,24 +55,33 @@ export const awaitRoom: Stage = {
 
     const ends = deadline(run.stageSince, machineTime(context));
     const asks = supply === 'Autoscaler' && (progress.finds ?? 0) < MOST_FINDS;
+    const sparedBy = deadline(run.stageSince, BUDGET_PATIENCE);
+    const facts = { ...search, supply, mayWait: now < sparedBy };
     const way =
-      asks && now < ends
-        ? undefined
-        : await withoutRoom(pass, node, planOf(repair), { ...search, supply });
-    if (way === 'replace')
+      asks && now < ends ? undefined : await withoutRoom(pass, node, planOf(repair), facts);
+    if (way === 'wait')
+      return waitUntil(context, 'the budgets to spare all its pods at once', {
+        reason: 'Draining',
+        ends: sparedBy,
+        poll: POLL,
+      });
+    if (way === 'replace') {
+      await giveUpRoom(pass);
       return { kind: 'skip', reason: 'StepUnavailable', message: `${search.why}.` };
+    }
     if (way === 'go') {
       progress.without = true;
-      if (supply !== 'Static' || !endsNode(run.step) || !mayGoWithoutRoom(pass, repair.id))
+      if (supply !== 'Static' || !endsNode(run.step) || !mayGoWithoutRoom(pass, planOf(repair)))
         return goOn(context);
       progress.deletesFirst = true;
       noteMoving(pass, search.pods);
       return goOn(context, { kind: 'advance', to: 'KeepingEvidence' });
     }
-    if (asks) await askForRoom(pass, node, search);
+    const refusal = asks ? await askForRoom(pass, node, search).catch(describeRefusal) : undefined;
+    const but = refusal ? `, but a placeholder is refused: ${refusal}` : '';
     if (way) return { ...park(context, way, now + PREVIEW_POLL), on: 'newNodes' };
     const wait = { reason: 'AwaitingRoom', ends, poll: POLL, on: 'newNodes' } as const;
-    return waitUntil(context, `a new node with room for ${podNames(search.stranded)}`, wait);
+    return waitUntil(context, `a new node with room for ${podNames(search.stranded)}${but}`, wait);
   },
 };
 
@@ -120,8 +131,8 @@ export async function hasRoomLeft(context: NodeContext, due: Pod[]): Promise<boo
   return pods.length === 0 || !(await secureRoom(context, pods)).why;
 }
 
-/** As a repair ends, and afterwards for as long as a placeholder's deletion is denied. */
-async function giveUpRoom(pass: Pass): Promise<void> {
+/** Once the pods have no more use for it, and afterwards for as long as a placeholder's deletion is denied. */
+export async function giveUpRoom(pass: Pass): Promise<void> {
   const { status, services, name } = pass;
   if (!status.room) return;
   for (const host of status.room.hosts) await unmark(services, host, name);

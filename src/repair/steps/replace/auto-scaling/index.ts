@@ -18,7 +18,12 @@ import {
 import { terminate, watchTermination } from '../termination.js';
 import { confirmDetach, earlierMembers, sendDetach } from './detach.js';
 import { groupOf, membershipObjection } from './objections.js';
-import { awaitLateSuccessor, awaitSuccessor, lookAtSuccessor } from './successor.js';
+import {
+  awaitLateSuccessor,
+  awaitSuccessor,
+  claimSuccessor,
+  lookAtSuccessor,
+} from './successor.js';
 
 const sendTerminate: Stage = {
   async run(context) {
@@ -75,7 +80,11 @@ const awaitTermination: Stage = {
       const membership = await context.services.cloud.describeMembership(instanceId(context.pass));
       call.accepted = !membership || isLeavingGroup({ membership }) || undefined;
     }
-    return watchTermination(context, call);
+    const outcome = await watchTermination(context, call);
+    if (!call || outcome.kind !== 'wait' || !outcome.aside || (await claimSuccessor(context.pass)))
+      return outcome;
+    // Until the group is seen to launch a sound node, it must lose no other.
+    return { ...outcome, aside: undefined };
   },
 };
 

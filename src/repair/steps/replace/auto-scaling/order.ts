@@ -1,7 +1,7 @@
 import type { Instance, Reservation } from '../../../../cloud/port.js';
 import type { Node } from '../../../../cluster/model.js';
 import { isOverridden } from '../../../../policy/facts.js';
-import { approvalFor, mayGoWithoutRoom } from '../../../../policy/guards/people.js';
+import { approvalFor, approves } from '../../../../policy/guards/people.js';
 import { waitFor, type Ruling } from '../../../../policy/guards/types.js';
 import { isSound, isUnreachable } from '../../../../policy/liveness.js';
 import type { Order } from '../../../../reports/step-run.js';
@@ -57,7 +57,7 @@ export async function reservationOf(
 export function spareObjection(pass: Pass, repairId: string): Ruling {
   const isAllowed =
     pass.config.replace.order === 'terminate-first' ||
-    mayGoWithoutRoom(pass, repairId) ||
+    approves(pass.spec.requests?.approve, repairId, 'drain') ||
     isOverridden(pass, repairId);
   if (isAllowed) return undefined;
   const message =

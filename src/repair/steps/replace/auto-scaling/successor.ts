@@ -37,6 +37,9 @@ export const awaitSuccessor: Stage = {
     const outcome = waitForSuccessor(context);
     if (outcome.kind !== 'fail' || pass.config.replace.oldInstance === 'keep') return outcome;
     if (!(await reservationOf(pass, await describeInstance(pass)))?.isFull) return outcome;
+    const { group = '', members = [] } = pass.status.detached ?? {};
+    const launched = (await pass.services.cloud.describeGroup(group))?.members ?? [];
+    if (launched.some((member) => !members.includes(member.instanceId))) return outcome;
     // An open reservation shows only now that EC2 has nothing besides it.
     const unasked = spareObjection(pass, repair.id);
     if (unasked) return park(context, unasked, now + MINUTE);
@@ -138,7 +141,7 @@ export async function missingSuccessor(
 }
 
 /** No answer from AWS names the successor: it is a new member of that group, with a Ready Node. */
-async function claimSuccessor(pass: Pass): Promise<boolean> {
+export async function claimSuccessor(pass: Pass): Promise<boolean> {
   const [place, { repair }] = [vacatedBy(pass.status), pass.status];
   if (!place || !repair) throw new Error('a successor is awaited, but no place was vacated');
   if (!place.successor) {
