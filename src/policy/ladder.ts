@@ -1,16 +1,23 @@
 import type { Node } from '../cluster/model.js';
 import { appliesTo, asksForRepair, demandOf, NOT_READY } from '../reports/alerts.js';
-import type { Alert, Attempt, Demand, Repair, Status } from '../reports/schema.js';
-import { shortHash } from '../reports/schema.js';
+import {
+  shortHash,
+  type Alert,
+  type Attempt,
+  type Demand,
+  type Repair,
+  type Status,
+} from '../reports/schema.js';
 import { toTimestamp } from '../support/clock.js';
 import { oneLine } from '../support/text.js';
 import { isMarked, isOpen, type Facts } from './facts.js';
 import { isUnreachable } from './liveness.js';
 import { claimOwnerOf } from './ownership.js';
-import { coveringStep, isRelapse, isServed, lastTried } from './problems.js';
+import { coveringStep, isRelapse, isServed, lastTried, problemOf } from './problems.js';
 import type { ReasonMessage } from './reasons/index.js';
 import { runningStep } from './state.js';
 import {
+  drainsNode,
   endsNode,
   entryOf,
   goesBeyond,
@@ -188,11 +195,26 @@ export function claimants(facts: Facts, repair: Repair, node: Node): Plan[] {
   }
   // A repair that only waits must not keep another from the node. Only a step that has run is skipped.
   if (repair.slot) return [];
-  if (!run) return rivals;
+  if (!run) return rivals.flatMap((plan) => betweenSteps(facts, repair, plan) ?? []);
   if (status.waiting?.for !== 'Pods')
     return rivals.flatMap((plan) => above(plan, reached(facts, run.step)) ?? []);
   // A restart needs no drain. A person's request would not come back after it, as an alert does.
   return rivals.filter(
     ({ step }) => rankOf(step) > rankOf(run.step) || (isRestart(step) && !repair.cause.requestedAt),
   );
+}
+
+/** An alert repeats no reboot that has just failed, and puts nothing milder in a request's place. */
+function betweenSteps(facts: Facts, repair: Repair, rival: Plan): Plan | undefined {
+  const { tried } = problemOf(facts.status, repair.cause.problem);
+  const hasHad =
+    tried?.step === rival.step &&
+    tried.sentAt &&
+    drainsNode(tried.step) &&
+    !rival.cause.requestedAt;
+  const plan = hasHad ? above(rival, tried) : rival;
+  const { step } = planOf(repair);
+  const isKept =
+    repair.cause.requestedAt !== undefined && !holdsNode(step) && !rival.cause.requestedAt;
+  return plan && isKept && rankOf(plan.step) < rankOf(step) ? undefined : plan;
 }

@@ -50,12 +50,16 @@ export function isGoing(instance: Instance | undefined): boolean {
 }
 
 /** When a silent node has been away for too long to be expected back. */
-export function lostAt(node: LiveNode, config: Config, now: Millis): Millis {
+export function lostAt(
+  node: LiveNode,
+  config: Config,
+  now: Millis,
+  isPlanned = isCordonedByOthers(node),
+): Millis {
   const silentSince = node.conditions.find((each) => each.type === 'Ready')?.since ?? now;
   const { timeout } = config.reboot;
   // Whoever has cordoned it may be rebooting it.
-  if (isCordonedByOthers(node))
-    return silentSince + bootTimeout({ bareMetal: isBareMetal(node) }, timeout);
+  if (isPlanned) return silentSince + bootTimeout({ bareMetal: isBareMetal(node) }, timeout);
   return silentSince + Math.min(LOST_AFTER, timeout);
 }
 

@@ -19,14 +19,16 @@ export function isOnlyOn({ nodeTerms, onMachine }: Volume, node: Node, nodes: No
   return namesNode(nodeTerms, node) || (onMachine === true && matchesOnly(nodeTerms, node, nodes));
 }
 
+/** Whether the pod asks for this node, and no successor would do. */
+export function selectsOnly({ nodeTerms }: Pod, node: Node, nodes: Node[]): boolean {
+  const usesOwnLabel = nodeTerms?.flat().some(({ key }) => !INHERITED.test(key)) === true;
+  return namesNode(nodeTerms, node) || (usesOwnLabel && matchesOnly(nodeTerms, node, nodes));
+}
+
 /** What this pod keeps on the node, if it runs there and can run nowhere else. */
 export function pinnedPaths(pod: Pod, node: Node, nodes: Node[]): string[] {
-  const { hostPaths = [], nodeTerms, skipsScheduler } = pod;
+  const { hostPaths = [], skipsScheduler } = pod;
   if (hostPaths.length === 0 || belongsToNode(pod)) return [];
-  const usesOwnLabel = nodeTerms?.flat().some(({ key }) => !INHERITED.test(key)) === true;
-  const isPinned =
-    skipsScheduler === true ||
-    namesNode(nodeTerms, node) ||
-    (usesOwnLabel && matchesOnly(nodeTerms, node, nodes));
+  const isPinned = skipsScheduler === true || selectsOnly(pod, node, nodes);
   return isPinned ? hostPaths.map((path) => `${path} of ${label(workloadOf(pod))}`) : [];
 }

@@ -8,7 +8,9 @@ import { shieldNote, type ShieldNote } from '../reports/migration/names.js';
 import type { Fence } from '../reports/schema.js';
 import { deadline, type Millis } from '../support/clock.js';
 import { distinct } from '../support/collections.js';
+import type { Facts } from './facts.js';
 import { DO_NOT_DISRUPT } from './ownership.js';
+import { holdsNode } from './steps/registry.js';
 
 export const CORDON_ANNOTATION = 'node-remediator.dev/hold';
 export const SHIELD_ANNOTATION = 'node-remediator.dev/shield';
@@ -80,4 +82,12 @@ export function volumeTimeout({ drain }: Config): number {
 
 export function fenceEnd({ since }: Fence, config: Config): Millis {
   return deadline(since, volumeTimeout(config));
+}
+
+/** A person has cordoned the node, themselves or by asking us to, and may be working on it. */
+export function isSetAside({ status: { repair, request } }: Facts, node: Node): boolean {
+  const asked = repair?.cause.requestedAt ? repair.cause.ladder[repair.rung] : request?.steps[0];
+  return (
+    isCordonedByOthers(node) || (node.unschedulable && asked !== undefined && holdsNode(asked))
+  );
 }

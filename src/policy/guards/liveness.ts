@@ -9,7 +9,7 @@ import { showTime } from '../../support/text.js';
 import { alertOf } from '../facts.js';
 import { rivalPlans, startsWithRestart } from '../ladder.js';
 import { isDown, isLost, isSound, isUnreachable, lostAt } from '../liveness.js';
-import { isCordonedByOthers } from '../marks.js';
+import { isSetAside } from '../marks.js';
 import { isShifted } from '../ownership.js';
 import { cordonsNode, isRestart } from '../steps/registry.js';
 import { verifyTimeout } from '../verdict.js';
@@ -79,10 +79,11 @@ function isKnownProblem({ spec }: Question, problem: string): boolean {
 }
 
 /** People and tools such as kured cordon a node before they take it down. */
-export const hadTimeToReturn: Guard = ({ plan, liveNode: node, config, now }) => {
-  if (!node || node.ready === 'True' || !isCordonedByOthers(node) || !cordonsNode(plan.step))
+export const hadTimeToReturn: Guard = (question) => {
+  const { plan, liveNode: node, config, now } = question;
+  if (!node || node.ready === 'True' || !isSetAside(question, node) || !cordonsNode(plan.step))
     return undefined;
-  const until = lostAt(node, config, now);
+  const until = lostAt(node, config, now, true);
   if (plan.cause.requestedAt || now >= until) return undefined;
   const message = `Someone else has cordoned the node, so it has until ${showTime(until)} to be Ready again.`;
   return waitFor('AwaitingReturn', message, until);

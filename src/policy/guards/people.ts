@@ -7,7 +7,7 @@ import { isDryRun, type Plan } from '../ladder.js';
 import { hasOurCordon, isSetByOthers, KARPENTER_SHIELD } from '../marks.js';
 import { claimOwnerOf } from '../ownership.js';
 import { isBeingCancelled } from '../problems.js';
-import { cordonsNode, endsNode, touchesNode } from '../steps/registry.js';
+import { cordonsNode, endsNode, holdsNode, touchesNode } from '../steps/registry.js';
 import { hasCordoned } from './caps.js';
 import { ignore, waitFor, type Guard, type Ruling } from './types.js';
 
@@ -61,11 +61,11 @@ export const notUncordoned: Guard = ({ node, status }) =>
     : undefined;
 
 export const notDryRun: Guard = (question) => {
-  const { cause } = question.plan;
+  const { cause, step } = question.plan;
   if (!isDryRun(question, cause)) return undefined;
-  // A person's request would not come back afterwards, as an alert does.
+  // A person's drain would not come back, as an alert does. Anything graver must be asked for anew.
   const objection = waitFor('DryRun', 'dryRun has been switched on.');
-  return cause.requestedAt ? { ...objection, effect: 'delay' } : objection;
+  return cause.requestedAt && holdsNode(step) ? { ...objection, effect: 'delay' } : objection;
 };
 
 export const notProtected: Guard = ({ plan, node }) =>

@@ -68,11 +68,19 @@ const ASKERS: { [Name in Ask]: Asker<Name> } = {
 };
 
 /** Those of one wave are asked side by side. A cheap answer that stops the step spares the dear ones. */
-const WAVES: Ask[][] = [
-  ['pause', 'alert', 'clusters', 'heartbeatMissing'],
-  ['instance', 'owner'],
-  ['obstacle', 'loss', 'room', 'loadBalancers', 'review'],
-];
+const WAVES: Record<Ask, 0 | 1 | 2> = {
+  pause: 0,
+  alert: 0,
+  clusters: 0,
+  heartbeatMissing: 0,
+  instance: 1,
+  owner: 1,
+  obstacle: 2,
+  loss: 2,
+  room: 2,
+  loadBalancers: 2,
+  review: 2,
+};
 
 function willDrain(step: Step, node: Node): boolean {
   return drainsNode(step) && !whyCannotRun(step, node) && (holdsNode(step) || !isUnreachable(node));
@@ -86,10 +94,9 @@ export async function gatherAnswers(
 ): Promise<Answers> {
   const answers: Answers = {};
   const asks = asksFor(occasion, pass);
-  for (const wave of WAVES) {
+  for (const wave of [0, 1, 2]) {
     const question = pass.question(node, plan, answers);
-    const early =
-      occasion === 'begin' && wave !== WAVES[0] ? askGuards(occasion, question) : undefined;
+    const early = occasion === 'begin' && wave > 0 ? askGuards(occasion, question) : undefined;
     // It stands for the answers that are spared, should it pass before the guards are asked again.
     if (early) return { ...answers, trouble: early };
     const ask = async (name: Ask): Promise<void> => {
@@ -101,7 +108,7 @@ export async function gatherAnswers(
         answers.trouble ??= waitFor(trouble.reason, trouble.message, pass.now + CLOUD_RETRY);
       }
     };
-    await Promise.all(wave.filter((name) => asks.has(name)).map(ask));
+    await Promise.all([...asks].filter((name) => WAVES[name] === wave).map(ask));
   }
   return answers;
 }

@@ -1,7 +1,13 @@
 import { alertOf, isOpen, markAlert, onsetOf } from '../../policy/facts.js';
 import { nextRepairId, waitingAlerts } from '../../policy/ladder.js';
 import { hasOurCordon } from '../../policy/marks.js';
-import { episodeOf, isServed, noteProblem, problemOf } from '../../policy/problems.js';
+import {
+  episodeOf,
+  isBeingCancelled,
+  isServed,
+  noteProblem,
+  problemOf,
+} from '../../policy/problems.js';
 import { standingOf } from '../../policy/state.js';
 import { endsNode, touchesNode } from '../../policy/steps/registry.js';
 import { alertsAbout } from '../../policy/verdict.js';
@@ -31,13 +37,15 @@ export async function serveRequests(pass: Pass): Promise<void> {
 
   if (cancels) dropWhatWaits(pass);
   takeRepairRequest(pass);
-  if (isPending(pass, 'retry') && retry && !status.repair && !isCancelled(pass, retry)) {
-    if (!expires(pass, retry, 'retry', '')) startAfresh(pass);
-  }
+  const retries = isPending(pass, 'retry') && retry !== undefined && !isCancelled(pass, retry);
+  if (retries && !status.repair && !expires(pass, retry, 'retry', '')) startAfresh(pass);
+  // One that follows a cancel is for when the repair has wound down.
+  const isEarly = retries && status.repair !== undefined && isBeingCancelled(pass);
   expireRepairRequest(pass);
   extendVetoes(pass);
   logWords(pass);
-  if (pass.spec.requests) status.seenRequests = { ...status.seenRequests, cancel, retry };
+  if (pass.spec.requests)
+    status.seenRequests = { ...status.seenRequests, cancel, ...(!isEarly && { retry }) };
   await clearRepairRequest(pass);
 }
 
@@ -111,7 +119,8 @@ function dropWhatWaits(pass: Pass): void {
   const wasKnown = (at: string): boolean =>
     isCancelled(pass, at) || at <= (pass.report.status?.since ?? '');
   const alerts = waitingAlerts(pass).filter((alert) => wasKnown(onsetOf(alert)));
-  for (const alert of [...alerts, ...(status.held ?? [])]) veto(pass, alert.problem, alert);
+  const held = status.held?.filter(({ startsAt }) => wasKnown(startsAt)) ?? [];
+  for (const alert of [...alerts, ...held]) veto(pass, alert.problem, alert);
   if (status.repair && !status.repair.ending)
     veto(pass, status.repair.cause.problem, alertOf(pass, status.repair.cause.key));
   const hadRequest = !status.failure && (status.request ?? untakenRepair(pass)) !== undefined;

@@ -22,6 +22,7 @@ import { check, findInterruption, interrupt } from './checks.js';
 import { climb, conclude, endStep, setSlot } from './transitions.js';
 
 const REFUSAL_PATIENCE = 15 * MINUTE;
+const SENDS_IN_SILENCE = 6;
 const ENDS_STEP = { escalate: 'Failed', skip: 'Skipped', suspend: 'Stopped' } as const;
 const ENDS_REPAIR = { succeed: 'Repaired', fail: 'Failed', cancel: 'Cancelled' } as const;
 
@@ -157,6 +158,11 @@ async function confirmAndSend({ pass, repair, run }: Running, request: Send): Pr
   run.calls = { ...run.calls, [name]: call };
   enterStage(pass, run, stageAfter(pass, run) ?? 'Verifying');
   pass.show({ reason, message: description });
+  if (sends === SENDS_IN_SILENCE) {
+    const detail = `It has been sent ${sends - 1} times with no answer and no effect, and is sent again. ${description}`;
+    const headline = `${name} for ${pass.spec.nodeName} does not get through`;
+    tell(pass, { headline, detail, repairID: repair.id });
+  }
   await pass.commit(withdrawn);
   requireLeadership(pass.services);
   let goesOn = true;

@@ -1,9 +1,8 @@
 import type { LiveNode, Node, Pod } from '../../cluster/model.js';
 import { ANY_VERSION, NO_NODE } from '../../cluster/port.js';
-import { isOnlyOn, pinnedPaths } from '../../policy/local-data.js';
+import { isOnlyOn, pinnedPaths, selectsOnly } from '../../policy/local-data.js';
 import { shieldOn } from '../../policy/marks.js';
 import { volumesOf } from '../../policy/preview/placement.js';
-import { namesNode } from '../../policy/preview/scheduling.js';
 import type { LocalData } from '../../reports/local-data.js';
 import { toMillis } from '../../support/clock.js';
 import { distinct } from '../../support/collections.js';
@@ -46,10 +45,10 @@ export async function findLocalData(pass: Pass, node: Node): Promise<LocalData> 
     cluster.listPods(node.name),
     cluster.listPods(NO_NODE, ANY_VERSION),
   ]);
-  const waiting = pending.filter((pod) => namesNode(pod.nodeTerms, node));
+  const nodes = [...cluster.nodes()];
+  const waiting = pending.filter((pod) => selectsOnly(pod, node, nodes));
   await noteLocalData(pass, node, [...bound, ...waiting]);
   const { volumes = [], paths = [] } = pass.status.localData ?? {};
-  const nodes = [...cluster.nodes()];
   const local = claimed.filter(
     (each) => volumes.includes(each.name) || isOnlyOn(each, node, nodes),
   );

@@ -4,7 +4,7 @@ import { NODE_POOL_LABEL } from '../../cluster/machine.js';
 import type { Node } from '../../cluster/model.js';
 import { isInStandby, machineOf } from '../../policy/fleet/machines.js';
 import { isStopped } from '../../policy/liveness.js';
-import { isCordonedByOthers } from '../../policy/marks.js';
+import { isSetAside } from '../../policy/marks.js';
 import { claimOwnerOf, markStaleAt, removalTaints } from '../../policy/ownership.js';
 import type { Pass } from '../runtime/pass.js';
 
@@ -35,8 +35,8 @@ function noteRemovalMark(pass: Pass, node: Node): void {
 export function notePlannedStop(pass: Pass, node: Node, fresh?: Instance): void {
   const { status } = pass;
   const machine = node.ready === 'True' ? undefined : machineOf(node, pass.fleet.recent().machines);
-  const isSetAside = isCordonedByOthers(node) || isInStandby(machine);
-  if (isSetAside && isStopped((fresh ?? machine)?.state)) status.stoppedOnPurpose = true;
+  const isPlanned = isSetAside(pass, node) || isInStandby(machine);
+  if (isPlanned && isStopped((fresh ?? machine)?.state)) status.stoppedOnPurpose = true;
   else if (node.ready === 'True') status.stoppedOnPurpose = undefined;
 }
 

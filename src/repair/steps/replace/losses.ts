@@ -4,7 +4,7 @@ import { approvalFor, approves } from '../../../policy/guards/people.js';
 import { waitFor, type Ruling } from '../../../policy/guards/types.js';
 import type { Plan } from '../../../policy/ladder.js';
 import { isGoing, isSound, isUnreachable } from '../../../policy/liveness.js';
-import { isCordonedByOthers } from '../../../policy/marks.js';
+import { isSetAside } from '../../../policy/marks.js';
 import { podNames, podPolicyOf, protection } from '../../../policy/preview/pods.js';
 import type { ReasonMessage } from '../../../policy/reasons/index.js';
 import { MINUTE } from '../../../support/duration.js';
@@ -54,9 +54,9 @@ async function localData(pass: Pass, node: Node): Promise<ReasonMessage | undefi
 }
 
 async function plannedStop(pass: Pass, node: Node): Promise<ReasonMessage | undefined> {
-  if (isCordonedByOthers(node)) notePlannedStop(pass, node, await describeInstance(pass));
+  if (isSetAside(pass, node)) notePlannedStop(pass, node, await describeInstance(pass));
   if (!pass.status.stoppedOnPurpose) return undefined;
-  const message = `${instanceId(pass)} was stopped while someone else had cordoned it or put it in Standby, so it may be down on purpose.`;
+  const message = `${instanceId(pass)} was stopped while a person had it cordoned or in Standby, so it may be down on purpose.`;
   return { reason: 'DownOnPurpose', message };
 }
 

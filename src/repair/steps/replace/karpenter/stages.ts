@@ -69,8 +69,10 @@ export const sendRemoval: Stage = {
     if (!isOurs || closed) return cancel(closed ?? whyNotOurs(claim));
     if (!run.progress.room?.deletesFirst && !(await isStillDrained(context)))
       return { kind: 'advance', to: 'AwaitingRoom' };
-    delete run.calls.DeleteNodeClaim;
-    if (terminatesItself(context)) return terminate(context, instance);
+    if (terminatesItself(context)) {
+      delete run.calls.DeleteNodeClaim;
+      return terminate(context, instance);
+    }
 
     const loss = await terminationObjection(pass, node, { repairId: repair.id, dryRun: false });
     if (loss) return suspend(loss);
