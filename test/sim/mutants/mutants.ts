@@ -60,7 +60,7 @@ export const MUTANTS = [
 
   mutant('counts no slots', ['limits/slots', 66], 'policy/guards/limits#noRoomFor'),
   mutant('leaves no gap between repairs', ['limits/gap', 77], 'policy/guards/limits#gapPassed'),
-  mutant('has no breaker', ['limits/breaker', 1], 'policy/guards/limits#breakerClosed'),
+  mutant('has no breaker', ['limits/breaker', 109], 'policy/guards/limits#breakerClosed'),
   mutant('has no daily cap', ['limits/daily-cap', 53], 'policy/guards/caps#underDailyCap'),
   mutant(
     'rounds a percentage up',
@@ -72,7 +72,7 @@ export const MUTANTS = [
   mutant('gives new nodes no grace', ['limits/new-node', 163], 'policy/guards/scope#newNodeGrace'),
   mutant(
     'halts no pool after a failure',
-    ['limits/halt', 58],
+    ['limits/halt', 140],
     'policy/guards/limits#poolNotHalted',
   ),
   mutant('holds no node after a failure', ['limits/hold', 200], 'policy/guards/limits#failedHold'),
@@ -92,7 +92,7 @@ export const MUTANTS = [
   ),
   mutant(
     'calls AWS before it has written the intent',
-    ['once/step', 1],
+    ['once/step', 80],
     'repair/lifecycle/run#confirmAndSend',
     (real, running, request) => {
       running.pass.commit = () => undefined;
@@ -101,7 +101,7 @@ export const MUTANTS = [
   ),
   mutant(
     'repeats a step that did not work',
-    ['once/episode', 1],
+    ['once/episode', 275],
     'repair/lifecycle/transitions#climb',
     (real, ...args) => args.at(-1).reason === 'NotCured' || real(...args),
   ),
@@ -132,7 +132,7 @@ export const MUTANTS = [
   ),
   mutant(
     'excludes a node from load balancers while its drain is blocked',
-    ['traffic/last-target', 1],
+    ['traffic/last-target', 165],
     'repair/steps/drain/load-balancers#rejoinLoadBalancers',
     (_, context) => leaveLoadBalancers(context),
   ),
@@ -161,11 +161,8 @@ export const MUTANTS = [
   mutant(
     'drains a Karpenter node before there is room',
     ['room/first', 81],
-    'repair/steps/index#stageAfter',
-    (real, pass, run) => {
-      const next = real(pass, run);
-      return next === 'AwaitingRoom' ? 'Draining' : next;
-    },
+    'repair/steps/room/search#searchRoom',
+    async (real, ...args) => ({ ...(await real(...args)), why: undefined }),
   ),
   mutant(
     'lets a Node own the placeholder',
@@ -183,7 +180,7 @@ export const MUTANTS = [
 
   mutant(
     'takes shutting-down for off',
-    ['release/off', 177],
+    ['release/off', 337],
     'policy/liveness#isGone',
     (real, instance) => real(instance) || instance.state === 'shutting-down',
   ),
@@ -229,7 +226,7 @@ export const MUTANTS = [
   ),
   mutant(
     'repairs the nodes of a shifted zone',
-    ['downtime/shift', 69],
+    ['downtime/shift', 171],
     'policy/guards/liveness#zoneNotShifted',
   ),
 
@@ -267,13 +264,13 @@ export const MUTANTS = [
 
   mutant(
     'verifies nothing',
-    ['truth/alertmanager', 56],
+    ['truth/alertmanager', 158],
     'repair/observe/alerts#judgeProblem',
     () => 'cleared',
   ),
   mutant(
     'assumes that a reboot happened',
-    ['truth/booted', 94],
+    ['truth/booted', 218],
     'repair/steps/reboot#hasBooted',
     (_, { run }) => run.calls.RebootInstances !== undefined,
   ),
@@ -283,10 +280,10 @@ export const MUTANTS = [
     'policy/verdict#settleFor',
     (_, { config }) => config.verify.settle,
   ),
-  mutant("ignores the Node's condition", ['truth/condition', 109], 'policy/verdict#reportsProblem'),
+  mutant("ignores the Node's condition", ['truth/condition', 33], 'policy/verdict#reportsProblem'),
   mutant(
     'puts no cordon back',
-    ['truth/cordoned-again', 1],
+    ['truth/cordoned-again', 30],
     'repair/lifecycle/cordons#restoreCordon',
   ),
   mutant(
@@ -328,19 +325,19 @@ export const MUTANTS = [
 
   mutant(
     'lets a cancel swallow later problems',
-    ['leftovers/forgotten', 93],
+    ['leftovers/forgotten', 326],
     'policy/problems#isServed',
     (real, facts, alert) => real(facts, alert) || facts.status.seenRequests?.cancel !== undefined,
   ),
   mutant(
     'never lifts its shield',
-    ['leftovers/marks', 79],
+    ['leftovers/marks', 321],
     'repair/marks/changes#shieldChange',
     (real, node, report, wanted) => (wanted.shield ? real(node, report, wanted) : {}),
   ),
   mutant(
     'forgets a detached instance',
-    ['leftovers/detached', 93],
+    ['leftovers/detached', 207],
     'repair/steps/replace/auto-scaling/detach#reviewDetached',
     (_, { status }) => void (status.detached = undefined),
   ),
