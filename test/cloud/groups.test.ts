@@ -78,7 +78,8 @@ describe('the adapter', () => {
     [3, true],
     [2, undefined],
   ])('tells whether a group of at most 3 that wants %s can grow', async (desired, isAtMost) => {
-    const group = `<DesiredCapacity>${desired}</DesiredCapacity><MaxSize>3</MaxSize>`;
+    const group = `<AutoScalingGroupName>eks-web</AutoScalingGroupName>
+      <DesiredCapacity>${desired}</DesiredCapacity><MaxSize>3</MaxSize>`;
     const { cloud } = await setUp((call) => call.reply(list('AutoScalingGroups', [group])));
 
     expect((await cloud.describeGroup('eks-web')).isAtMost).toBe(isAtMost);

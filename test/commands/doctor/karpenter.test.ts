@@ -3,7 +3,7 @@ import { AwsCloud } from '../../../src/cloud/aws-cloud.js';
 import { nodeSchema } from '../../../src/cluster/wire/index.js';
 import { tryNode } from '../../../src/commands/doctor/links/iam.js';
 import { checkKarpenter } from '../../../src/commands/doctor/links/karpenter.js';
-import { checkScope } from '../../../src/commands/doctor/links/nodes.js';
+import { checkPlacement, checkScope } from '../../../src/commands/doctor/links/nodes.js';
 import { checkPlaceholders } from '../../../src/commands/doctor/links/placeholders.js';
 import { trySsm } from '../../../src/commands/doctor/links/ssm.js';
 import { parseConfig } from '../../../src/config/load.js';
@@ -82,15 +82,30 @@ test('a cluster of Karpenter alone is told to switch it on, not to label its nod
   expect(await checkScope(await inspectionOf({}))).toMatchObject({ verdict: 'ok' });
 });
 
+test.each([
+  ['notReadyLabels: { remediation: replace }', /repair begins only after ten minutes/],
+  ['', /no alert says so/],
+])('with %j, it says what follows the death of the only Prometheus', async (more, words) => {
+  const config = parseConfig(`alertmanager: { url: 'http://127.0.0.1:9093' }\n${more}`, 'config');
+  const only = async () => [{ namespace: 'monitoring', nodeName: KARPENTER.name }];
+  const { detail } = await checkPlacement({
+    config: async () => config,
+    nodesInScope: async () => [KARPENTER],
+    pods: { prometheus: only, alertmanager: only },
+  });
+  expect(detail).toMatch(words);
+});
+
 describe('AWS', () => {
   const RUNNING = `<reservationSet><item><instancesSet><item><instanceId>i-0000000000000000a</instanceId>
     <instanceState><name>running</name></instanceState></item></instancesSet></item></reservationSet>`;
 
-  async function awsWith(instances, denied = '') {
+  async function awsWith(instances, denied = '', membership = '') {
     const { client, calls } = await mockAws((call) => {
       if (call.operation === denied) return call.refuse(403, 'UnauthorizedOperation');
       if (call.params.DryRun) return call.refuse(412, 'DryRunOperation');
       if (call.operation === 'ListCommands') return call.reply({});
+      if (call.operation === 'DescribeAutoScalingInstances') return call.reply(membership);
       call.reply(call.operation === 'DescribeInstances' ? instances : '');
     });
     const cloud = new AwsCloud({ document: 'repair', client });
@@ -115,6 +130,17 @@ describe('AWS', () => {
     const { cloud } = await awsWith(RUNNING, 'TerminateInstances');
     const pools = { general: { replace: { oldInstance: 'keep' } } };
     expect(await tryNode(cloud, KARPENTER, { ...ON, pools })).toBeUndefined();
+  });
+
+  test("the capacity reservation of a group's instance must be readable", async () => {
+    const reserved = RUNNING.replace(
+      '<instanceState>',
+      '<capacityReservationId>cr-1</capacityReservationId>$&',
+    );
+    const membership = `<AutoScalingInstances><member><InstanceId>i-0000000000000000a</InstanceId>
+      <AutoScalingGroupName>web</AutoScalingGroupName><LifecycleState>InService</LifecycleState></member></AutoScalingInstances>`;
+    const { cloud } = await awsWith(reserved, 'DescribeCapacityReservations', membership);
+    await expect(tryNode(cloud, nodeWith({}), ON)).rejects.toThrow('DescribeCapacityReservations');
   });
 
   test('an Auto Mode instance may be hidden, and is tried for neither EC2 nor SSM', async () => {

@@ -28,7 +28,9 @@ it('reads the scrape jobs that it is given', () => {
     detectorJob: 'npd',
     stateMetricsJob: 'ksm',
   };
-  const yaml = [JSON_FILE, VALUES].map((text) => importPolicy(text, 'old', target).yaml).join();
+  const yaml = [JSON_FILE.replace('TaskHung', 'OOMKilling'), VALUES]
+    .map((text) => importPolicy(text, 'old', target).yaml)
+    .join();
   expect(new Set(yaml.match(/job="[^"]*"/g))).toEqual(new Set(['job="npd"', 'job="ksm"']));
 });
 
