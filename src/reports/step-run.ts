@@ -69,6 +69,9 @@ const order = z.object({
 const progress = z
   .object({
     cordon: z.object({ at: timestamp }).describe('When the node was known to be cordoned.'),
+    doubt: z
+      .object({ at: timestamp })
+      .describe('When people were told that the alert of a hold had expired.'),
     drain: drain.describe('The drain.'),
     exclusion: exclusion.describe('Set while the node is to be out of its load balancers.'),
     order: order.describe('How an instance of an Auto Scaling group is replaced.'),

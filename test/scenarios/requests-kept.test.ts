@@ -1,7 +1,17 @@
 import { describe, expect, it } from 'vitest';
 import { askForRepair } from '../sim/world/requests.js';
 import { karpenterStory } from './karpenter-story.js';
-import { ending, expectRepaired, oom, oops, outcomes, slowDrain, story, told } from './story.js';
+import {
+  ending,
+  expectRepaired,
+  NO_ALERTMANAGER,
+  oom,
+  oops,
+  outcomes,
+  slowDrain,
+  story,
+  told,
+} from './story.js';
 
 /** Its replacement will need an approval. */
 async function withLocalVolume() {
@@ -114,4 +124,15 @@ it('serves a retry that follows a cancel before the repair has wound down', asyn
   expect(await ending(world, node)).toMatchObject({ outcome: 'Cancelled' });
   release();
   await expectRepaired(world, node);
+});
+
+it("tells once when a cordon's alert stops coming, and nobody can be asked why", async () => {
+  const { world, node } = await story({ config: NO_ALERTMANAGER });
+  node.fault('SlowDisk', 'cordon');
+  await world.until(() => node.cordoned);
+
+  world.alertmanager.silence({ node: node.name });
+  await world.run('2h');
+
+  expect([node.cordoned, told(world, /has stopped coming/).length]).toEqual([true, 1]);
 });

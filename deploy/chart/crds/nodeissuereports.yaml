@@ -524,6 +524,16 @@ spec:
                                   - at
                                 description: When the node was known to be cordoned.
                                 x-kubernetes-preserve-unknown-fields: true
+                              doubt:
+                                type: object
+                                properties:
+                                  at:
+                                    type: string
+                                    format: date-time
+                                required:
+                                  - at
+                                description: When people were told that the alert of a hold had expired.
+                                x-kubernetes-preserve-unknown-fields: true
                               drain:
                                 type: object
                                 properties:
@@ -1081,6 +1091,16 @@ spec:
                                   required:
                                     - at
                                   description: When the node was known to be cordoned.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                doubt:
+                                  type: object
+                                  properties:
+                                    at:
+                                      type: string
+                                      format: date-time
+                                  required:
+                                    - at
+                                  description: When people were told that the alert of a hold had expired.
                                   x-kubernetes-preserve-unknown-fields: true
                                 drain:
                                   type: object

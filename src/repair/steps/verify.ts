@@ -131,6 +131,21 @@ export const holdUntilClear: Stage = {
     const then =
       next && wrong.certain ? `${next} follows at ${showTime(until)}` : 'the node stays as it is';
     const message = `${done}, and ${wrong.text}; ${then}.`;
+    // With nobody to ask, a lost resolution would keep the cordon on for good.
+    if (
+      !wrong.certain &&
+      !pass.services.alertmanager &&
+      touchesNode(run.step) &&
+      !run.progress.doubt
+    ) {
+      run.progress.doubt = { at: pass.timestamp() };
+      const detail = `${message} If it has, run \`node-remediator cancel ${pass.spec.nodeName}\`.`;
+      tell(pass, {
+        headline: `The alert that holds ${pass.spec.nodeName} has stopped coming`,
+        detail,
+        repairID: repair.id,
+      });
+    }
     const news = `${done} ${pass.spec.nodeName} for ${repair.cause.problem}`;
     const headline = touchesNode(run.step) ? news : undefined;
     return { kind: 'wait', reason, message, until, aside: { for: 'Outcome', headline } };

@@ -33,7 +33,10 @@ const oldRun = z.looseObject({
 
 const oldFailure = failure.extend({ cordonDue: text });
 
+const disrupted = z.array(z.looseObject({ workload: z.string(), how: z.string() })).optional();
+
 const oldRepair = z.looseObject({
+  disrupted,
   id: z.string(),
   cause: demand,
   startedAt: z.string(),
@@ -64,7 +67,7 @@ const oldStatus = z.looseObject({
   room: z
     .object({ since: z.string(), node: z.object({ nodeName: z.string() }).optional() })
     .optional(),
-  fence: z.looseObject({ at: z.string(), endedAt: text }).optional(),
+  fence: z.looseObject({ at: z.string(), endedAt: text, disrupted }).optional(),
 });
 
 export const oldReport = z.looseObject({ spec: specSchema, status: oldStatus });

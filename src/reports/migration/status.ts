@@ -1,5 +1,6 @@
 // This folder is the one place that knows what earlier releases stored. It turns their status into today's, on read.
 import { z } from 'zod';
+import { distinct } from '../../support/collections.js';
 import type { Status } from '../status.js';
 import {
   callsOf,
@@ -45,7 +46,7 @@ export function migrate(stored: unknown): unknown {
     },
     fence: fenceOf(status),
     room: roomOf(status),
-    moved: movedOf(repair),
+    moved: movedOf(status),
   };
   // Through JSON, so that no field is left that is undefined.
   return JSON.parse(JSON.stringify({ ...old, status: migrated }));
@@ -110,15 +111,20 @@ function roomOf({ room, repair }: OldStatus): Status['room'] {
   return room && { since: room.since, asking, hosts: room.node ? [room.node.nodeName] : [] };
 }
 
-function movedOf(repair: OldRepair | undefined): object[] | undefined {
+function movedOf({ repair, fence }: OldStatus): object[] | undefined {
   const { moving = [], recreating = [] } = runningIn(repair) ?? {};
-  const others = moving
+  const disrupted = [...(repair?.disrupted ?? []), ...(fence?.disrupted ?? [])];
+  const names = distinct([...moving, ...disrupted.map(({ workload }) => workload)]);
+  const others = names
     .filter((name) => !recreating.some(({ workload }) => workload === name))
     .map((workload) => ({
       workload,
       namespace: /(\S*)\//.exec(workload)?.[1] ?? '',
-      since: repair?.startedAt,
+      since: repair?.startedAt ?? fence?.at,
+      released:
+        disrupted.some((each) => each.workload === workload && each.how === 'Released') ||
+        undefined,
       count: 0,
     }));
-  return moving.length > 0 ? [...recreating, ...others] : undefined;
+  return names.length > 0 ? [...recreating, ...others] : undefined;
 }

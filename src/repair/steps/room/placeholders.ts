@@ -2,8 +2,9 @@ import { NODE_POOL_LABEL } from '../../../cluster/machine.js';
 import type { Node, Placeholder, Pod } from '../../../cluster/model.js';
 import { placeholderName } from '../../../cluster/workload.js';
 import { isUnreachable } from '../../../policy/liveness.js';
-import { claimOwnerOf, remover } from '../../../policy/ownership.js';
+import { claimOwnerOf, isInService, remover } from '../../../policy/ownership.js';
 import { referenceTo } from '../../../reports/schema.js';
+import { distinct } from '../../../support/collections.js';
 import { Pass } from '../../runtime/pass.js';
 import { requireLeadership, type Services } from '../../runtime/services.js';
 import type { Search } from './search.js';
@@ -87,12 +88,17 @@ async function deleteAll(services: Services, pods: Pod[]): Promise<void> {
   await Promise.all(pods.map((pod) => services.placeholders.delete(pod)));
 }
 
-/** After an outage, the cache can lack the node that has taken one. A read enters it there. */
-export async function learnHosts({
+/** The nodes that have taken one. After an outage the cache can lack such a node, and a read enters it. */
+export async function placeholderHosts({
   services: { cluster, placeholders },
   status,
   name,
-}: Pass): Promise<void> {
-  for (const { nodeName } of status.room?.asking ? await placeholders.list(name) : [])
-    if (nodeName && cluster.node(nodeName)?.ready !== 'True') await cluster.readNode(nodeName);
+}: Pass): Promise<Node[]> {
+  const pods = status.room?.asking ? await placeholders.list(name) : [];
+  const hosts: (Node | undefined)[] = [];
+  for (const nodeName of distinct(pods.map((pod) => pod.nodeName)).filter(Boolean)) {
+    const seen = cluster.node(nodeName);
+    hosts.push(seen?.ready === 'True' ? seen : await cluster.readNode(nodeName));
+  }
+  return distinct(hosts).filter(isInService);
 }

@@ -1,8 +1,8 @@
 import { instanceIdOf } from '../../../cluster/machine.js';
 import type { Node, Pod } from '../../../cluster/model.js';
 import { mayGoWithoutRoom } from '../../../policy/guards/people.js';
+import { exclusionOf } from '../../../policy/guards/scope.js';
 import { planOf } from '../../../policy/ladder.js';
-import { isOptedIn } from '../../../policy/ownership.js';
 import { pinnedPods } from '../../../policy/preview/placement.js';
 import { isYetToBeMadeAgain, podNames } from '../../../policy/preview/pods.js';
 import { PREVIEW_POLL } from '../../../policy/preview/preview.js';
@@ -20,7 +20,7 @@ import { ownerOf } from '../replace/owner.js';
 import { machineTime, mayTerminateAtOnce } from '../replace/termination.js';
 import { ADVANCE, type NodeContext, type Outcome, type Stage } from '../types.js';
 import { describeRefusal, isParked, park, unlessDenied, unpark, waitUntil } from '../waits.js';
-import { askForRoom, learnHosts, removePlaceholders } from './placeholders.js';
+import { askForRoom, placeholderHosts, removePlaceholders } from './placeholders.js';
 import { movingPods, searchRoom, withoutRoom, type Search } from './search.js';
 
 // Before any drain, and before each round of it, every pod must have somewhere to go.
@@ -49,7 +49,7 @@ export const awaitRoom: Stage = {
       supply === 'Autoscaler' && pass.status.owner !== undefined && endsNode(run.step);
     if (cannotDrain(context) && (!mayServe || (await mayTerminateAtOnce(context))))
       return goOn(context);
-    await learnHosts(pass);
+
     const search = await secureRoom(context, await movingPods(pass, node));
     if (!search.why) return goOn(context);
 
@@ -102,14 +102,15 @@ async function goOn(context: NodeContext, outcome = ADVANCE): Promise<Outcome> {
 
 /** Finds room, and keeps an autoscaler from removing the nodes that give it. */
 async function secureRoom({ pass, run, config }: NodeContext, pods: Pod[]): Promise<Search> {
-  const lost = new Set<string>();
+  const [lost, launched] = [new Set<string>(), await placeholderHosts(pass)];
   for (let search = await searchRoom(pass, pods); ;) {
     if (!search.why) search = await searchRoom(pass, pods, lost);
     if (search.why) return search;
     const known = lost.size;
     const isOurs = (host: Node): boolean =>
-      isOptedIn(host, config) || host.createdAt >= toMillis(run.startedAt);
-    for (const host of roomOf(run).supply === 'Autoscaler' ? search.hosts.filter(isOurs) : []) {
+      !exclusionOf(host, config) || host.createdAt >= toMillis(run.startedAt);
+    const hosts = distinct([...search.hosts, ...launched]).filter(isOurs);
+    for (const host of roomOf(run).supply === 'Autoscaler' ? hosts : []) {
       const room = (pass.status.room ??= { since: pass.timestamp(), hosts: [] });
       room.hosts = distinct([...room.hosts, host.name]);
       await pass.save();
