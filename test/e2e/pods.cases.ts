@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { valuesOf } from '../lab/cloud/wire.js';
 import { freePort, LOOPBACK } from '../lab/network.js';
+import { SPEED } from '../lab/scale.js';
 import { waitFor } from '../lab/wait.js';
 import { BUDGETS, deploy, waitForPods } from '../lab/workloads.js';
 import { lab } from './shared-lab.js';
@@ -11,7 +12,12 @@ import { actionsOn, runOutOfMemory, waitForNotice } from './support.js';
 
 const EXCLUDED = 'node.kubernetes.io/exclude-from-external-load-balancers';
 
-export const POD_POOLS = { tolerant: { size: 2 }, guarded: { size: 2 }, target: { size: 1 } };
+export const POD_POOLS = {
+  tolerant: { size: 2 },
+  guarded: { size: 2 },
+  target: { size: 1 },
+  lone: { size: 1 },
+};
 
 /** The API server's 30 seconds for a webhook, and the receiver's looks at a target, are not scaled. */
 export const PATIENT_DRAIN = { timeout: '1h', loadBalancerTimeout: '40m' };
@@ -133,6 +139,19 @@ describe.concurrent('pods and traffic', () => {
     webhook.hangs = true;
     const { status } = await lab.waitForPhase(machine.name, 'Repaired');
     expect(status.history[0].disrupted).toMatchObject([{ workload: 'Deployment default/vault' }]);
+  });
+
+  test("a pod with nowhere to go serves through the load balancers' time", async () => {
+    const machine = lab.fleet.machine('lone-1');
+    await deploy(lab.kube, { name: 'kiosk', pool: 'lone' });
+
+    await runOutOfMemory(machine);
+    const { status } = await lab.waitForPhase(machine.name, 'Repaired');
+
+    const excludedAt = Date.parse(status.history[0].steps[0].progress.exclusion.at);
+    const [eviction] = lab.journal.of(machine.name, 'pod leaving');
+    expect(eviction.at - excludedAt).toBeGreaterThanOrEqual(30_000 / SPEED);
+    await waitForPods(lab.kube, 'kiosk', 1);
   });
 
   test('the reboot waits until the target group has let the instance go', async () => {

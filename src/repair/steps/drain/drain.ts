@@ -1,13 +1,14 @@
 import type { Budget, Pod } from '../../../cluster/model.js';
 import { budgetNames, neverOpens, overBudget } from '../../../policy/preview/budgets.js';
-import { budgetsOf, podName } from '../../../policy/preview/pods.js';
+import { budgetsOf, isYetToBeMadeAgain, podName } from '../../../policy/preview/pods.js';
 import { isDeploymentPod } from '../../../policy/preview/surge.js';
 import type { ReasonMessage } from '../../../policy/reasons/index.js';
 import { endsNode, holdsNode } from '../../../policy/steps/registry.js';
-import type { DrainProgress, StepRun } from '../../../reports/schema.js';
+import type { DrainProgress, Exclusion, StepRun } from '../../../reports/schema.js';
 import { deadline, toMillis, toTimestamp, type Millis } from '../../../support/clock.js';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../../support/duration.js';
 import { listSome, showTime } from '../../../support/text.js';
+import { searchRoom } from '../room/search.js';
 import { hasRoomLeft } from '../room/stage.js';
 import {
   ADVANCE,
@@ -80,9 +81,10 @@ async function runDrain(context: NodeContext, objection?: DrainObjection): Promi
     const objected =
       due.length > 0 ? await beforeRound(context, due, budgets, objection) : undefined;
     if (objected) return rejoinLoadBalancers(context).then(() => objected);
-    const evictable = await startTwins(context, due, remaining);
+    let evictable = await startTwins(context, due, remaining);
+    if (isClear && evictable.length === due.length)
+      evictable = await withoutStranded(context, due, await leaveLoadBalancers(context));
     hasMoved = evictable.length < due.length;
-    if (isClear && !hasMoved) await leaveLoadBalancers(context);
     if (isEmpty(remaining)) return end(run, 'Finished');
     if (evictable.length > 0 && (await evictAll(context, evictable, remaining))) hasMoved = true;
   }
@@ -119,6 +121,15 @@ async function beforeRound(
   const free = due.filter((pod) => overBudget([pod], budgets).length === 0);
   if (objected ?? (await hasRoomLeft(context, free))) return objected;
   return { kind: 'advance', to: 'AwaitingRoom' };
+}
+
+/** Pods with nowhere to go are down until the node is back, so they serve through the load balancers' time. */
+async function withoutStranded(context: Context, pods: Pod[], { at }: Exclusion): Promise<Pod[]> {
+  const { pass, config, run, now } = context;
+  const isOver = now >= deadline(at, config.drain.loadBalancerWait);
+  if (isOver || !run.progress.room?.without || holdsNode(run.step)) return pods;
+  const { stranded } = await searchRoom(pass, pods.filter(isYetToBeMadeAgain));
+  return pods.filter((pod) => !stranded.includes(pod));
 }
 
 function ownPodLast({ services: { self } }: Context, pods: Pod[]): Pod[] {
