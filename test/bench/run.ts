@@ -5,6 +5,7 @@ import { measureDetection } from './detection.js';
 import { measureFence } from './fence.js';
 import { measureHistory } from './history.js';
 import { measureIdle, measureStart } from './idle.js';
+import { measureOrdinary } from './ordinary/index.js';
 import { measureRepairs } from './repair.js';
 import { measureRules } from './rules.js';
 import { startStage } from './stage.js';
@@ -12,7 +13,7 @@ import { measureStorm, recordKills } from './storm.js';
 import { type Note, Table } from './table.js';
 
 const SIZED_PARTS = ['start', 'idle', 'repair', 'storm', 'history'];
-const PARTS = [...SIZED_PARTS, 'detection', 'fence', 'rules'];
+const PARTS = [...SIZED_PARTS, 'detection', 'fence', 'ordinary', 'rules'];
 /** Each round of repairs uses up two nodes, and the smallest cluster has ten. */
 const MAX_ROUNDS = 5;
 
@@ -84,6 +85,10 @@ if (only.includes('detection')) {
 if (only.includes('fence')) {
   console.error('Following stopped machines to the release of their pods');
   console.log(`\n${await measureFence()}`);
+}
+if (only.includes('ordinary')) {
+  console.error('Repairing nine ordinary clusters in three ways');
+  console.log(`\n${await measureOrdinary()}`);
 }
 if (only.includes('rules')) {
   console.error('Filling Prometheus with samples');

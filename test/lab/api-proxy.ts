@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { pipeline } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -17,16 +18,29 @@ type Hook = (write: Write) => unknown;
 
 const TIMES = /(?<="(?:creationTimestamp|lastTransitionTime)":")[^"]+/g;
 
-/** The text keeps its length. */
-const backdate = (json: string, age: number) =>
-  json.replace(TIMES, (time) => new Date(Date.parse(time) - age).toISOString().replace('.000', ''));
+/** For JSON, whole or as a watch's lines. The text keeps its length. */
+function backdate(age: number) {
+  const older = (time: string) =>
+    new Date(Date.parse(time) - age).toISOString().replace('.000', '');
+  return async function* (answer: IncomingMessage) {
+    let rest = '';
+    for await (const chunk of answer.setEncoding('utf8')) {
+      const end = (rest += chunk).lastIndexOf('\n') + 1;
+      if (end > 0) yield rest.slice(0, end).replace(TIMES, older);
+      rest = rest.slice(end);
+    }
+    yield rest.replace(TIMES, older);
+  };
+}
 
-/** Leads the replicas that start from now on to the API server, and shows what they write. */
-export function startApiProxy({ controlPlane: { url, ca }, settings }: Lab) {
+/**
+ * Leads the replicas that start from now on to the API server, and shows what they write. They see
+ * each Node's creation and transitions as `nodeAge` milliseconds older.
+ */
+export function startApiProxy({ controlPlane: { url, ca }, settings }: Lab, { nodeAge = 0 } = {}) {
   return startPart(async (cleanup) => {
     const writes: Write[] = [];
     const hooks = new Set<Hook>();
-    const ages = new Map<string, number>();
     const agent = new Agent({ ca, keepAlive: true });
     cleanup.add({ stop: () => agent.destroy() });
     const server = await serve(async (incoming, outgoing) => {
@@ -45,12 +59,9 @@ export function startApiProxy({ controlPlane: { url, ca }, settings }: Lab) {
           for (const hook of hooks) await hook(write);
         }
         if (outgoing.destroyed) return void answer.destroy();
-        const age = ages.get(incoming.url!.split('?')[0]);
-        if (age && answer.statusCode === 200) {
-          const older = backdate(await text(answer).catch(() => ''), age);
-          return void outgoing.writeHead(200, answer.headers).end(older);
-        }
-        pipeline(answer, outgoing.writeHead(answer.statusCode!, answer.headers), () => {});
+        const isAged = nodeAge > 0 && incoming.url!.startsWith('/api/v1/nodes');
+        const parts = isAged ? [answer, backdate(nodeAge)] : [answer];
+        pipeline([...parts, outgoing.writeHead(answer.statusCode!, answer.headers)], () => {});
         outgoing.flushHeaders();
       });
       upstream.on('error', () => outgoing.destroy()).end(body);
@@ -63,8 +74,6 @@ export function startApiProxy({ controlPlane: { url, ca }, settings }: Lab) {
     return {
       /** Those that the API server accepted, in the order of its answers. */
       writes,
-      /** Each read of that one object shows its creation and its transitions as so much older. */
-      age: (path: string, milliseconds: number) => void ages.set(path, milliseconds),
       /** The hook is awaited after a write's effect and before its answer. Returns its remover. */
       afterWrite(hook: Hook) {
         hooks.add(hook);
