@@ -63,6 +63,10 @@ async function open(): Promise<Stage> {
         async () => (await kube.get(`${BUDGETS}/${pool}`)).status.currentHealthy === 2,
       );
     },
+    async deployOne(strategy) {
+      await deploy(kube, { name: pool, pool, minAvailable: 1, strategy });
+      await eventually(async () => (await kube.get(`${BUDGETS}/${pool}`)).status.currentHealthy);
+    },
     die: ({ name }) => fleet.machine(name).die({ impaired: true }),
     stopAgent: ({ name }) => (fleet.machine(name).instance.agent = undefined),
     denyReboots: ({ instanceId }) =>

@@ -111,6 +111,27 @@ export function cloudContract(open: OpenStage) {
       expect(await state()).toBe('terminated');
     });
 
+    it('terminates through the group, which launches a successor and rejects a repeat', async ({
+      expect,
+    }) => {
+      const { cloud, nodes, pool, eventually } = await open();
+      const [{ instanceId }] = nodes;
+      expect(await cloud.listTerminationHooks(pool)).toEqual([]);
+
+      await cloud.terminateInGroup(instanceId);
+
+      await eventually(
+        async () => (await cloud.describeInstance(instanceId)).state === 'terminated',
+      );
+      await eventually(async () => {
+        const { members } = await cloud.describeGroup(pool);
+        return members.length === 2 && members.every((each) => each.instanceId !== instanceId);
+      });
+      await expect(cloud.terminateInGroup(instanceId)).rejects.toMatchObject({
+        failure: 'rejected',
+      });
+    });
+
     it('runs a command, and finds it again by its token', async ({ expect }) => {
       const { cloud, nodes, eventually } = await open();
       const [{ instanceId }, other] = nodes;

@@ -1,5 +1,6 @@
 import { describe, it } from 'vitest';
 import { Conflict } from '../../src/cluster/port.js';
+import { workloadOf } from '../../src/cluster/workload.js';
 import type { OpenStage, Stage, StagedNode } from './stage.js';
 
 const OUT_OF_SERVICE = {
@@ -18,6 +19,9 @@ const change = ({ cluster, eventually }: Stage, { name }: StagedNode, patch) =>
   });
 
 const podOn = async ({ cluster }: Stage, { name }: StagedNode) => (await cluster.listPods(name))[0];
+
+const podsOf = async ({ cluster, nodes }: Stage) =>
+  (await Promise.all(nodes.map(({ name }) => cluster.listPods(name)))).flat();
 
 export function clusterContract(open: OpenStage) {
   describe('Cluster', () => {
@@ -175,6 +179,77 @@ export function clusterContract(open: OpenStage) {
         expectedPods: 2,
         desiredHealthy: 2,
       });
+    });
+
+    it('answers a dry run of an eviction as it would the real one, and evicts nothing', async ({
+      expect,
+    }) => {
+      const [free, guarded] = [await open(), await open()];
+      await free.deploy();
+      await guarded.deploy({ minAvailable: 2 });
+      const ask = async (stage: Stage) =>
+        stage.cluster.evict(await podOn(stage, stage.nodes[0]), { dryRun: true });
+      const before = await podsOf(free);
+
+      expect(await ask(free)).toEqual({ result: 'accepted' });
+      expect(await ask(guarded)).toMatchObject({ result: 'refused', by: 'budget' });
+      expect(await podsOf(free)).toEqual(before);
+    });
+
+    it('allows a surge only of a Deployment that exists and rolls', async ({ expect }) => {
+      const allows = async (strategy) => {
+        const stage = await open();
+        await stage.deployOne(strategy);
+        const workload = workloadOf((await podsOf(stage))[0]);
+        expect(await stage.cluster.allowsSurge({ ...workload, name: 'nothing' })).toBe(false);
+        return stage.cluster.allowsSurge(workload);
+      };
+
+      expect([await allows('RollingUpdate'), await allows('Recreate')]).toEqual([true, false]);
+    });
+
+    it('has a twin started for a surged pod, which serves on until its budget opens', async ({
+      expect,
+    }) => {
+      const stage = await open();
+      const { cluster, eventually } = stage;
+      await stage.deployOne('RollingUpdate');
+      const [pod] = await podsOf(stage);
+      const label = { key: 'pod-template-hash', value: pod.labels['pod-template-hash'] };
+      expect(await cluster.evict(pod)).toMatchObject({ result: 'refused', by: 'budget' });
+
+      await cluster.setSurged(pod, true);
+      await cluster.setSurged(pod, true);
+
+      await eventually(async () => (await podsOf(stage)).filter(({ ready }) => ready).length === 2);
+      const surged = (await podsOf(stage)).find(({ uid }) => uid === pod.uid);
+      expect(surged).toEqual({ ...pod, surged: true });
+      await eventually(async () => {
+        const labelled = await cluster.listLabelledPods(pod.namespace, label);
+        return labelled.length === 1 && labelled[0].uid !== pod.uid;
+      });
+      await eventually(async () => (await cluster.evict(pod)).result === 'accepted');
+      await eventually(async () => (await podsOf(stage)).length === 1);
+      await cluster.setSurged(surged, false);
+    });
+
+    it('gives a surged pod back to its ReplicaSet, which drops a twin that has no node', async ({
+      expect,
+    }) => {
+      const stage = await open();
+      const { cluster, nodes, eventually } = stage;
+      await stage.deployOne('RollingUpdate');
+      const [pod] = await podsOf(stage);
+      const hasTwin = async () =>
+        (await cluster.listPods('')).some(({ labels }) => labels.app === stage.pool);
+      for (const node of nodes) await change(stage, node, () => ({ unschedulable: true }));
+      await cluster.setSurged(pod, true);
+      await eventually(hasTwin);
+
+      await cluster.setSurged((await podsOf(stage))[0], false);
+
+      await eventually(async () => !(await hasTwin()));
+      expect(await podsOf(stage)).toEqual([pod]);
     });
 
     it("keeps a dead node's evicted pod until the out-of-service taint releases it", async ({

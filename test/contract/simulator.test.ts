@@ -40,6 +40,10 @@ async function open(): Promise<Stage> {
     async deploy(options) {
       world.workloads.add({ name: 'web', kind: 'StatefulSet', on: ['web-1', 'web-2'], ...options });
     },
+    async deployOne(strategy) {
+      const deployment = strategy === 'Recreate' ? 'recreate' : 'rolling';
+      world.workloads.add({ name: 'web', on: ['web-1'], minAvailable: 1, deployment });
+    },
     die: ({ name }) => world.machine(name).die(),
     stopAgent: ({ name }) => (world.machine(name).ssmAgent = 'down'),
     denyReboots: () => world.aws.denied.add('reboot'),

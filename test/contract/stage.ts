@@ -21,6 +21,8 @@ export interface Stage {
   eventually<T>(check: () => T | Promise<T>): Promise<T>;
   /** A StatefulSet named like the pool, with a Ready pod on each node, and a budget if asked. */
   deploy(options?: { minAvailable: number }): Promise<void>;
+  /** A Deployment named like the pool, with one Ready pod, under a budget of `minAvailable: 1`. */
+  deployOne(strategy: 'RollingUpdate' | 'Recreate'): Promise<void>;
   /** Until the test ends, the node's kubelet is silent and its instance impaired. */
   die(node: StagedNode): unknown;
   stopAgent(node: StagedNode): void;
