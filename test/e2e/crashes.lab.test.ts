@@ -1,9 +1,10 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { Call } from '../lab/cloud/wire.js';
 import { type Lab, startLab } from '../lab/index.js';
+import type { KubeObject } from '../lab/kube.js';
 import type { Replica } from '../lab/receivers.js';
 import { waitFor } from '../lab/wait.js';
-import { BUDGETS, deploy } from '../lab/workloads.js';
+import { BUDGETS, deploy, waitForPods } from '../lab/workloads.js';
 import {
   actionsOn,
   expectNothingLeftOn,
@@ -17,6 +18,8 @@ import {
 
 const LEASE = '/apis/coordination.k8s.io/v1/namespaces/node-remediator/leases/node-remediator';
 
+const TERMINATE_IN_GROUP = 'TerminateInstanceInAutoScalingGroup';
+
 let lab: Lab;
 
 /**
@@ -27,10 +30,16 @@ const tagged = () => lab.fleet.machine('tagged-1');
 
 beforeAll(async () => {
   const limits = { maxConcurrent: 2, maxPerDay: 10 };
+  const pools = { solo: { drain: { surge: true }, replace: { order: 'terminate-first' } } };
   lab = await startLab({
     // The receiver takes as long to start as ever, so the shortest deadline needs room for that.
-    values: { config: { limits, verify: { restartTimeout: '10m' } } },
-    pools: { web: { size: 7 }, queue: { size: 2 }, tagged: { size: 1 } },
+    values: { config: { limits, verify: { restartTimeout: '10m' }, pools } },
+    pools: {
+      web: { size: 7 },
+      queue: { size: 2 },
+      tagged: { size: 1 },
+      solo: { size: 2, reserved: 2, hook: { name: 'flush-logs', takes: 3000 } },
+    },
     // Kubernetes' own, so that a restart of the API server makes no node Unknown.
     nodeGrace: 50_000,
   });
@@ -148,6 +157,38 @@ test('when the leader dies during a drain, the other replica finishes the repair
   expect(actionsOn(lab, machine)).toEqual(['RebootInstances']);
   expect(lab.report(machine.name)?.status?.history).toHaveLength(1);
   await expectNothingLeftOn(lab, machine);
+});
+
+test('a surge and a terminate-first each outlive a kill -9, with no gap and no orphan', async () => {
+  // The twin is slow to start, so the kill comes while the old pod has no owner.
+  const readinessProbe = { exec: { command: ['true'] }, initialDelaySeconds: 2 };
+  const spec = { containers: [{ name: 'till', image: 'till', readinessProbe }] };
+  const [old] = await deploy(lab.kube, { name: 'till', pool: 'solo', minAvailable: 1, spec });
+  const machine = lab.fleet.machine(old.spec.nodeName);
+  const isOrphan = ({ metadata }: KubeObject) => !metadata.ownerReferences?.length;
+  const { killedAt, stop } = killAfter(({ operation }) => operation === TERMINATE_IN_GROUP);
+  onTestFinished(stop);
+
+  await oopsThrice(machine);
+  await waitFor('its ReplicaSet to let the pod go', () =>
+    lab.fleet.podsOn(machine.name).some(isOrphan),
+  );
+  const [replica] = lab.receivers.running();
+  await replica.stop('SIGKILL');
+  expect(lab.journal.of(machine.name, 'pod leaving')).toEqual([]);
+  // The termination's kill may come before it is ready.
+  await lab.receivers.start({ ...lab.settings, podName: replica.name }).catch(() => {});
+  await waitUntilRepairedAndTold(machine.name);
+
+  const [twin] = await waitForPods(lab.kube, 'till', 1);
+  const served = lab.journal.all('pod ready').find(({ pod }) => pod === twin.metadata.name)!;
+  const [eviction] = lab.journal.of(machine.name, 'pod leaving');
+  expect(eviction.revision).toBeGreaterThan(served.revision);
+  expect(lab.journal.pods().filter(isOrphan)).toEqual([]);
+  expect(killedAt).toEqual([TERMINATE_IN_GROUP]);
+  expect(actionsOn(lab, machine)).toEqual([TERMINATE_IN_GROUP]);
+  expect(machine.instance.hook).toBe('done');
+  await expectReplaced(lab, machine, 2);
 });
 
 test('an API server restart delays a repair and an alert, and loses neither', async () => {

@@ -10,10 +10,18 @@ import {
   PATIENCE,
 } from '../contract/karpenter-stage.js';
 import { conditionOf } from '../lab/machines/kubelet.js';
+import { KERNEL } from '../lab/machines/kernel-lines.js';
 import type { Machine } from '../lab/machines/machine.js';
 import { NAMESPACE } from '../lab/receivers.js';
 import { waitFor } from '../lab/wait.js';
-import { BUDGETS, deploy, localVolume, onNodePool, waitForPods } from '../lab/workloads.js';
+import {
+  awaitNode,
+  BUDGETS,
+  deploy,
+  localVolume,
+  onNodePool,
+  waitForPods,
+} from '../lab/workloads.js';
 import { lab } from './shared-lab.js';
 import {
   actionsOn,
@@ -57,6 +65,8 @@ export const KARPENTER_LAB: LabOptions = {
     guarded: { ...packed, terminationGracePeriod: '1m' },
     auto: { ...packed, labels: { 'eks.amazonaws.com/compute-type': 'auto' } },
     crash: packed,
+    tight: {},
+    taken: {},
   },
   replicas: 0,
 };
@@ -185,6 +195,38 @@ function repairs() {
     expect(podsAtDeletion).toEqual([]);
     expect(actionsOn(lab, machine)).toEqual([]);
     await waitForNotice(lab, machine, /repaired/i);
+  });
+
+  test('that is packed gets a new node for its pod, and then its reboot', async () => {
+    const { machine } = await run('tight');
+
+    await machine.writeKernelLine(KERNEL.xfsShutdown);
+    await lab.waitForPhase(machine.name, 'Repaired');
+
+    const [roomFreed] = lab.journal.of('tight-2', 'pod leaving');
+    const [eviction] = lab.journal.of(machine.name, 'pod leaving');
+    expect(roomFreed.pod).toMatch(/^placeholder-/);
+    expect(eviction.revision).toBeGreaterThan(roomFreed.revision);
+    expect(stepsOn(lab, machine)).toEqual(['reboot Succeeded']);
+    expect(actionsOn(lab, machine)).toEqual(['RebootInstances']);
+    expect((await waitForPods(lab.kube, 'tight', 1))[0].spec.nodeName).toBe('tight-2');
+    expect(placeholdersFor(machine, await lab.kube.list(OUR_PODS))).toEqual([]);
+  });
+
+  test('whose room a pending pod takes keeps its pod until another node has come', async () => {
+    const { machine } = await run('taken');
+    const rival = await awaitNode(lab.kube, 'taken-2', '3');
+
+    await oopsThrice(machine);
+    await lab.waitForPhase(machine.name, 'Repaired');
+
+    const [joined] = lab.journal.of('taken-3', 'Ready=True');
+    const [eviction] = lab.journal.of(machine.name, 'pod leaving');
+    expect(lab.fleet.pods.get(rival)!.spec.nodeName).toBe('taken-2');
+    expect(eviction.revision).toBeGreaterThan(joined.revision);
+    expect(stepsOn(lab, machine)).toEqual(['replace Succeeded']);
+    expect((await waitForPods(lab.kube, 'taken', 1))[0].spec.nodeName).toBe('taken-3');
+    expect(placeholdersFor(machine, await lab.kube.list(OUR_PODS))).toEqual([]);
   });
 
   test('keeps its claim under a blocking budget, which its grace period would override', async () => {

@@ -43,7 +43,8 @@ export async function oopsThrice(machine: Machine) {
   for (let count = 0; count < 3; count++) await machine.writeKernelLine(KERNEL.oops);
 }
 
-const CHANGES = /^(RebootInstances|DetachInstances|TerminateInstances|SendCommand)$/;
+const CHANGES =
+  /^(RebootInstances|DetachInstances|TerminateInstance(s|InAutoScalingGroup)|SendCommand)$/;
 
 /** What AWS was asked to do to the machine, in order. A command appears as its action. */
 export function actionsOn({ cloud }: Lab, { instance }: Machine): string[] {
