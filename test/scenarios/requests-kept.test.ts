@@ -136,3 +136,15 @@ it("tells once when a cordon's alert stops coming, and nobody can be asked why",
 
   expect([node.cordoned, told(world, /has stopped coming/).length]).toEqual([true, 1]);
 });
+
+it('names in a dry run the data that a replacement would ask about', async () => {
+  const { world, node } = await withLocalVolume();
+
+  oops(node, { labels: { dry_run: 'true' } });
+
+  expect(await ending(world, node)).toMatchObject({
+    outcome: 'DryRun',
+    reason: 'LocalVolumeAtRisk',
+  });
+  expect([world.touched, told(world, /Approval needed/)]).toEqual([[], []]);
+});

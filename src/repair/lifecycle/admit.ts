@@ -11,6 +11,7 @@ import {
 } from '../../policy/guards/types.js';
 import { whyCannotRun, type Plan } from '../../policy/ladder.js';
 import { DRAINS } from '../../policy/reasons/drains.js';
+import { traitsOf } from '../../policy/reasons/index.js';
 import { runningStep } from '../../policy/state.js';
 import { distinct } from '../../support/collections.js';
 import { releaseMarks } from '../marks/sync.js';
@@ -64,8 +65,9 @@ async function decide(
   // From here to the write nothing is awaited, so two reports cannot both take the last slot.
   const question = pass.question(node, plan, answers);
   const objection = askGuards(occasion, question);
-  // What the pods would do to a real repair is the very thing that a dry run is to find out.
-  const isFinding = plan.dryRun && objection !== undefined && objection.reason in DRAINS;
+  // What would hold a real repair up is the very thing that a dry run is to find out.
+  const { reason = '' } = objection ?? {};
+  const isFinding = plan.dryRun && (reason in DRAINS || traitsOf(reason).asksApproval);
   if (objection && objection.verdict !== 'fail' && !isFinding) return objection;
   const withdrawn = structuredClone(pass.status);
   if (occasion === 'resume') takeSlot(pass, question);

@@ -20,13 +20,13 @@ const POLL = MINUTE;
 export async function terminationObjection(
   pass: Pass,
   node: Node,
-  { repairId, dryRun }: Pick<Plan, 'repairId' | 'dryRun'>,
+  { repairId }: Pick<Plan, 'repairId'>,
   ofOwner?: () => Promise<ReasonMessage | undefined>,
 ): Promise<Ruling> {
   const { config, spec } = pass;
   const terminates = config.replace.oldInstance !== 'keep';
   const approval = approvalFor(repairId, 'loss');
-  const isAsked = dryRun || approves(spec.requests?.approve, repairId, 'loss');
+  const isAsked = approves(spec.requests?.approve, repairId, 'loss');
   const atRisk = terminates ? [localData, protectedPods] : [];
   const finders = isAsked ? [] : [...atRisk, plannedStop, ofOwner];
   const [ofProtection, found] = await Promise.all([

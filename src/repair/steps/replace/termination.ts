@@ -36,7 +36,7 @@ export async function mayTerminateAtOnce(context: NodeContext): Promise<boolean>
 /** The call that ends a replacement, once its owner has nothing more to wait for. */
 export async function terminate(context: NodeContext, instance?: Instance): Promise<Outcome> {
   const { pass, services, node, repair, run } = context;
-  const objection = await terminationObjection(pass, node, { repairId: repair.id, dryRun: false });
+  const objection = await terminationObjection(pass, node, { repairId: repair.id });
   if (objection) return suspend(objection);
 
   const isSilent = cannotDrain(context);

@@ -74,7 +74,7 @@ export const sendRemoval: Stage = {
       return terminate(context, instance);
     }
 
-    const loss = await terminationObjection(pass, node, { repairId: repair.id, dryRun: false });
+    const loss = await terminationObjection(pass, node, { repairId: repair.id });
     if (loss) return suspend(loss);
     // Karpenter leaves such pods behind too. Only EC2's word that the machine is off releases them.
     if (instance && drainOf(run).result === 'Finished' && (await hasPodsLeft(context)))
