@@ -71,9 +71,12 @@ describe.concurrent('a dead node', () => {
     await lab.cloud.ask('ec2', 'StartInstances', { 'InstanceId.1': machine.instance.id });
 
     await lab.waitForReport(machine.name, 'to lift its fence', ({ status }) => !status.fence);
-    const { metadata, spec } = await lab.kube.get(nodePath(machine));
+    // The status is stored before the Node is made to match it.
+    const { metadata } = await waitFor('the taint to come off', async () => {
+      const node = await lab.kube.get(nodePath(machine));
+      return !node.spec.taints?.some(({ key }) => key.endsWith('/out-of-service')) && node;
+    });
     expect(metadata.finalizers).toBeUndefined();
-    expect(spec.taints.map(({ key }) => key)).not.toContain('node.kubernetes.io/out-of-service');
     await expectNothingLeftOn(lab, machine);
     expect(actionsOn(lab, machine)).toEqual([]);
   });

@@ -55,6 +55,8 @@ export const KARPENTER_LAB: LabOptions = {
       drain: patient,
       reboot: patient,
       replace: patient,
+      // Or the node whose pod lacks a device would be rebooted without room.
+      pools: { cards: { drain: { unplaceablePods: 'wait' } } },
     },
   },
   pools: { system: { size: 1 } },
@@ -156,13 +158,14 @@ function repairs() {
     machine.reboot = () => scale(0).then(() => reboot());
 
     await runOutOfMemory(machine);
-    await lab.waitForPhase(machine.name, 'Repaired');
+    await waitForReason(machine, 'AwaitingPods');
     await outlastAnEmptyNode();
     expect(lab.karpenter!.removals.has(machine.instance.id)).toBe(false);
     await scale(1);
 
     const [pod] = await waitForPods(lab.kube, 'shard', 1);
     expect(pod.spec.nodeName).toBe(machine.name);
+    await lab.waitForPhase(machine.name, 'Repaired');
     await waitFor('its shield to come off', () => !isShielded());
     expect(stepsOn(lab, machine)).toEqual(['reboot Succeeded']);
   });
