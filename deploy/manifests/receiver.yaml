@@ -176,6 +176,9 @@ spec:
                               description: When it ended. Absent while it fires.
                               type: string
                               format: date-time
+                            gpu:
+                              description: Its label gpu_uuid.
+                              type: string
                           required:
                             - fingerprint
                             - startsAt
@@ -670,6 +673,29 @@ spec:
                             type: object
                             properties:
                               SendCommand:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                              StartAction:
                                 type: object
                                 properties:
                                   sentAt:
@@ -1250,6 +1276,29 @@ spec:
                                     - sentAt
                                     - sends
                                   x-kubernetes-preserve-unknown-fields: true
+                                StartAction:
+                                  type: object
+                                  properties:
+                                    sentAt:
+                                      type: string
+                                      format: date-time
+                                      description: Written before the latest call.
+                                    sends:
+                                      type: integer
+                                      description: How many such calls may have arrived.
+                                    accepted:
+                                      description: 'True once the answer was yes. Absent: unknown.'
+                                      type: boolean
+                                    subject:
+                                      description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                      type: string
+                                    answer:
+                                      description: An SSM command's ID.
+                                      type: string
+                                  required:
+                                    - sentAt
+                                    - sends
+                                  x-kubernetes-preserve-unknown-fields: true
                                 RebootInstances:
                                   type: object
                                   properties:
@@ -1611,6 +1660,9 @@ spec:
                       description: verify.settle counts from here.
                       type: string
                       format: date-time
+                    checks:
+                      description: How often hooks.beforeUncordon has been run again since.
+                      type: integer
                     clearedAt:
                       description: When the problem cleared. Absent while it lasts.
                       type: string
@@ -1855,6 +1907,133 @@ spec:
                     - daemons
                     - devices
                   x-kubernetes-preserve-unknown-fields: true
+                actions:
+                  description: The last twelve runs of actions and hooks, with their output.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      id:
+                        type: string
+                        description: Its Job's name, or its SSM command's comment.
+                      name:
+                        type: string
+                        description: The action.
+                      as:
+                        type: string
+                        enum:
+                          - step
+                          - beforeUncordon
+                          - beforeTermination
+                        description: A step, or the hook.
+                      kind:
+                        type: string
+                        enum:
+                          - Job
+                          - Document
+                          - Eviction
+                        description: How it runs.
+                      scope:
+                        type: string
+                        description: The part of a repair, or the failure, in which it runs once.
+                      pods:
+                        description: The pods that it evicts, each with its DaemonSet.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            uid:
+                              type: string
+                            daemon:
+                              type: string
+                          required:
+                            - uid
+                            - daemon
+                          x-kubernetes-preserve-unknown-fields: true
+                      call:
+                        description: A hook's call. That of a step is on the step.
+                        type: object
+                        properties:
+                          sentAt:
+                            type: string
+                            format: date-time
+                            description: Written before the latest call.
+                          sends:
+                            type: integer
+                            description: How many such calls may have arrived.
+                          accepted:
+                            description: 'True once the answer was yes. Absent: unknown.'
+                            type: boolean
+                          subject:
+                            description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                            type: string
+                          answer:
+                            description: An SSM command's ID.
+                            type: string
+                        required:
+                          - sentAt
+                          - sends
+                        x-kubernetes-preserve-unknown-fields: true
+                      endedAt:
+                        description: When its result was known.
+                        type: string
+                        format: date-time
+                      result:
+                        description: 'Unavailable: it could not be started. Skipped: it does not apply to this node.'
+                        type: string
+                        enum:
+                          - Succeeded
+                          - Failed
+                          - TimedOut
+                          - Unavailable
+                          - Skipped
+                          - Stopped
+                      message:
+                        type: string
+                        description: The cause in a sentence.
+                      output:
+                        description: The tail of what it wrote.
+                        type: string
+                      open:
+                        description: True until nothing of it is left in the cluster or AWS.
+                        type: boolean
+                    required:
+                      - id
+                      - name
+                      - as
+                      - kind
+                      - scope
+                    x-kubernetes-preserve-unknown-fields: true
+                disproof:
+                  description: Why the node last failed hooks.beforeUncordon, until it passes them.
+                  type: string
+                isolation:
+                  description: The GPUs that are withdrawn.
+                  type: object
+                  properties:
+                    problem:
+                      type: string
+                      description: The problem that they are withdrawn for.
+                    since:
+                      type: string
+                      format: date-time
+                      description: When the last of them was withdrawn.
+                    cards:
+                      type: array
+                      items:
+                        type: string
+                      description: The cards' UUIDs.
+                    devices:
+                      type: array
+                      items:
+                        type: string
+                      description: Their devices, each of which has a DeviceTaintRule.
+                  required:
+                    - problem
+                    - since
+                    - cards
+                    - devices
+                  x-kubernetes-preserve-unknown-fields: true
                 fence:
                   description: The release of the pods of a machine that is off.
                   type: object
@@ -1980,6 +2159,29 @@ spec:
                             type: object
                             properties:
                               SendCommand:
+                                type: object
+                                properties:
+                                  sentAt:
+                                    type: string
+                                    format: date-time
+                                    description: Written before the latest call.
+                                  sends:
+                                    type: integer
+                                    description: How many such calls may have arrived.
+                                  accepted:
+                                    description: 'True once the answer was yes. Absent: unknown.'
+                                    type: boolean
+                                  subject:
+                                    description: The boot ID before a reboot, or a NodeClaim's name and UID.
+                                    type: string
+                                  answer:
+                                    description: An SSM command's ID.
+                                    type: string
+                                required:
+                                  - sentAt
+                                  - sends
+                                x-kubernetes-preserve-unknown-fields: true
+                              StartAction:
                                 type: object
                                 properties:
                                   sentAt:
@@ -2161,6 +2363,9 @@ spec:
                             description: verify.settle counts from here.
                             type: string
                             format: date-time
+                          checks:
+                            description: How often hooks.beforeUncordon has been run again since.
+                            type: integer
                           clearedAt:
                             description: When the problem cleared. Absent while it lasts.
                             type: string

@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { describeError, UserError } from '../support/errors.js';
 import { addAudit } from './audit.js';
+import { addCanary } from './canary.js';
 import { addDoctor } from './doctor.js';
 import { addExplain } from './explain.js';
 import { addHarden } from './harden.js';
@@ -30,6 +31,7 @@ for (const add of [
   addRules,
   addAudit,
   addHarden,
+  addCanary,
 ]) {
   add(program);
 }

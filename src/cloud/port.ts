@@ -73,6 +73,8 @@ export type CommandResult =
 export interface CommandRequest {
   instanceId: string;
   action: Step;
+  /** An action's own document. Absent: ours, with `action` as its parameter. */
+  document?: { name: string; parameters: Record<string, string[]> };
   /** Sent as the comment, by which `findCommand` knows it. At most 100 characters. */
   token: string;
   /** Milliseconds for delivery, at least 30 seconds. The document bounds the execution. */

@@ -1,4 +1,5 @@
 import type { ApiClient, Resource } from './api/index.js';
+import { withRuleTaints } from './device-taints.js';
 import type { Device, DeviceInventory } from './model.js';
 import { deviceClaimSchema, deviceClassSchema, sliceSchema, type Slice } from './wire/device.js';
 
@@ -15,7 +16,7 @@ export async function listDevices(api: ApiClient): Promise<DeviceInventory> {
   const classes = new Map(await api.listAll(DEVICE_RESOURCES.classes, deviceClassSchema));
   const claims = (await api.listAll(DEVICE_RESOURCES.claims, deviceClaimSchema)).flat();
   return {
-    devices: currentDevices(slices),
+    devices: await withRuleTaints(api, currentDevices(slices)),
     claims: claims.map(({ classNames, criteria, ...claim }) => ({
       ...claim,
       criteria: [...criteria, ...classNames.flatMap((name) => classes.get(name) ?? [])].join('\n'),

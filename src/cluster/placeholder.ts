@@ -14,7 +14,17 @@ const LIFETIME = HOUR;
 /** Kubernetes takes a request for any other resource only with an equal limit. */
 const NEEDS_NO_LIMIT = ['cpu', 'memory', 'ephemeral-storage'];
 
-/** It meets the restricted Pod Security Standard, and needs only to be bound, not to start. */
+/** What the restricted Pod Security Standard asks of a container of our image. */
+export const RESTRICTED = {
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ['ALL'] },
+  readOnlyRootFilesystem: true,
+  runAsNonRoot: true,
+  runAsUser: 1000,
+  seccompProfile: { type: 'RuntimeDefault' },
+};
+
+/** It needs only to be bound, not to start. */
 export function placeholderPod(placeholder: Placeholder, image: string): object {
   const { name, owner, nodeSelector, tolerations } = placeholder;
   const amounts = Object.entries(placeholder.requests)
@@ -28,14 +38,7 @@ export function placeholderPod(placeholder: Placeholder, image: string): object 
       requests: Object.fromEntries(amounts),
       limits: Object.fromEntries(amounts.filter(([name]) => !NEEDS_NO_LIMIT.includes(name))),
     },
-    securityContext: {
-      allowPrivilegeEscalation: false,
-      capabilities: { drop: ['ALL'] },
-      readOnlyRootFilesystem: true,
-      runAsNonRoot: true,
-      runAsUser: 1000,
-      seccompProfile: { type: 'RuntimeDefault' },
-    },
+    securityContext: RESTRICTED,
   };
   return {
     apiVersion: 'v1',

@@ -8,6 +8,7 @@ import type {
   NodeClaim,
   NodeEvent,
   NodePool,
+  OwnerReference,
   Pause,
   Placeholder,
   Pod,
@@ -120,6 +121,43 @@ export interface Placeholders {
   /** Does nothing if it is there already. */
   create(placeholder: Placeholder): Promise<void>;
   delete(pod: Pod): Promise<void>;
+}
+
+export interface NodeJob {
+  name: string;
+  action: string;
+  /** In the receiver's namespace. Absent for the canary. */
+  podTemplate: string | undefined;
+  nodeName: string;
+  environment: Record<string, string>;
+  timeout: number;
+  /** Kubernetes deletes the Job with this report. */
+  owner: OwnerReference;
+}
+
+export interface JobOutput {
+  /** False if the Job has no pod, as when none was admitted. */
+  hasPod: boolean;
+  /** Kubernetes's own words on the pod, such as an exit code. */
+  detail: string;
+  text: string;
+}
+
+/** The Jobs of actions. Each has one pod, which is never started again. */
+export interface Jobs {
+  /** Does nothing if it is there already. */
+  create(job: NodeJob, how?: { dryRun: true }): Promise<void>;
+  state(name: string): Promise<'absent' | 'running' | 'succeeded' | 'failed'>;
+  output(name: string): Promise<JobOutput>;
+  /** Its pod goes after it. */
+  delete(name: string): Promise<void>;
+}
+
+/** Each rule keeps new pods off one device, named as in `Device.id`. */
+export interface DeviceTaints {
+  /** False if the cluster serves no DeviceTaintRule. Does nothing if it is there already. */
+  create(device: string, owner: OwnerReference): Promise<boolean>;
+  delete(device: string, owner: OwnerReference): Promise<void>;
 }
 
 export interface Leadership {

@@ -43,3 +43,6 @@ export function isPlaceholderOf(pod: Pod, report: string): boolean {
 
 /** The pod's label and its PriorityClass, which preempts nothing. The chart makes that. */
 export const PLACEHOLDER = 'node-remediator-placeholder';
+
+/** The label on the Job and the pod of an action. Its value is the action's name. */
+export const ACTION_LABEL = 'node-remediator.dev/action';

@@ -2,6 +2,7 @@ import { decode } from '../files/decode.js';
 import { parseLeniently } from '../files/lenient.js';
 import { displayName, readText } from '../files/text.js';
 import { errorAt, field, textOf, type Tree } from '../files/tree.js';
+import { registerActions } from '../policy/steps/registry.js';
 import { UserError } from '../support/errors.js';
 import { type Config, configSchema } from './schema.js';
 
@@ -33,6 +34,9 @@ function onlyDocument(text: string, fileName: string): Tree | undefined {
   return document;
 }
 
+/** From here on the process knows its actions as steps, so that no command can forget them. */
 function toConfig(document: Tree | undefined): Config {
-  return document ? decode(document, configSchema) : configSchema.parse({});
+  const config = document ? decode(document, configSchema) : configSchema.parse({});
+  registerActions(config.actions);
+  return config;
 }

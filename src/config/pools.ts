@@ -12,6 +12,7 @@ export function configFor(config: Config, ...pools: (string | undefined)[]): Con
       reboot: { ...all.reboot, ...own.reboot },
       replace: { ...all.replace, ...own.replace },
       verify: { ...all.verify, ...own.verify },
+      hooks: { ...all.hooks, ...own.hooks },
     };
   }, config);
 }

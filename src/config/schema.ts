@@ -1,21 +1,12 @@
 import { z } from 'zod';
-import { stepsThat, touchesNode } from '../policy/steps/registry.js';
+import { CANARY, isBuiltIn, stepsThat, touchesNode } from '../policy/steps/registry.js';
 import { SECOND } from '../support/duration.js';
+import { actions, checkNames, hooks } from './actions.js';
 import { alertmanager, alerts, notices, ssm } from './connections.js';
-import {
-  count,
-  duration,
-  flag,
-  nodeSelector,
-  oneOf,
-  oneOfThose,
-  overridesOf,
-  share,
-  text,
-} from './values.js';
+import { count, duration, flag, nodeSelector, oneOf, overridesOf, share, text } from './values.js';
 
 const podPolicy = oneOf('wait', 'evict');
-const forbiddable = z.array(oneOfThose(() => stepsThat(touchesNode)));
+const forbiddable = z.array(text.transform((step) => step.toLowerCase()));
 
 const nodes = z.strictObject({
   optIn: nodeSelector
@@ -164,6 +155,7 @@ const pool = z.strictObject({
   reboot: overridesOf(reboot),
   replace: overridesOf(replace),
   verify: overridesOf(verify),
+  hooks: overridesOf(hooks),
 });
 
 const karpenter = z.strictObject({
@@ -204,8 +196,7 @@ const leaderElection = z.strictObject({
     .describe('How long the other replicas wait for a silent leader.'),
 });
 
-/** Durations come out in milliseconds. */
-export const configSchema = z.strictObject({
+const settings = z.strictObject({
   cluster: text.prefault('').describe("The cluster's name in notices."),
   dryRun: flag.prefault(false).describe('Say what would have happened, and touch nothing.'),
   nodes: nodes.prefault({}),
@@ -215,11 +206,17 @@ export const configSchema = z.strictObject({
   reboot: reboot.prefault({}),
   replace: replace.prefault({}),
   verify: verify.prefault({}),
+  actions: actions
+    .prefault({})
+    .describe(
+      'Steps of your own, by name. Each has one of `job`, `ssm` and `evictPod`, and may have `drain` and `timeout`.',
+    ),
+  hooks: hooks.prefault({}),
   pools: z
     .record(z.string(), pool)
     .prefault({})
     .describe(
-      'Settings of drain, reboot, replace and verify for one pool, as in `{ gpu: { reboot: { timeout: 30m } } }`.',
+      'Settings of drain, reboot, replace, verify and hooks for one pool, as in `{ gpu: { reboot: { timeout: 30m } } }`.',
     ),
   notReadyLabels: z
     .record(z.string(), text)
@@ -242,6 +239,20 @@ export const configSchema = z.strictObject({
   probes: probes.prefault({}),
   history: history.prefault({}),
   leaderElection: leaderElection.prefault({}),
+});
+
+/** Durations come out in milliseconds. */
+export const configSchema = settings.superRefine((config, context) => {
+  const own = Object.keys(config.actions);
+  const steps = [...stepsThat((step) => isBuiltIn(step) && touchesNode(step)), ...own];
+  checkNames(context, ['forbid', 'cluster'], config.forbid.cluster, steps);
+  for (const [name, list] of Object.entries(config.forbid.pools))
+    checkNames(context, ['forbid', 'pools', name], list, steps);
+  for (const hook of hooks.keyof().options) {
+    checkNames(context, ['hooks', hook], config.hooks[hook], [CANARY, ...own]);
+    for (const [name, pool] of Object.entries(config.pools))
+      checkNames(context, ['pools', name, 'hooks', hook], pool.hooks?.[hook], [CANARY, ...own]);
+  }
 });
 
 export type Config = z.output<typeof configSchema>;

@@ -111,13 +111,3 @@ export function overridesOf<T extends z.ZodObject>(
     .pipe(z.custom<Partial<z.output<T>>>())
     .optional();
 }
-
-/** For words that are known only when the value is read. */
-export function oneOfThose(words: () => string[]): z.ZodType<string, string | number | boolean> {
-  return text.transform((value, context) => {
-    const word = words().find((each) => each === value.toLowerCase());
-    const message = `expected ${words().join(' or ')}, found "${value}"`;
-    if (word === undefined) context.addIssue({ code: 'custom', message });
-    return word ?? z.NEVER;
-  });
-}

@@ -17,6 +17,7 @@ import { coveringStep, isRelapse, isServed, lastTried, problemOf } from './probl
 import type { ReasonMessage } from './reasons/index.js';
 import { runningStep } from './state.js';
 import {
+  CANARY,
   drainsNode,
   endsNode,
   entryOf,
@@ -172,6 +173,12 @@ export function whyCannotRun(step: Step, node: Node): ReasonMessage | undefined 
   const { needs } = entryOf(step);
   const unable = (message: string): ReasonMessage => ({ reason: 'StepUnavailable', message });
   if (!isKnownStep(step)) return unable(`This receiver has no step ${step}.`);
+  if (step === CANARY && /windows/i.test(node.osImage))
+    return unable('The canary runs only on Linux.');
+  if (needs === 'kubelet')
+    return isUnreachable(node)
+      ? unable(`${step} needs a kubelet, and the node is unreachable.`)
+      : undefined;
   if (needs && claimOwnerOf(node) === 'AutoMode')
     return unable(`An EKS Auto Mode node cannot get a ${step}.`);
   if (needs !== 'ssm' || !/bottlerocket|windows/i.test(node.osImage)) return undefined;

@@ -9,7 +9,8 @@ import type { Facts } from './facts.js';
 export function doneSince(status: Status | undefined): Millis | undefined {
   if (!status?.nodeGoneAt) return undefined;
   const { detached, repair, failure, notices, announced, needs, room } = status;
-  const isBusy = detached ?? repair ?? failure ?? notices ?? announced ?? needs ?? room;
+  const leftover = room ?? status.isolation ?? status.actions?.find(({ open }) => open);
+  const isBusy = detached ?? repair ?? failure ?? notices ?? announced ?? needs ?? leftover;
   return isBusy ? undefined : toMillis(status.nodeGoneAt);
 }
 

@@ -2,6 +2,7 @@ import type { Node } from '../cluster/model.js';
 import type { Config } from '../config/schema.js';
 import { appliesTo, asksForRepair, NOT_READY, settleOf } from '../reports/alerts.js';
 import type { Alert, Demand } from '../reports/schema.js';
+import { distinct } from '../support/collections.js';
 import type { Facts } from './facts.js';
 import { entryOf, type Step } from './steps/registry.js';
 
@@ -40,4 +41,11 @@ export function settleFor(facts: Facts, problem: string): number {
 /** How long the problem has to clear after this step. */
 export function verifyTimeout(step: Step, { verify }: Pick<Config, 'verify'>): number {
   return Math.min(verify[entryOf(step).timeout ?? 'timeout'], verify.timeout);
+}
+
+/** The cards that the problem's alerts name: those that still fire, or else all. */
+export function cardsOf(facts: Facts, problem: string): string[] {
+  const sources = alertsAbout(facts, problem).flatMap((alert) => alert.sources);
+  const firing = sources.filter(({ resolvedAt }) => !resolvedAt);
+  return distinct((firing.length > 0 ? firing : sources).map(({ gpu }) => gpu)).sort();
 }

@@ -22,7 +22,9 @@ import { reviewNeeds } from './reporting/overdue.js';
 import { expireAnnouncements } from './reporting/refusals.js';
 import type { Pass } from './runtime/pass.js';
 import { requireLeadership } from './runtime/services.js';
+import { clearRuns } from './steps/actions/runs.js';
 import { undoStages } from './steps/index.js';
+import { isolate } from './steps/isolate.js';
 
 /** Far more than the longest step has stages: a bound, should two stages ever disagree. */
 const MAX_MOVES = 100;
@@ -36,7 +38,10 @@ export async function reconcile(pass: Pass): Promise<void> {
   for (let moves = 1; await move(pass); moves++) {
     if (moves === MAX_MOVES) throw new Error('the repair is going in circles');
   }
-  if (!pass.status.repair && !pass.status.failure) pass.status.baseline = undefined;
+  await clearRuns(pass);
+  if (!pass.status.repair) await isolate.undo?.(pass);
+  if (!pass.status.repair && !pass.status.failure)
+    pass.status.baseline = pass.status.disproof = undefined;
   await quarantine(pass);
   await releaseMarks(pass);
   if (pass.hasReached(expiresAt(pass))) {
@@ -55,6 +60,7 @@ async function move(pass: Pass): Promise<boolean> {
   const { status } = pass;
   const { repair, failure } = status;
   await endSurge(pass);
+  await clearRuns(pass);
   const run = runningStep(status);
   switch (stateOf(status)) {
     case 'Idle':

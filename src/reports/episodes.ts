@@ -11,6 +11,8 @@ export interface Delivery {
   startsAt: string;
   /** Absent while it fires. */
   endsAt?: string;
+  /** The card that it names. */
+  gpu?: string;
 }
 
 export interface Moment {
@@ -112,6 +114,12 @@ function fires(alert: Alert, delivery: Delivery, { now, open, refreshAfter }: Mo
   return !open || age(known) >= refreshAfter;
 }
 
-function toSource({ fingerprint, startsAt, endsAt }: Delivery, now: Millis): Source {
-  return { fingerprint, startsAt, lastSeen: toTimestamp(now), resolvedAt: endsAt };
+function toSource({ fingerprint, startsAt, endsAt, gpu }: Delivery, now: Millis): Source {
+  return {
+    fingerprint,
+    startsAt,
+    lastSeen: toTimestamp(now),
+    resolvedAt: endsAt,
+    ...(gpu && { gpu }),
+  };
 }

@@ -36,6 +36,7 @@ export type Reading =
 const NODE_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
 /** Grafana raises these with a rule's own labels when it cannot evaluate that rule. */
 const FAILED_EVALUATIONS = ['DatasourceNoData', 'DatasourceError'];
+const GPU_UUID = /^GPU-[\w-]{1,64}$/;
 const MAX_CLOCK_SKEW = 15 * MINUTE;
 const MAX_LADDER_LENGTH = 1024;
 const MAX_SELECTOR_LENGTH = 1024;
@@ -75,6 +76,7 @@ export function readDelivery(alert: RawAlert, now: Millis): Reading {
     fingerprint: alert.fingerprint ?? shortHash(JSON.stringify(Object.entries(labels).sort())),
     startsAt: toTimestamp(alert.startsAt),
     endsAt: alert.status === 'resolved' ? toTimestamp(Math.max(endsAt, alert.startsAt)) : undefined,
+    gpu: GPU_UUID.exec(labels.gpu_uuid ?? '')?.[0],
   };
   return { kind: 'delivery', delivery };
 }

@@ -42,6 +42,7 @@ export function reportName(node: { name: string; uid: string }): string {
   return `${node.name.slice(0, 200).replace(/[.-]+$/, '')}-${shortHash(node.uid)}`;
 }
 
+export type * from './actions.js';
 export type * from './room.js';
 export type * from './problem.js';
 export type * from './spec.js';

@@ -10,6 +10,7 @@ const source = z.object({
   startsAt: timestamp.describe('The latest start that was delivered in this episode.'),
   lastSeen: timestamp.describe('When it was last delivered as firing, to within five minutes.'),
   resolvedAt: timestamp.optional().describe('When it ended. Absent while it fires.'),
+  gpu: z.string().optional().describe('Its label gpu_uuid.'),
 });
 
 /** What a rule asked for. A repair keeps its own copy, since it outlives the alert. */

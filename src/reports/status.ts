@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { actionRun, isolation } from './actions.js';
 import { baseline, detectorMessage, evidence, unplannedBoot } from './evidence.js';
 import { machineRecord, victim } from './fault-context.js';
 import { heldAlert } from './held.js';
@@ -158,6 +159,15 @@ export const statusSchema = z
     baseline: baseline
       .optional()
       .describe('What the node had before its repair, and must have again.'),
+    actions: z
+      .array(actionRun)
+      .optional()
+      .describe('The last twelve runs of actions and hooks, with their output.'),
+    disproof: z
+      .string()
+      .optional()
+      .describe('Why the node last failed hooks.beforeUncordon, until it passes them.'),
+    isolation: isolation.optional().describe('The GPUs that are withdrawn.'),
     fence: fence.optional().describe('The release of the pods of a machine that is off.'),
     lastCordonAt: timestamp
       .optional()

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { roomProgress } from './room.js';
 import { message, reason, step, timestamp } from './spec.js';
 
-const call = z.object({
+export const call = z.object({
   sentAt: timestamp.describe('Written before the latest call.'),
   sends: z.int().describe('How many such calls may have arrived.'),
   accepted: z.boolean().optional().describe('True once the answer was yes. Absent: unknown.'),
@@ -17,6 +17,7 @@ const call = z.object({
 export const calls = z
   .object({
     SendCommand: call,
+    StartAction: call,
     RebootInstances: call,
     DetachInstances: call,
     TerminateInstances: call,

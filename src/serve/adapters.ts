@@ -7,8 +7,10 @@ import type { Publisher } from '../cloud/port.js';
 import { SnsPublisher } from '../cloud/sns-publisher.js';
 import { connect } from '../cluster/api/index.js';
 import { ClusterClock } from '../cluster/clock.js';
+import { KubernetesDeviceTaints } from '../cluster/device-taints.js';
 import { Election } from '../cluster/election.js';
 import { KubernetesCluster } from '../cluster/kubernetes-cluster.js';
+import { KubernetesJobs } from '../cluster/kubernetes-jobs.js';
 import { KubernetesKarpenter } from '../cluster/kubernetes-karpenter.js';
 import { KubernetesLease } from '../cluster/kubernetes-lease.js';
 import { KubernetesPlaceholders } from '../cluster/placeholder.js';
@@ -39,6 +41,7 @@ export function createAdapters(
     onDate: (date, waited) => clock.hear(date, waited),
   });
   const { topicArn, podName, identity, namespace = api.namespace ?? 'default' } = settings;
+  const { placeholderImage: image } = settings;
   const { url } = config.alertmanager;
   const { leaseDuration } = config.leaderElection;
   const lease = new KubernetesLease({ api, namespace, dryRun: config.dryRun });
@@ -56,7 +59,9 @@ export function createAdapters(
     counters,
     cluster: new KubernetesCluster({ api, namespace, log, isIdle }),
     karpenter: new KubernetesKarpenter(api),
-    placeholders: new KubernetesPlaceholders({ api, namespace, image: settings.placeholderImage }),
+    placeholders: new KubernetesPlaceholders({ api, namespace, image }),
+    jobs: new KubernetesJobs({ api, namespace, image, podName }),
+    deviceTaints: new KubernetesDeviceTaints(api),
     reports,
     leadership: new Election({ lease, identity, leaseDuration, clock, log }),
     cloud: new AwsCloud({

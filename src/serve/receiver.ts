@@ -12,6 +12,7 @@ import { Courier } from '../notices/courier.js';
 import { formatting } from '../notices/formats/index.js';
 import { HeartbeatWatch } from '../notices/heartbeat.js';
 import { isPaused } from '../policy/guards/people.js';
+import { registerActions } from '../policy/steps/registry.js';
 import { Leader } from '../repair/runtime/leader.js';
 import type { Services } from '../repair/runtime/services.js';
 import { AlertList } from '../repair/watches/alert-list.js';
@@ -50,6 +51,7 @@ export interface Receiver {
 /** The whole receiver but its sockets: the same over AWS, the lab and the simulator. */
 export function startReceiver(ports: Ports): Receiver {
   const { config, reports, alertmanager, leadership } = ports;
+  registerActions(config.actions);
   const observer = ports.counters ?? new Counters(new Registry());
   const { registry } = observer;
   const publisher = formatting(ports.publisher, config);

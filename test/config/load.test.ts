@@ -104,7 +104,10 @@ describe('a mistake', () => {
     ['maxPerDay: 2', 'c.yaml:1: maxPerDay: unknown key; did you mean to put it under limits?'],
     ['ssm:\n  colour: red', 'c.yaml:2: ssm.colour: unknown key; expected one of document'],
     ['\nDrain:\n  timeout: 30', 'c.yaml:3: drain.timeout: expected a duration'],
-    ['forbid:\n  cluster:\n  - reboot\n  - notify', 'c.yaml:4: forbid.cluster[1]: expected cordon'],
+    [
+      'forbid:\n  cluster:\n  - reboot\n  - notify',
+      'c.yaml:4: forbid.cluster[1]: unknown name "notify"; expected one of isolate-gpu, cordon, drain',
+    ],
     ['dryRun: true\ndryrun: false', 'c.yaml:2: "dryrun" is already given as "dryRun" on line 1'],
     ['dryRun: true\ndryRun: false', 'c.yaml:2: "dryRun" is already given on line 1'],
     ['limits: { maxPerDay: 1.000 }', 'c.yaml:1: limits.maxPerDay: expected a whole number'],

@@ -29,7 +29,12 @@ export function createContainer() {
     },
     /** Runs it as the image's user, with no capability and nothing writable. */
     command(args: string[], env: Record<string, string> = {}, entrypoint = config.Entrypoint) {
-      const variables = [...config.Env, ...Object.entries(env).map((pair) => pair.join('='))];
+      // A container runtime sets HOME, to this where the image has no entry for the user.
+      const variables = [
+        'HOME=/',
+        ...config.Env,
+        ...Object.entries(env).map((pair) => pair.join('=')),
+      ];
       const confine = ['unshare', '--mount', 'sh', '-ec', CONFINE, 'sh'];
       const where = [root, config.User, config.WorkingDir];
       return [...confine, ...where, ...variables, ...entrypoint, ...args] as string[];

@@ -4,7 +4,7 @@ route:
   routes:
     - receiver: on-call
       matchers:
-        - remediation!~"(?i)([ ,]|record|notify|restart-kubelet|restart-runtime|restart-ntp|prune-sandboxes)*"
+        - remediation!~"(?i)([ ,]|record|notify|restart-kubelet|restart-runtime|restart-ntp|prune-sandboxes|canary)*"
       continue: true
     - receiver: node-remediator
       matchers:

@@ -14,7 +14,7 @@ route:
       routes:
         - receiver: node-remediator
           matchers:
-            - remediation!~"(?i)([ ,]|record|notify|restart-kubelet|restart-runtime|restart-ntp|prune-sandboxes)*"
+            - remediation!~"(?i)([ ,]|record|notify|restart-kubelet|restart-runtime|restart-ntp|prune-sandboxes|canary)*"
             - problem!~"NotReady|KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy"
           active_time_intervals:
             - maintenance

@@ -24,9 +24,9 @@ export class Ssm {
   /** The request's time-out bounds the delivery. The document bounds the execution. */
   async send(document: string, request: CommandRequest, send: SendOptions): Promise<string> {
     const command = new SendCommandCommand({
-      DocumentName: document,
+      DocumentName: request.document?.name ?? document,
       InstanceIds: [request.instanceId],
-      Parameters: { action: [request.action] },
+      Parameters: request.document?.parameters ?? { action: [request.action] },
       Comment: request.token,
       TimeoutSeconds: Math.max(LEAST_TIMEOUT_SECONDS, Math.ceil(request.timeout / SECOND)),
     });

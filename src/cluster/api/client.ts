@@ -1,10 +1,11 @@
 import type { IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { SECOND } from '../../support/duration.js';
 import { check, checkOrSkip } from './check.js';
 import { hasCode, toApiError } from './errors.js';
 import { type Destination, type KubeconfigChoice, loadDestination } from './kubeconfig.js';
-import { type Collection, type Item, pathOf } from './resources.js';
+import { type Collection, type Item, pathOf, type Query } from './resources.js';
 import { type Call, type Observers, Transport } from './transport.js';
 
 export interface ConnectOptions extends KubeconfigChoice, Observers {
@@ -105,6 +106,12 @@ export class ApiClient {
     return check({ plural: path }, schema, await this.read('get', path, options));
   }
 
+  /** For a pod's log. */
+  async getText(item: Item, query: Query): Promise<string> {
+    const call = { verb: 'get', method: 'GET', path: pathOf(item, query), timeout: this.timeout };
+    return text(await this.transport.open(call));
+  }
+
   /** One consistent snapshot, a page at a time. */
   async *pages<T>(
     collection: Collection,
@@ -170,10 +177,10 @@ export class ApiClient {
   async delete(
     item: Item,
     preconditions: { uid?: string; resourceVersion?: string | undefined } = {},
-    { dryRun }: Pick<WriteOptions, 'dryRun'> = {},
+    { dryRun, propagationPolicy }: { dryRun?: boolean; propagationPolicy?: 'Background' } = {},
   ): Promise<boolean> {
     // Where a deletion has a body, the server reads no option from the query.
-    const options = { preconditions, dryRun: dryRun ? ['All'] : undefined };
+    const options = { preconditions, propagationPolicy, dryRun: dryRun ? ['All'] : undefined };
     const body = { apiVersion: 'v1', kind: 'DeleteOptions', ...options };
     try {
       await this.write(item, { verb: 'delete', method: 'DELETE', body }, z.unknown());

@@ -23,6 +23,8 @@ export const CONFIG_MAPS: Resource = { apiVersion: 'v1', plural: 'configmaps' };
 export const CLAIMS: Resource = { apiVersion: 'v1', plural: 'persistentvolumeclaims' };
 export const VOLUMES: Resource = { apiVersion: 'v1', plural: 'persistentvolumes' };
 export const BUDGETS: Resource = { apiVersion: 'policy/v1', plural: 'poddisruptionbudgets' };
+export const POD_TEMPLATES: Resource = { apiVersion: 'v1', plural: 'podtemplates' };
+export const JOBS: Resource = { apiVersion: 'batch/v1', plural: 'jobs' };
 export const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
 export const ATTACHMENTS: Resource = {
   apiVersion: 'storage.k8s.io/v1',

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { SURGE_MARK, TEMPLATE_HASH, type NodeTerms, type Pod, type Resources } from '../model.js';
+import { ACTION_LABEL } from '../workload.js';
 import { listOf, metadataSchema, stringMap, text } from './common.js';
 import { hostPathSource, volumeMounts, writableHostPaths } from './host-paths.js';
 import { resourcesSchema } from './quantity.js';
@@ -91,6 +92,7 @@ export const podSchema: z.ZodType<Pod> = wirePod.transform(({ metadata, spec, st
     ready: status.conditions.some((each) => each.type === 'Ready' && each.status === 'True'),
     skipsScheduler: metadata.managedFields.includes(true),
     servesNode:
+      ACTION_LABEL in metadata.labels ||
       metadata.annotations['cluster-autoscaler.kubernetes.io/daemonset-pod'] === 'true' ||
       (!controller && spec.priorityClassName === 'system-node-critical'),
     safeToEvict: metadata.annotations['cluster-autoscaler.kubernetes.io/safe-to-evict'],

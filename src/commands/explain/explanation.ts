@@ -42,6 +42,7 @@ export interface Explanation {
   next: Move[];
   timeline: Happening[];
   evidence?: Status['evidence'];
+  actions?: Status['actions'];
 }
 
 export function explain(subject: Subject, state: ClusterState): Explanation {
@@ -116,6 +117,7 @@ function explainReport(report: Report, node: Node | undefined, state: ClusterSta
     next: [...adviceFor(status?.reason, scene), ...requestsFor(report, scene, state)],
     timeline: timelineOf(report),
     evidence: status?.evidence,
+    actions: status?.actions,
   };
 }
 
@@ -165,6 +167,10 @@ function notesOf(report: Report): string[] {
         ({ problem, reason, since }) =>
           `${problem} has needed a person since ${showTime(since)} (${reason}).`,
       ),
+    ...(status?.isolation
+      ? [`These GPUs are withdrawn: ${status.isolation.cards.join(', ')}.`]
+      : []),
+    ...(status?.disproof ? [status.disproof] : []),
     ...(detached ? [`The instance is detached from ${detached.group}.`] : []),
     ...(launched ? [`Shielded from the autoscaler, as room for its pods: ${launched}.`] : []),
     ...(status?.notices?.length ? ['SNS has not yet accepted every notice about it.'] : []),

@@ -26,9 +26,16 @@ export function explanationText(explanation: Explanation, paint: Paint): string 
   const moves = next.flatMap(({ why, command }) =>
     command ? [`${safe(why)}:`, `  ${paint(safe(command), 'cyan')}`] : `${safe(why)}.`,
   );
+  const outputs = (explanation.actions ?? []).map(({ name, endedAt, output }) =>
+    section(
+      `Output of ${safe(name)}${endedAt ? `, ended ${showTime(endedAt)}` : ''}`,
+      output?.split('\n').map(safe) ?? [],
+    ),
+  );
   return [
     head,
     section('Timeline', happenings),
+    ...outputs,
     section('Next', moves.length > 0 ? moves : ['Nothing to do.']),
   ]
     .filter((lines) => lines.length > 0)

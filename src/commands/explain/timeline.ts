@@ -30,6 +30,9 @@ export function timelineOf(report: Report): Happening[] {
     ...spec.alerts.flatMap((alert) => ofAlert(alert, notesOn(status, alert.key)?.goneAt)),
     ...ofPeople(report),
     ...repairsOf(status).flatMap(ofRepair),
+    ...(status?.actions ?? []).flatMap(({ as, endedAt, message = '' }) =>
+      when(endedAt, 'repair', as === 'step' ? message : `hooks.${as}: ${message}`),
+    ),
     ...when(status?.failure?.clearedAt, 'node', 'The problem of the failed repair cleared'),
     ...when(status?.nodeGoneAt, 'node', 'The Node is gone'),
   ].sort((a, b) => toMillis(a.at) - toMillis(b.at));

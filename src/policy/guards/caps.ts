@@ -11,7 +11,7 @@ import type { Survey } from '../fleet/survey.js';
 import { whyCannotRun, type Plan } from '../ladder.js';
 import { hasOurCordon } from '../marks.js';
 import { isPlacedFor, problemOf } from '../problems.js';
-import { cordonsNode, endsNode, touchesNode } from '../steps/registry.js';
+import { cordonsNode, disruptsNode, endsNode, touchesNode } from '../steps/registry.js';
 import { waitFor, type Guard } from './types.js';
 
 /** The key of the cap's one notice. Dry runs have their own, which must not stand in for it. */
@@ -29,7 +29,7 @@ export function reachedCaps(fleet: Survey): string[] {
 
 export const underDailyCap: Guard = ({ plan: { step, dryRun }, name, fleet }) => {
   const { recentCordons } = usageFor(fleet, dryRun);
-  if (!cordonsNode(step) || recentCordons.has(name) || !isReached(fleet, dryRun)) return undefined;
+  if (!disruptsNode(step) || recentCordons.has(name) || !isReached(fleet, dryRun)) return undefined;
   const freedFirst = [...recentCordons.values()].sort((a, b) => b - a)[fleet.dailyLimit - 1];
   const until = freedFirst === undefined ? undefined : freedFirst + DAY;
   const message =
@@ -71,9 +71,10 @@ export function countStep(facts: Facts, plan: Plan, node: Node): void {
   const [{ status }, { step, dryRun }] = [facts, plan];
   const at = toTimestamp(facts.now);
   if (dryRun && touchesNode(step)) status.lastDryRunAt = at;
-  if (!cordonsNode(step) || whyCannotRun(step, node)) return;
+  if (!disruptsNode(step) || whyCannotRun(step, node)) return;
   status[dryRun ? 'lastDryCordonAt' : 'lastCordonAt'] = at;
-  if (!dryRun && !sharesCordon(facts, plan, node)) status.cordons = [...cordonsToday(facts), at];
+  if (!dryRun && cordonsNode(step) && !sharesCordon(facts, plan, node))
+    status.cordons = [...cordonsToday(facts), at];
 }
 
 export const underNodeCap: Guard = (question) => {

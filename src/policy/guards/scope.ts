@@ -71,8 +71,11 @@ export const notForbidden: Guard = ({ plan, node, config }) => {
   return { verdict: plan.isRelapse ? 'fail' : 'ignore', reason: 'StepForbidden', message };
 };
 
-export const stillNotReady: Guard = ({ plan, node }) =>
-  isDisproved(plan.cause, node) ? ignore('NodeRecovered', 'The node is Ready again.') : undefined;
+/** A node that is Ready and has failed its checks has not recovered. */
+export const stillNotReady: Guard = ({ plan, node, status }) =>
+  isDisproved(plan.cause, node) && !(status.repair && status.disproof)
+    ? ignore('NodeRecovered', 'The node is Ready again.')
+    : undefined;
 
 /** Past a stale mark, the owner's own objection still stops a repair if AWS agrees with it. */
 export const notBeingRemoved: Guard = ({ node, status, now }) => {

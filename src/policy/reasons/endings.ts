@@ -1,5 +1,6 @@
 import {
   changeSetting,
+  runDoctor,
   say,
   seeActivities,
   seeCommands,
@@ -14,6 +15,7 @@ import type { Entry } from './entry.js';
 export const ENDINGS = {
   Rebooted: { meaning: 'The reboot cured the problem.', cured: true },
   Restarted: { meaning: 'The restart cured the problem.', cured: true },
+  ActionWorked: { meaning: 'An action cured the problem.', cured: true },
   Replaced: { meaning: 'Other nodes have taken over, and the old machine is gone.', cured: true },
   OldInstanceKept: {
     meaning: 'A successor has taken over, and `replace.oldInstance` keeps the old machine.',
@@ -85,7 +87,7 @@ export const FAILURES = {
   },
   StepUnavailable: {
     meaning:
-      'The step cannot run on this node: SSM cannot reach its systemd, or it is an Auto Mode node, which can only be replaced. The step is skipped, which holds and halts nothing.',
+      'The step cannot run on this node, as when SSM cannot reach it or an action has no PodTemplate. The message says why. The step is skipped, which holds and halts nothing.',
     advice: [seeCommands, say("Or add a stronger step to the rule's remediation")],
     skips: true,
   },
@@ -94,6 +96,15 @@ export const FAILURES = {
     meaning: 'SSM did not run the restart within `verify.restartTimeout`.',
     advice: [seeCommands],
     mayStillWork: true,
+  },
+  ActionFailed: {
+    meaning: 'An action failed, or reached its `timeout`. `explain` shows the tail of its output.',
+    advice: [goFurther],
+  },
+  CheckFailed: {
+    meaning:
+      'An action of `hooks.beforeUncordon` failed, or could not be started. It is tried again every 15 minutes, and the cordon stays until it passes.',
+    advice: [seeNode, runDoctor],
   },
   NoSuccessor: {
     meaning:

@@ -37,6 +37,10 @@ export const PROGRESS = {
     waitsFor: 'SSM to run the command',
     advice: [seeCommands],
   },
+  RunningAction: {
+    meaning: 'An action is running, as a step or as a hook. The message says which.',
+    waitsFor: 'the action to end',
+  },
   Detaching: {
     meaning: 'The instance is being detached from its group, which launches a successor.',
     waitsFor: 'the instance to leave its group',
@@ -77,6 +81,12 @@ export const PROGRESS = {
     meaning: 'The rule asks for a cordon or a drain, which stays until the problem clears.',
     waitsFor: 'the problem to clear',
     advice: [say("Mend the node: the rule's step cures nothing"), seeNode],
+    intended: true,
+  },
+  Isolated: {
+    meaning: 'The bad GPU is withdrawn and its pods have left. The other cards work on.',
+    waitsFor: 'the problem to clear',
+    advice: [say('Reset or replace the card'), seeNode],
     intended: true,
   },
   Notified: {

@@ -6,6 +6,10 @@ export type StageName =
   | 'Holding'
   | 'SendingCommand'
   | 'AwaitingCommand'
+  | 'StartingAction'
+  | 'AwaitingAction'
+  | 'Isolating'
+  | 'FreeingDevices'
   | 'CheckingPermission'
   | 'Cordoning'
   | 'AwaitingJobs'
@@ -17,6 +21,7 @@ export type StageName =
   | 'AwaitingVolumes'
   | 'AwaitingLoadBalancers'
   | 'KeepingEvidence'
+  | 'RunningHooks'
   | 'Rebooting'
   | 'AwaitingBoot'
   | 'Terminating'
@@ -25,7 +30,8 @@ export type StageName =
   | 'DeletingNode'
   | 'AwaitingLateSuccessor'
   | 'AwaitingPods'
-  | 'Verifying';
+  | 'Verifying'
+  | 'Proving';
 
 export type StageNames = readonly [StageName, ...StageName[]];
 
@@ -38,8 +44,10 @@ export interface StepEntry {
   reach: 'none' | 'touches' | 'cordons' | 'drains';
   /** `held`: it cures nothing, and waits for the problem to clear. */
   node: 'held' | 'returns' | 'ends';
+  /** It evicts pods without a cordon, so the window and the daily cap hold it too. */
+  evicts?: true;
   /** What it needs of the machine. Where that is lacking, the ladder passes over it. */
-  needs?: 'ssm' | 'running';
+  needs?: 'ssm' | 'running' | 'kubelet';
   /** The EC2 call for which a dry run asks before the cordon. */
   permission?: 'reboot' | 'terminate';
   /** The key of `verify` that says how long the problem has to clear. Absent: `timeout`. */
@@ -59,6 +67,7 @@ const REMOVAL = [
   'AwaitingVolumes',
   'AwaitingLoadBalancers',
   'KeepingEvidence',
+  'RunningHooks',
   'Terminating',
   'AwaitingTermination',
   'ReleasingPods',
@@ -67,29 +76,63 @@ const REMOVAL = [
 
 /** The name of such a step is the value of the SSM document's `action`. */
 const RESTART: StepEntry = {
-  rank: 4,
+  rank: 5,
   reach: 'touches',
   node: 'returns',
   needs: 'ssm',
   timeout: 'restartTimeout',
-  stages: ['SendingCommand', 'AwaitingCommand', 'Verifying'],
+  stages: ['SendingCommand', 'AwaitingCommand', 'Verifying', 'Proving'],
 };
+
+export const CANARY = 'canary';
+export const ISOLATE_GPU = 'isolate-gpu';
+
+/** As much of an action's definition as decides its entry. */
+interface Definition {
+  drain: boolean;
+  ssm?: object;
+}
+
+/** Nobody knows what an action cures, so it ranks with the restarts. */
+function entryOfAction({ drain, ssm }: Definition): StepEntry {
+  const stages = ['StartingAction', 'AwaitingAction', 'Verifying', 'Proving'] as const;
+  const entry = {
+    rank: RESTART.rank,
+    node: 'returns',
+    needs: ssm ? 'running' : 'kubelet',
+  } as const;
+  if (!drain) return { ...entry, reach: 'touches', stages };
+  return {
+    ...entry,
+    reach: 'drains',
+    halts: true,
+    stages: [...BEFORE_DRAIN, 'AwaitingRoom', 'Draining', 'AwaitingLoadBalancers', ...stages],
+  };
+}
 
 export const STEPS: Record<Step, StepEntry> = {
   record: { rank: 0, reach: 'none', node: 'held', stages: ['Holding'] },
   notify: { rank: 1, reach: 'none', node: 'held', stages: ['Notifying', 'Holding'] },
-  cordon: { rank: 2, reach: 'cordons', node: 'held', stages: ['Cordoning', 'Holding'] },
+  [ISOLATE_GPU]: {
+    rank: 2,
+    reach: 'touches',
+    node: 'held',
+    evicts: true,
+    stages: ['Isolating', 'FreeingDevices', 'Holding', 'Proving'],
+  },
+  cordon: { rank: 3, reach: 'cordons', node: 'held', stages: ['Cordoning', 'Holding', 'Proving'] },
   drain: {
-    rank: 3,
+    rank: 4,
     reach: 'drains',
     node: 'held',
     halts: true,
-    stages: ['Cordoning', 'AwaitingJobs', 'AwaitingRoom', 'Draining', 'Holding'],
+    stages: ['Cordoning', 'AwaitingJobs', 'AwaitingRoom', 'Draining', 'Holding', 'Proving'],
   },
   'restart-kubelet': RESTART,
   'restart-runtime': RESTART,
   'restart-ntp': RESTART,
   'prune-sandboxes': RESTART,
+  [CANARY]: entryOfAction({ drain: false }),
   reboot: {
     rank: 6,
     reach: 'drains',
@@ -106,6 +149,7 @@ export const STEPS: Record<Step, StepEntry> = {
       'Rebooting',
       'AwaitingBoot',
       'Verifying',
+      'Proving',
     ],
   },
   replace: {
@@ -128,8 +172,24 @@ export const STEPS: Record<Step, StepEntry> = {
   },
 };
 
-/** A stored report may name a step that this release lacks. It can run nowhere. */
-const UNKNOWN: StepEntry = { ...RESTART, rank: 0, stages: ['CheckingPermission'] };
+const configured = new Set<Step>();
+
+export function isBuiltIn(word: string): boolean {
+  return isKnownStep(word) && !configured.has(word);
+}
+
+/** Makes these actions, and no others, steps like any other. A process has one configuration. */
+export function registerActions(actions: Record<string, Definition>): void {
+  for (const name of configured) Reflect.deleteProperty(STEPS, name);
+  configured.clear();
+  for (const [name, definition] of Object.entries(actions)) {
+    STEPS[name] = entryOfAction(definition);
+    configured.add(name);
+  }
+}
+
+/** A stored report may name an action that is gone. It begins nowhere, and one that runs is seen out. */
+const UNKNOWN: StepEntry = { ...entryOfAction({ drain: false }), rank: 0 };
 
 export function isKnownStep(word: string): boolean {
   return Object.hasOwn(STEPS, word);
@@ -147,11 +207,14 @@ export const touchesNode = (step: Step): boolean => entryOf(step).reach !== 'non
 export const drainsNode = (step: Step): boolean => entryOf(step).reach === 'drains';
 export const cordonsNode = (step: Step): boolean =>
   drainsNode(step) || entryOf(step).reach === 'cordons';
+export const disruptsNode = (step: Step): boolean =>
+  cordonsNode(step) || entryOf(step).evicts === true;
+export const runsAction = (step: Step): boolean => entryOf(step).stages.includes('StartingAction');
 export const holdsNode = (step: Step): boolean => entryOf(step).node === 'held';
 export const endsNode = (step: Step): boolean => entryOf(step).node === 'ends';
 /** It cures without moving a pod. */
 export const isRestart = (step: Step | undefined): boolean =>
-  step !== undefined && entryOf(step).reach === 'touches';
+  step !== undefined && entryOf(step).reach === 'touches' && !holdsNode(step);
 export const rankOf = (step: Step): number => entryOf(step).rank;
 
 /** One service's restart says nothing about another's. */
@@ -168,11 +231,16 @@ export function parseLadder(label: string): { ladder: Step[] } | { unknownStep: 
 }
 
 /**
- * Matches the `remediation` labels that cordon nothing. The maintenance window holds all others, so a
+ * Matches the `remediation` labels that disrupt nothing. The maintenance window holds all others, so a
  * step that this pattern has never heard of waits for it too.
  */
 export function unwindowedPattern(): string {
-  return `(?i)([ ,]|${stepsThat((step) => !cordonsNode(step)).join('|')})*`;
+  return `(?i)([ ,]|${stepsThat((step) => !disruptsNode(step)).join('|')})*`;
 }
 
 export const RESTARTS = stepsThat((step) => entryOf(step).needs === 'ssm');
+
+/** What a step does, to stand before a node's name. */
+export function describeDeed(step: Step): string {
+  return runsAction(step) || step === ISOLATE_GPU ? `run ${step} on` : step;
+}

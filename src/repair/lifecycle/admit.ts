@@ -9,10 +9,12 @@ import {
   type Question,
   type Ruling,
 } from '../../policy/guards/types.js';
+import { describeHooks } from '../../policy/hooks.js';
 import { whyCannotRun, type Plan } from '../../policy/ladder.js';
 import { DRAINS } from '../../policy/reasons/drains.js';
 import { traitsOf } from '../../policy/reasons/index.js';
 import { runningStep } from '../../policy/state.js';
+import { describeDeed } from '../../policy/steps/registry.js';
 import { distinct } from '../../support/collections.js';
 import { releaseMarks } from '../marks/sync.js';
 import { tell } from '../reporting/outbox.js';
@@ -108,7 +110,7 @@ function rehearse(pass: Pass, { plan, node, review }: Question, objection?: Obje
   const hopeless = objection?.verdict === 'fail' ? objection : whyCannotRun(step, node);
   const action = hopeless
     ? `give up on ${nodeName}`
-    : `${blocker ? 'be blocked, and not ' : ''}${step} ${nodeName}`;
+    : `${blocker ? 'be blocked, and not ' : ''}${describeDeed(step)} ${nodeName}`;
   const passedOver = cause.ladder.slice(0, plan.rung).map((each) => whyCannotRun(each, node));
   const message = [
     `Dry run: would ${action} for ${cause.problem}${cause.needsApproval ? ', once approved' : ''}.`,
@@ -116,6 +118,7 @@ function rehearse(pass: Pass, { plan, node, review }: Question, objection?: Obje
     (hopeless ?? blocker)?.message.replace(/\.?$/, '.') ??
       `Every guard agrees; the rule's steps are ${cause.ladder.join(',')}.`,
     ...(review?.lines ?? []),
+    ...describeHooks(step, node, pass.config),
   ].join(' ');
   markAlert(pass, cause.key, { rehearsed: alertOf(pass, cause.key)?.startsAt });
   if (!hopeless && !objection) countStep(pass, plan, node);

@@ -8,7 +8,7 @@ import { hasOurCordon } from '../../policy/marks.js';
 import { noteProblem, problemOf } from '../../policy/problems.js';
 import { traitsOf } from '../../policy/reasons/index.js';
 import { runningStep, stateOf } from '../../policy/state.js';
-import { cordonsNode } from '../../policy/steps/registry.js';
+import { cordonsNode, ISOLATE_GPU } from '../../policy/steps/registry.js';
 import { alertsAbout } from '../../policy/verdict.js';
 import { awaitingWindow } from '../../policy/wanted-marks.js';
 import { deadline } from '../../support/clock.js';
@@ -65,7 +65,15 @@ export async function quarantine(pass: Pass): Promise<void> {
       .slice(plan.rung)
       .find((each) => cordonsNode(each) && !whyCannotRun(each, node));
     const news = `Cordoned for ${problem}, while its repair waits.`;
-    if (quarantine && step && (await cordonFor(pass, { ...plan, step }, 'Placed', news))) return;
+    // The point of that step is that the node's other cards work on.
+    const isByCard = ladder[plan.rung] === ISOLATE_GPU;
+    if (
+      quarantine &&
+      !isByCard &&
+      step &&
+      (await cordonFor(pass, { ...plan, step }, 'Placed', news))
+    )
+      return;
   }
 }
 

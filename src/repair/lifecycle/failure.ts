@@ -3,6 +3,8 @@ import { poolOf } from '../../cluster/machine.js';
 import type { Node } from '../../cluster/model.js';
 import { isOpen, openAlerts } from '../../policy/facts.js';
 import { ALERTMANAGER_POLL } from '../../policy/guards/answers.js';
+import { isPaused } from '../../policy/guards/people.js';
+import { needsProof } from '../../policy/hooks.js';
 import { isInService } from '../../policy/ownership.js';
 import { isRelapse, isServed, noteProblem, problemOf } from '../../policy/problems.js';
 import { endsNode } from '../../policy/steps/registry.js';
@@ -10,11 +12,13 @@ import { alertsAbout, bearsOn, isDisproved, settleFor } from '../../policy/verdi
 import { lastSeenFiring } from '../../reports/alerts.js';
 import type { Failure } from '../../reports/schema.js';
 import { deadline, toMillis, type Millis } from '../../support/clock.js';
+import { MINUTE } from '../../support/duration.js';
 import { showTime } from '../../support/text.js';
 import { askAlertmanager, isFiring, judgeProblem } from '../observe/alerts.js';
 import { findLack } from '../observe/baseline.js';
 import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
+import { prove } from '../steps/actions/hooks.js';
 import { restoreCordon } from './cordons.js';
 
 export async function reviewFailure(pass: Pass, failure: Failure): Promise<void> {
@@ -53,7 +57,7 @@ async function awaitClearing(pass: Pass, failure: Failure, holdEnds: Millis): Pr
   failure.clearSince = isClear ? (failure.clearSince ?? pass.timestamp()) : undefined;
   if (!failure.clearSince) return;
   const settlesAt = deadline(failure.clearSince, pass.node ? settleFor(pass, failure.problem) : 0);
-  if (!pass.hasReached(settlesAt)) return;
+  if (!pass.hasReached(settlesAt) || !(await isProven(pass, failure))) return;
   failure.clearedAt = pass.timestamp();
   noteProblem(pass, failure.problem, { type: 'Cleared' });
   if (pass.status.phase !== 'Failed' || pass.status.detached) return;
@@ -61,6 +65,30 @@ async function awaitClearing(pass: Pass, failure: Failure, holdEnds: Millis): Pr
     ? `${failure.problem} has cleared since; the node is on hold until ${showTime(holdEnds)}.`
     : 'The Node is gone since, and its pool is not halted.';
   pass.show({ ...failure, message: `${failure.message} ${since}` });
+}
+
+const RECHECK_AFTER = 15 * MINUTE;
+
+/** A failed node's cordon needs its proof too. One that is refused is tried again, for as long as it takes. */
+async function isProven(pass: Pass, failure: Failure): Promise<boolean> {
+  const { status, services, node, config } = pass;
+  if (status.detached || !needsProof(node, config)) return true;
+  if (isPaused(services.cluster.pause(), pass.now)) {
+    pass.wakeBy(pass.now + MINUTE);
+    return false;
+  }
+  if (!failure.checks && status.disproof && !pass.hasReached(deadline(failure.at, RECHECK_AFTER)))
+    return false;
+  const proof = await prove(pass, failure.problem);
+  if (!proof) return true;
+  if (!('id' in proof)) pass.wakeBy(proof.until);
+  else if (pass.hasReached(deadline(proof.endedAt ?? failure.at, RECHECK_AFTER))) {
+    // The runs of the repair itself say more than those of every recheck.
+    status.actions = status.actions?.filter(({ scope, open }) => open ?? scope !== proof.scope);
+    failure.checks = (failure.checks ?? 0) + 1;
+    pass.wakeBy(pass.now);
+  }
+  return false;
 }
 
 async function hasPassed(pass: Pass, failure: Failure, holdEnds: Millis): Promise<boolean> {

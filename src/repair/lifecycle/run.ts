@@ -8,14 +8,20 @@ import type { StageName } from '../../policy/steps/registry.js';
 import type { Call, Repair, StepRun } from '../../reports/schema.js';
 import { toMillis } from '../../support/clock.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
-import { actionTaken } from '../reporting/events.js';
 import { tell } from '../reporting/outbox.js';
 import { askForApproval, refuse } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
-import { requireLeadership } from '../runtime/services.js';
-import { stageAfter, stageOf } from '../steps/index.js';
+import { makeCall } from '../steps/calls.js';
+import { stageAfter, stageNamesOf, stageOf } from '../steps/index.js';
 import { giveUpRoom } from '../steps/room/stage.js';
-import { cancel, type Context, type Outcome, type Send, type Wait } from '../steps/types.js';
+import {
+  cancel,
+  suspend,
+  type Context,
+  type Outcome,
+  type Send,
+  type Wait,
+} from '../steps/types.js';
 import { troubleOf } from '../steps/waits.js';
 import { admit } from './admit.js';
 import { check, findInterruption, interrupt } from './checks.js';
@@ -36,6 +42,8 @@ export async function runStep(pass: Pass, repair: Repair, run: StepRun): Promise
 }
 
 async function runStage(pass: Pass, repair: Repair, run: StepRun): Promise<Outcome> {
+  if (!stageNamesOf(pass, run.step).some((name) => name === run.stage))
+    return suspend({ reason: 'Starting', message: `The definition of ${run.step} has changed.` });
   const stage = stageOf(pass, run.step, run.stage);
   const { services, config, liveNode: node, now } = pass;
   const context = { pass, services, config, repair, run, now };
@@ -163,23 +171,13 @@ async function confirmAndSend({ pass, repair, run }: Running, request: Send): Pr
     const headline = `${name} for ${pass.spec.nodeName} does not get through`;
     tell(pass, { headline, detail, repairID: repair.id });
   }
-  await pass.commit(withdrawn);
-  requireLeadership(pass.services);
+  request.intend?.();
+  const error = await makeCall(pass, withdrawn, call, request);
   let goesOn = true;
-  try {
-    const answer = await request.call();
-    if (typeof answer === 'string') call.answer = answer;
-    call.accepted = true;
-    pass.emit(actionTaken(description));
-  } catch (error) {
-    if (!(error instanceof CloudError)) throw error;
-    if (error.failure === 'unknown')
-      pass.emit(actionTaken(`${description} No answer came: ${error.message}`));
-    else {
-      Object.assign(run, before, { committed: undefined });
-      const refusal = error.isRefusal ? request.onRefusal?.(error.message) : undefined;
-      goesOn = await follow({ pass, repair, run }, refusal ?? afterError(pass, run, error));
-    }
+  if (error) {
+    Object.assign(run, before, { committed: undefined });
+    const refusal = error.isRefusal ? request.onRefusal?.(error.message) : undefined;
+    goesOn = await follow({ pass, repair, run }, refusal ?? afterError(pass, run, error));
   }
   // Stored before anything else can go wrong, or a refused call would count as possibly made.
   await pass.save();

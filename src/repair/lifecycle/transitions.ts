@@ -2,9 +2,11 @@
 import type { Node } from '../../cluster/model.js';
 import { alertOf, fingerprintsOf, isOpen, isOverridden } from '../../policy/facts.js';
 import { countStep, hasCordoned } from '../../policy/guards/caps.js';
+import { needsProof } from '../../policy/hooks.js';
 import { above, reached, rivalPlans, type Plan } from '../../policy/ladder.js';
 import { isUnreachable } from '../../policy/liveness.js';
-import { episodeOf, noteProblem, problemOf } from '../../policy/problems.js';
+import { remover } from '../../policy/ownership.js';
+import { episodeOf, isBeingCancelled, noteProblem, problemOf } from '../../policy/problems.js';
 import { traitsOf, type ReasonMessage } from '../../policy/reasons/index.js';
 import { runningStep } from '../../policy/state.js';
 import { endsNode, holdsNode, touchesNode } from '../../policy/steps/registry.js';
@@ -138,6 +140,18 @@ export function conclude(
 ): void {
   const { status } = pass;
   const { problem, key } = repair.cause;
+  // Only a person puts a node back in service that has failed its checks.
+  const isUnproven =
+    status.disproof &&
+    needsProof(pass.node, pass.config) &&
+    !isBeingCancelled(pass) &&
+    why.reason !== 'CancelledByRequest' &&
+    !remover(pass.node);
+  if (outcome === 'Cancelled' && isUnproven)
+    return conclude(pass, repair, 'Failed', {
+      reason: 'CheckFailed',
+      message: `${status.disproof} ${why.message}`,
+    });
   const episodes = episodeOf(alertOf(pass, key));
   // A step that was only waiting keeps its cordon, and goes on after the repair that takes over.
   const isCalledOff = outcome === 'Cancelled' || (outcome === 'Superseded' && !status.waiting);

@@ -15,6 +15,7 @@ import { showHeldAlert } from '../observe/held.js';
 import { tell } from '../reporting/outbox.js';
 import { refuse, turnDownRequest } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
+import { prove } from '../steps/actions/hooks.js';
 import { missingSuccessor } from '../steps/replace/auto-scaling/successor.js';
 import { admit } from './admit.js';
 import { check } from './checks.js';
@@ -82,8 +83,17 @@ export async function beginNextStep(pass: Pass, repair: Repair): Promise<boolean
 
   const plan = planOf(repair);
   const message = `The alert resolved while ${plan.step} was waiting.`;
-  if (await isNoLongerNeeded(pass, repair, node))
-    return end('Cancelled', { reason: 'AlertResolved', message });
+  if (await isNoLongerNeeded(pass, repair, node)) {
+    const proof = await prove(pass, repair.cause.problem);
+    if (!proof) return end('Cancelled', { reason: 'AlertResolved', message });
+    if (!('id' in proof)) {
+      pass.show(proof);
+      pass.wakeBy(proof.until);
+      return false;
+    }
+    if (proof.result === 'Unavailable')
+      return end('Failed', { reason: 'CheckFailed', message: status.disproof ?? '' });
+  }
   const objection = await admit(pass, node, plan);
   if (!objection) return true;
   const { endsLadder, asksApproval } = traitsOf(objection.reason);
@@ -110,7 +120,7 @@ async function isNoLongerNeeded(pass: Pass, repair: Repair, node: LiveNode): Pro
   const isOwed = repair.cause.requestedAt
     ? last?.stage !== 'Verifying'
     : repair.slot && last?.reason && !traitsOf(last.reason).mayStillWork;
-  if (isOwed || pass.status.detached || node.ready !== 'True') return false;
+  if (isOwed || pass.status.disproof || pass.status.detached || node.ready !== 'True') return false;
   return (
     (await judgeProblem(pass, repair.cause.problem)) === 'cleared' && !(await findLack(pass, node))
   );

@@ -1,6 +1,13 @@
 import type { Alertmanager } from '../../alertmanager/port.js';
 import type { Cloud, LoadBalancers } from '../../cloud/port.js';
-import type { Cluster, Karpenter, Leadership, Placeholders } from '../../cluster/port.js';
+import type {
+  Cluster,
+  DeviceTaints,
+  Jobs,
+  Karpenter,
+  Leadership,
+  Placeholders,
+} from '../../cluster/port.js';
 import type { Config } from '../../config/schema.js';
 import type { Reason } from '../../policy/reasons/index.js';
 import type { Step } from '../../policy/steps/registry.js';
@@ -40,6 +47,8 @@ export interface Services {
   cluster: Cluster;
   karpenter: Karpenter;
   placeholders: Placeholders;
+  jobs: Jobs;
+  deviceTaints: DeviceTaints;
   reports: ReportStore;
   cloud: Cloud;
   loadBalancers: LoadBalancers;

@@ -7,9 +7,12 @@ import {
 } from '../../policy/steps/registry.js';
 import type { StepRun } from '../../reports/schema.js';
 import type { Pass } from '../runtime/pass.js';
+import { proving, runningHooks } from './actions/hooks.js';
+import { awaitAction, startAction } from './actions/stages.js';
 import { drainUnless } from './drain/drain.js';
 import { awaitLoadBalancers } from './drain/load-balancers.js';
 import { awaitVolumes } from './drain/volumes.js';
+import { freeDevices, isolate } from './isolate.js';
 import { awaitJobs, checkPermission, cordon, keepEvidence } from './prepare.js';
 import { awaitBoot, sendReboot } from './reboot.js';
 import { autoScalingStages } from './replace/auto-scaling/index.js';
@@ -26,6 +29,10 @@ const STAGES: Stages = {
   Holding: holdUntilClear,
   SendingCommand: sendCommand,
   AwaitingCommand: awaitCommand,
+  StartingAction: startAction,
+  AwaitingAction: awaitAction,
+  Isolating: isolate,
+  FreeingDevices: freeDevices,
   CheckingPermission: checkPermission,
   Cordoning: cordon,
   AwaitingJobs: awaitJobs,
@@ -34,11 +41,13 @@ const STAGES: Stages = {
   AwaitingVolumes: awaitVolumes,
   AwaitingLoadBalancers: awaitLoadBalancers(),
   KeepingEvidence: keepEvidence,
+  RunningHooks: runningHooks,
   Rebooting: sendReboot,
   AwaitingBoot: awaitBoot,
   ReleasingPods: releasePods,
   DeletingNode: deleteNode,
   Verifying: verify,
+  Proving: proving,
 };
 
 function ownersStages({ status }: Pass): Stages {
@@ -59,7 +68,9 @@ export function stageOf(pass: Pass, step: Step, stage: string): Stage {
 
 export function stageAfter(pass: Pass, { step, stage }: StepRun): StageName | undefined {
   const names = stageNamesOf(pass, step);
-  return names[names.findIndex((each) => each === stage) + 1];
+  return names
+    .slice(names.findIndex((each) => each === stage) + 1)
+    .find((name) => STAGES[name]?.applies?.(pass) ?? true);
 }
 
 /** Each finds by the status whether it has anything to take back. */

@@ -7,7 +7,7 @@ import { isBareMetal } from '../../policy/liveness.js';
 import { isProtectedJob, podPolicyOf, type Obstacle } from '../../policy/preview/pods.js';
 import { PREVIEW_POLL, previewDrain } from '../../policy/preview/preview.js';
 import { noteProblem } from '../../policy/problems.js';
-import { endsNode, entryOf } from '../../policy/steps/registry.js';
+import { endsNode, entryOf, runsAction } from '../../policy/steps/registry.js';
 import { hideCredentials } from '../../support/secrets.js';
 import { oneLine, showTime, tailOf } from '../../support/text.js';
 import { placeMarks } from '../marks/sync.js';
@@ -16,6 +16,7 @@ import { readConsole } from '../observe/boots.js';
 import { instanceId } from '../observe/node.js';
 import { actionTaken } from '../reporting/events.js';
 import { Pass } from '../runtime/pass.js';
+import { prepareAction } from './actions/task.js';
 import { cannotDrain } from './drain/remaining.js';
 import { ADVANCE, type NodeContext, type Outcome, type Stage } from './types.js';
 import { isParked, park, unpark } from './waits.js';
@@ -27,6 +28,8 @@ export async function askForPermission(context: NodeContext): Promise<Outcome> {
   const { pass, services, config, node, run } = context;
   const unable = whyCannotRun(run.step, node);
   if (unable) return { kind: 'skip', ...unable };
+  const task = runsAction(run.step) ? await prepareAction(context) : undefined;
+  if (task && 'kind' in task) return task;
   if (!endsNode(run.step)) await noteBaseline(pass, node);
   // Noted now, since the last waits of a replacement outlive the Node.
   run.bareMetal = isBareMetal(node) || undefined;

@@ -7,16 +7,8 @@ import { deadline, toMillis } from '../../support/clock.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
 import { noteBaseline } from '../observe/baseline.js';
 import { describeInstance, instanceId } from '../observe/node.js';
-import { requireLeadership } from '../runtime/services.js';
-import {
-  ADVANCE,
-  cancel,
-  CONSISTENT_AFTER,
-  INSTANCE_GONE,
-  type Context,
-  type Outcome,
-  type Stage,
-} from './types.js';
+import { cancelCommand, followCommand } from './commands.js';
+import { ADVANCE, cancel, INSTANCE_GONE, type Context, type Outcome, type Stage } from './types.js';
 
 const COMMAND_POLL = 2 * SECOND;
 /** SSM's least time-out. */
@@ -29,7 +21,6 @@ function unavailable(message: string): Outcome {
   return { kind: 'skip', reason: 'StepUnavailable', message };
 }
 
-/** SendCommand has no idempotency token, so a lost answer is looked up by this comment. */
 function commandToken({ pass, repair, run }: Context): string {
   return `node-remediator ${run.step} ${shortHash(pass.name + repair.id + run.startedAt)}`;
 }
@@ -74,7 +65,7 @@ export const awaitCommand: Stage = {
 };
 
 async function watchCommand(context: Context): Promise<Outcome> {
-  const { pass, services, config, run, now } = context;
+  const { pass, config, run, now } = context;
   const id = instanceId(pass);
   const call = run.calls.SendCommand;
   if (!call) return { kind: 'advance', to: 'SendingCommand' };
@@ -85,13 +76,9 @@ async function watchCommand(context: Context): Promise<Outcome> {
     message: `Waiting for SSM to run ${run.step}.`,
     until: now + Math.min(COMMAND_POLL, SECOND / 4 + now - toMillis(sentAt)),
   };
-  call.answer ??= await services.cloud.findCommand(id, commandToken(context));
-  if (!call.answer) {
-    if (now < deadline(sentAt, CONSISTENT_AFTER)) return running;
-    return call.sends === 1 ? { kind: 'advance', to: 'SendingCommand' } : ADVANCE;
-  }
-
-  const result = await services.cloud.commandResult(id, call.answer);
+  const result = await followCommand(pass, call, commandToken(context));
+  if (result.state === 'unseen') return running;
+  if (!call.answer) return call.sends === 1 ? { kind: 'advance', to: 'SendingCommand' } : ADVANCE;
   if (result.state === 'succeeded') return ADVANCE;
   if (result.state === 'failed') {
     const why = OWN_WORDS.exec(result.output)?.[0];
@@ -101,11 +88,7 @@ async function watchCommand(context: Context): Promise<Outcome> {
     return { kind: 'escalate', reason: 'CommandFailed', message };
   }
   if (now < deadline(sentAt, verifyTimeout(run.step, config))) return running;
-  // Left alone, it could still run in the middle of the next step.
-  requireLeadership(services);
-  await services.cloud.cancelCommand(id, call.answer).catch((error: unknown) => {
-    if (!(error instanceof CloudError) || !error.isRefusal) throw error;
-  });
+  await cancelCommand(pass, call.answer);
   const message = `SSM did not run ${run.step} within ${formatDuration(verifyTimeout(run.step, config))}.`;
   return { kind: 'escalate', reason: 'CommandTimeout', message };
 }

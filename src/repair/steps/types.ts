@@ -21,6 +21,8 @@ export interface Send {
   reason: Reason;
   /** For the Node Event. */
   description: string;
+  /** Notes more of the intent, which is stored with the call's record. */
+  intend?(): void;
   /** A text that it returns is kept as the call's `answer`. */
   call(): Promise<unknown>;
   /** What a refusal by AWS means, if not that the repair has failed for good. */
@@ -80,6 +82,8 @@ export interface NodeContext extends Context {
 export type Stage = {
   /** It watches what a call has begun, so nothing can call it off. */
   committed?: true;
+  /** Where this is false, the step passes over it. */
+  applies?(pass: Pass): boolean;
   /** Takes back what it set up beyond the Node. Run as a repair ends, and until nothing is left. */
   undo?(pass: Pass): Promise<void>;
 } & (

@@ -1,7 +1,7 @@
 import { lostAt } from '../../policy/liveness.js';
 import { isBeingCancelled } from '../../policy/problems.js';
 import type { Reason } from '../../policy/reasons/index.js';
-import { cordonsNode, drainsNode, touchesNode } from '../../policy/steps/registry.js';
+import { cordonsNode, drainsNode, ISOLATE_GPU, touchesNode } from '../../policy/steps/registry.js';
 import { settleFor, verifyTimeout } from '../../policy/verdict.js';
 import { deadline, type Millis } from '../../support/clock.js';
 import { formatDuration, MINUTE } from '../../support/duration.js';
@@ -9,6 +9,7 @@ import { showTime } from '../../support/text.js';
 import { judgeProblem } from '../observe/alerts.js';
 import { findLack } from '../observe/baseline.js';
 import { tell } from '../reporting/outbox.js';
+import { hasCardsToIsolate } from './isolate.js';
 import { ADVANCE, type NodeContext, type Outcome, type Stage } from './types.js';
 
 const MONITORING_PATIENCE = 10 * MINUTE;
@@ -70,6 +71,7 @@ export const verify: Stage = {
       // The deadline passed while monitoring could not say, so a blip now must not be the last straw.
       if (now >= until && !run.progress.verdict) run.stageSince = pass.timestamp();
       if (run.calls.RebootInstances) return settle(context, 'Rebooted');
+      if (run.calls.StartAction) return settle(context, 'ActionWorked');
       return settle(context, run.calls.SendCommand ? 'Restarted' : 'ProblemCleared');
     }
     if (!wrong.certain) return awaitMonitoring(context, `After ${run.step}, ${wrong.text}.`, until);
@@ -112,6 +114,8 @@ const ASKED_FOR: Symptom = { text: 'nobody has cancelled the request', certain: 
 export const holdUntilClear: Stage = {
   async run(context) {
     const { pass, config, repair, run, now } = context;
+    if (run.step === ISOLATE_GPU && hasCardsToIsolate(context))
+      return { kind: 'advance', to: 'Isolating' };
     const wrong = repair.cause.requestedAt ? ASKED_FOR : await findSymptom(context);
     if (!wrong) {
       const outcome = settle(context, 'ProblemCleared');
@@ -126,7 +130,11 @@ export const holdUntilClear: Stage = {
       const message = `${formatDuration(config.verify.timeout)} after ${run.step}, ${wrong.text}.`;
       return { kind: 'escalate', reason: 'NotCured', message };
     }
-    const reason = cordonsNode(run.step) ? 'Cordoned' : 'Notified';
+    const reason = cordonsNode(run.step)
+      ? 'Cordoned'
+      : run.step === ISOLATE_GPU
+        ? 'Isolated'
+        : 'Notified';
     const done = drainsNode(run.step) ? 'Drained' : reason;
     const then =
       next && wrong.certain ? `${next} follows at ${showTime(until)}` : 'the node stays as it is';
@@ -146,7 +154,8 @@ export const holdUntilClear: Stage = {
         repairID: repair.id,
       });
     }
-    const news = `${done} ${pass.spec.nodeName} for ${repair.cause.problem}`;
+    const what = reason === 'Isolated' ? 'a GPU of ' : '';
+    const news = `${done} ${what}${pass.spec.nodeName} for ${repair.cause.problem}`;
     const headline = touchesNode(run.step) ? news : undefined;
     return { kind: 'wait', reason, message, until, aside: { for: 'Outcome', headline } };
   },

@@ -2,6 +2,7 @@ import { CloudError } from '../../cloud/port.js';
 import { isForbidden, isRefusal } from '../../cluster/port.js';
 import { waitFor, type Ruling } from '../../policy/guards/types.js';
 import type { ReasonMessage } from '../../policy/reasons/index.js';
+import { cordonsNode } from '../../policy/steps/registry.js';
 import type { Millis } from '../../support/clock.js';
 import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
@@ -17,9 +18,9 @@ export function waitUntil({ now }: Context, what: string, { ends, poll, ...why }
 }
 
 /** Keeps the node cordoned and lets other repairs have the slot, until `unpark` asks for one. */
-export function park({ pass, repair }: Context, why: ReasonMessage, until: Millis): Wait {
+export function park({ pass, repair, run }: Context, why: ReasonMessage, until: Millis): Wait {
   const headline = `${repair.cause.problem} on ${pass.spec.nodeName} is waiting: ${why.reason}`;
-  const detail = `${why.message} The node is cordoned, and other repairs go on.`;
+  const detail = `${why.message} The ${cordonsNode(run.step) ? 'node is cordoned' : 'card is withdrawn'}, and other repairs go on.`;
   return { kind: 'wait', ...why, until, on: 'workloads', aside: { for: 'Pods', headline, detail } };
 }
 

@@ -76,7 +76,7 @@ export async function mayEvictAny({ services }: Pass, pods: Pod[]): Promise<bool
 export async function evictAll(
   context: NodeContext,
   pods: Pod[],
-  { standing, budgets }: Remaining,
+  { standing, budgets }: Pick<Remaining, 'standing' | 'budgets'>,
 ): Promise<boolean> {
   const { pass, services, node, repair, run } = context;
   await noteLocalData(pass, node, pods);

@@ -1,0 +1,34 @@
+import { instanceId } from '../../observe/node.js';
+import { cancelCommand, followCommand } from '../commands.js';
+import { keepOutput, type Runner } from './runner.js';
+
+/** A shell may read a document's parameters, so nothing from an alert is among them. */
+export const documentRunner: Runner = {
+  check: () => Promise.resolve(undefined),
+
+  start({ pass, entry, action: { ssm, timeout } }) {
+    return pass.services.cloud.sendCommand({
+      instanceId: instanceId(pass),
+      action: entry.name,
+      document: { name: ssm?.document ?? '', parameters: ssm?.parameters ?? {} },
+      token: entry.id,
+      timeout,
+    });
+  },
+
+  async look(pass, entry, call, isLate) {
+    const found = await followCommand(pass, call, entry.id);
+    if (found.state === 'unseen') return 'running';
+    if (found.state === 'absent')
+      return call.sends === 1 ? 'absent' : { result: 'Unavailable', why: 'SSM did not get it' };
+    if (found.state === 'running') return isLate ? { result: 'TimedOut' } : 'running';
+    keepOutput(entry, found.output);
+    return { result: found.state === 'succeeded' ? 'Succeeded' : 'Failed' };
+  },
+
+  async clear(pass, { id, result }) {
+    if (result !== 'TimedOut' && result !== 'Stopped') return;
+    const commandId = await pass.services.cloud.findCommand(instanceId(pass), id);
+    if (commandId) await cancelCommand(pass, commandId);
+  },
+};

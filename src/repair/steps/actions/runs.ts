@@ -1,0 +1,136 @@
+// The record of each run of an action, from before its start until nothing of it is left.
+import { actionNamed, type Action } from '../../../config/actions.js';
+import { runningStep } from '../../../policy/state.js';
+import { shortHash, type ActionRun, type Call, type Status } from '../../../reports/schema.js';
+import { deadline, toMillis, type Millis } from '../../../support/clock.js';
+import { formatDuration, HOUR, MINUTE, SECOND } from '../../../support/duration.js';
+import { oneLine, showTime } from '../../../support/text.js';
+import type { Pass } from '../../runtime/pass.js';
+import type { Wait } from '../types.js';
+import { troubleOf } from '../waits.js';
+import { documentRunner } from './document.js';
+import { evictionRunner } from './eviction.js';
+import { isStopping, jobRunner } from './job.js';
+import type { Result, Runner } from './runner.js';
+
+const RUNNERS = { Job: jobRunner, Document: documentRunner, Eviction: evictionRunner };
+
+/** More than one step and the hooks that follow it can have. */
+const MOST_RUNS = 12;
+const POLL = 2 * SECOND;
+const RETRY = 30 * SECOND;
+/** For one whose definition has been removed while it runs. */
+const DEFAULT_TIMEOUT = 10 * MINUTE;
+/** The next step waits this long for the pod of a Job that was ended. */
+const STOP_PATIENCE = MINUTE;
+
+export const runnerOf = ({ kind }: ActionRun): Runner => RUNNERS[kind];
+
+/** An action runs once in each of these: a step, the wait before it, and each check after a failure. */
+function scopeOf(status: Status): string | undefined {
+  const { repair, failure } = status;
+  if (!repair)
+    return failure && !failure.clearedAt ? `${failure.at}/${failure.checks ?? 0}` : undefined;
+  if (repair.ending) return undefined;
+  return `${repair.id}/${runningStep(status)?.step ?? repair.steps.length}`;
+}
+
+export function findRun(
+  { status }: Pass,
+  name: string,
+  as: ActionRun['as'],
+): ActionRun | undefined {
+  const scope = scopeOf(status);
+  return status.actions?.find(
+    (each) => each.scope === scope && each.name === name && each.as === as,
+  );
+}
+
+/** The entry for this run. A new one is not on the report yet. */
+export function runFor(pass: Pass, name: string, as: ActionRun['as'], action: Action): ActionRun {
+  const scope = scopeOf(pass.status) ?? '';
+  const kind = action.ssm ? 'Document' : action.evictPod ? 'Eviction' : 'Job';
+  const id = `${name}-${shortHash([pass.name, scope, as].join())}`;
+  return findRun(pass, name, as) ?? { id, name, as, kind, scope };
+}
+
+export function noteRun({ status }: Pass, entry: ActionRun): void {
+  const others = status.actions?.filter(({ id }) => id !== entry.id) ?? [];
+  const spare = others.length >= MOST_RUNS ? others.find(({ open }) => !open) : undefined;
+  status.actions = [...others.filter((each) => each !== spare), entry];
+}
+
+const ENDINGS: Record<Result['result'], string> = {
+  Succeeded: 'succeeded',
+  Failed: 'failed',
+  TimedOut: 'did not end',
+  Unavailable: 'could not be run',
+  Skipped: 'was skipped',
+  Stopped: 'was stopped',
+};
+
+export function endRun(pass: Pass, entry: ActionRun, { result, why }: Result): void {
+  const limit = result === 'TimedOut' ? ` within ${formatDuration(timeoutOf(pass, entry))}` : '';
+  const message = `${entry.name} ${ENDINGS[result]}${limit}${why ? `: ${why}` : ''}`;
+  Object.assign(entry, {
+    result,
+    endedAt: pass.timestamp(),
+    message: oneLine(message, 400).replace(/\.?$/, '.'),
+  });
+  noteRun(pass, entry);
+}
+
+export function timeoutOf({ config }: Pass, { name }: Pick<ActionRun, 'name'>): number {
+  return actionNamed(config, name)?.timeout ?? DEFAULT_TIMEOUT;
+}
+
+/** Follows a run that has been started. Undefined once it has its result, and has stopped. */
+export async function watchRun(
+  pass: Pass,
+  entry: ActionRun,
+  call: Call,
+): Promise<Wait | 'absent' | undefined> {
+  const ends = deadline(call.sentAt, timeoutOf(pass, entry));
+  if (!entry.result) {
+    const found = await runnerOf(entry).look(pass, entry, call, pass.now >= ends);
+    if (found === 'absent') return found;
+    if (found === 'running') return running(pass, entry, call, ends);
+    endRun(pass, entry, found);
+    await clearRuns(pass);
+  }
+  const mayRun =
+    entry.kind === 'Job' &&
+    entry.result === 'TimedOut' &&
+    pass.now < deadline(entry.endedAt ?? '', STOP_PATIENCE);
+  return mayRun && (await isStopping(pass, entry)) ? running(pass, entry, call, ends) : undefined;
+}
+
+function running({ now }: Pass, { name, as }: ActionRun, call: Call, ends: Millis): Wait {
+  const role = as === 'step' ? '' : `, of hooks.${as},`;
+  const message = `${name}${role} is running, and has until ${showTime(ends)}.`;
+  const until = now + Math.min(POLL, SECOND / 4 + now - toMillis(call.sentAt));
+  return { kind: 'wait', reason: 'RunningAction', message, until };
+}
+
+/** Removes what is left of the runs that have ended, and stops those that nothing waits for any more. */
+export async function clearRuns(pass: Pass): Promise<void> {
+  const scope = scopeOf(pass.status);
+  const due = pass.status.actions?.filter(
+    (each) => each.open && (each.result ?? each.scope !== scope),
+  );
+  for (const entry of due ?? []) {
+    if (!entry.result) endRun(pass, entry, { result: 'Stopped' });
+    // Stored first: once its Job is gone, nothing else shows that it ran.
+    await pass.save();
+    try {
+      await runnerOf(entry).clear(pass, entry);
+      entry.open = undefined;
+    } catch (error) {
+      const trouble = troubleOf(error);
+      if (!trouble) throw error;
+      // The permission may have gone with the definition. A Job then goes with the report.
+      if (pass.now >= deadline(entry.endedAt ?? '', HOUR)) entry.open = undefined;
+      else pass.wakeBy(pass.now + RETRY);
+    }
+  }
+}

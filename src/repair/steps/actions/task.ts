@@ -1,0 +1,27 @@
+import type { NodeContext, Outcome } from '../types.js';
+import type { Task } from './runner.js';
+import { actionNamed } from '../../../config/actions.js';
+import { whyCannotRun } from '../../../policy/ladder.js';
+import { runFor, runnerOf } from './runs.js';
+export const unavailable = (message: string): Outcome => ({
+  kind: 'skip',
+  reason: 'StepUnavailable',
+  message,
+});
+
+/** The step's task, or the outcome if it cannot be started. Asked before a drain too. */
+export async function prepareAction({
+  pass,
+  config,
+  node,
+  repair,
+  run,
+}: NodeContext): Promise<Task | Outcome> {
+  const action = actionNamed(config, run.step);
+  const unable = whyCannotRun(run.step, node);
+  if (unable ?? !action) return unavailable(unable?.message ?? `${run.step} is no action.`);
+  const entry = runFor(pass, run.step, 'step', action);
+  const task = { pass, node, entry, action, problem: repair.cause.problem };
+  const why = await runnerOf(entry).check(task);
+  return why ? unavailable(`${run.step} cannot be run: ${why}.`) : task;
+}

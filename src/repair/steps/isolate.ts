@@ -1,0 +1,158 @@
+// Withdraws the cards that an alert names, and leaves the node's others at work.
+import type { Device, Pod } from '../../cluster/model.js';
+import { exclusionOf } from '../../policy/guards/scope.js';
+import { waitingPlans } from '../../policy/ladder.js';
+import { readBudgets } from '../../policy/preview/budgets.js';
+import { mustLeave, podNames } from '../../policy/preview/pods.js';
+import { cardsOf } from '../../policy/verdict.js';
+import { referenceTo, type Isolation } from '../../reports/schema.js';
+import { deadline } from '../../support/clock.js';
+import { distinct } from '../../support/collections.js';
+import { formatDuration, HOUR, MINUTE, SECOND } from '../../support/duration.js';
+import { listSome } from '../../support/text.js';
+import { actionTaken } from '../reporting/events.js';
+import type { Pass } from '../runtime/pass.js';
+import { requireLeadership } from '../runtime/services.js';
+import { evictAll, findGuarded, mayEvictAny } from './drain/evictions.js';
+import { drainOf, STUCK_AFTER } from './drain/remaining.js';
+import { ADVANCE, type NodeContext, type Outcome, type Stage } from './types.js';
+import { isParked, park, unlessDenied, unpark, waitUntil } from './waits.js';
+
+const POLL = 5 * SECOND;
+/** The scheduler may give the card out until it has seen the rule. A later pod tolerates the taint. */
+const RULE_LAG = 5 * SECOND;
+const BLOCKED_PATIENCE = 2 * MINUTE;
+
+const skip = (message: string): Outcome => ({ kind: 'skip', reason: 'StepUnavailable', message });
+
+/** A device's name is not the card's index, so it is found by its UUID or, with MIG, its parent's. */
+function isOfCard({ traits }: Device, cards: string[]): boolean {
+  return Object.entries(traits).some(
+    ([name, value]) =>
+      /(^|\/)(uuid|parentUUID)$/.test(name) && cards.some((card) => value.includes(`"${card}"`)),
+  );
+}
+
+/** Whether another card has gone bad while one is withdrawn. */
+export function hasCardsToIsolate({ pass, repair }: NodeContext): boolean {
+  return cardsOf(pass, repair.cause.problem).some(
+    (card) => !pass.status.isolation?.cards.includes(card),
+  );
+}
+
+export const isolate: Stage = {
+  async run({ pass, services, node, repair }) {
+    const { status } = pass;
+    const { problem } = repair.cause;
+    if (!repair.slot) return { kind: 'resume' };
+    const cards = cardsOf(pass, problem);
+    if (cards.length === 0) return skip('The alert names no card in its label gpu_uuid.');
+    const own = (await services.cluster.readDevices()).devices.filter(
+      ({ nodeName }) => nodeName === node.name,
+    );
+    const unknown = cards.filter((card) => !own.some((device) => isOfCard(device, [card])));
+    if (unknown.length > 0)
+      return skip(
+        `No ResourceSlice of the node offers ${listSome(unknown)}, so it cannot be withdrawn.`,
+      );
+
+    const devices = own.filter((device) => isOfCard(device, cards)).map(({ id }) => id);
+    const before = status.isolation;
+    // Stored first, so that no crash forgets a rule.
+    status.isolation = {
+      problem,
+      since: pass.timestamp(),
+      cards: distinct([...(before?.cards ?? []), ...cards]),
+      devices: distinct([...(before?.devices ?? []), ...devices]),
+    };
+    await pass.save();
+    for (const device of devices) {
+      requireLeadership(services);
+      if (await services.deviceTaints.create(device, referenceTo(pass.report))) continue;
+      status.isolation = before;
+      return skip('This cluster serves no DeviceTaintRule. EKS does from 1.37.');
+    }
+    pass.emit(actionTaken(`Withdrew ${listSome(cards)}.`));
+    return ADVANCE;
+  },
+
+  async undo(pass) {
+    const { status, services } = pass;
+    if (!status.isolation || isStillNeeded(pass, status.isolation)) return;
+    for (const device of status.isolation.devices) {
+      requireLeadership(services);
+      // Without the permission no rule was made, or the rule goes with the report.
+      await services.deviceTaints.delete(device, referenceTo(pass.report)).catch(unlessDenied);
+    }
+    status.isolation = undefined;
+  },
+};
+
+/** The card stays out through the steps that follow, and for as long as a cordon would stay on. */
+function isStillNeeded(pass: Pass, { problem }: Isolation): boolean {
+  const { node, status, config } = pass;
+  if (!node || exclusionOf(node, config)) return false;
+  if (status.failure && !status.failure.clearedAt) return true;
+  return waitingPlans(pass).some(({ cause }) => cause.problem === problem);
+}
+
+async function podsOnCards(
+  { services, node, now }: NodeContext,
+  { devices, since }: Isolation,
+): Promise<Pod[]> {
+  const [{ claims }, pods] = await Promise.all([
+    services.cluster.readDevices(),
+    services.cluster.listPods(node.name),
+  ]);
+  const users = claims
+    .filter(({ deviceIds }) => deviceIds.some((id) => devices.includes(id)))
+    .flatMap((claim) => claim.users);
+  return pods.filter(
+    (pod) =>
+      users.includes(pod.uid) &&
+      mustLeave(pod) &&
+      now < (pod.deleteBy ?? Infinity) + STUCK_AFTER &&
+      pod.createdAt < deadline(since, RULE_LAG),
+  );
+}
+
+export const freeDevices: Stage = {
+  async run(context) {
+    const { pass, services, config, run, now } = context;
+    const { isolation } = pass.status;
+    if (!isolation) return { kind: 'advance', to: 'Isolating' };
+    const pods = await podsOnCards(context, isolation);
+    const standing = pods.filter((pod) => !pod.deleteBy);
+    const guarded = await findGuarded(context, standing);
+    const due = standing.filter((pod) => !guarded.has(pod));
+    const ends = deadline(run.stageSince, config.drain.timeout);
+    const wait = { reason: 'Draining', poll: POLL, on: 'workloads' } as const;
+    if (pods.length === 0) {
+      const seenAt = deadline(run.stageSince, RULE_LAG);
+      if (now < seenAt)
+        return waitUntil(context, 'the scheduler to see the rule', { ...wait, ends: seenAt });
+      return unpark(context) ?? ADVANCE;
+    }
+
+    if (due.length === 0) drainOf(run).refusal = undefined;
+    else if (!isParked(context))
+      await evictAll(context, due, { standing, budgets: await readBudgets(due, services.cluster) });
+    else if (await mayEvictAny(pass, due)) return { kind: 'resume' };
+    const { refusal } = drainOf(run);
+    const obstacle = listSome(distinct([refusal?.message, ...guarded.values()]));
+    if (now >= ends && (obstacle || now >= ends + HOUR)) {
+      const message = `The bad card's pods did not leave in ${formatDuration(config.drain.timeout)}: ${obstacle || podNames(pods)}.`;
+      return { kind: 'fail', reason: refusal ? 'EvictionBlocked' : 'DrainTimeout', message };
+    }
+    if (!obstacle)
+      return {
+        kind: 'wait',
+        ...wait,
+        message: `Waiting for ${podNames(pods)} to stop.`,
+        until: now + POLL,
+      };
+    const why = { reason: 'EvictionBlocked', message: `${obstacle}.` } as const;
+    if (now >= deadline(run.stageSince, BLOCKED_PATIENCE)) return park(context, why, now + POLL);
+    return { kind: 'wait', ...why, until: now + POLL, on: 'workloads' };
+  },
+};
