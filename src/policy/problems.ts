@@ -1,7 +1,7 @@
 // A problem's entry says where it stands on its ladder. Only `reduce` changes one.
 import type { Alert, Attempt, Failure, Problem, Report, Status } from '../reports/schema.js';
 import { isPending } from '../reports/requests.js';
-import { toMillis } from '../support/clock.js';
+import { deadline, toMillis } from '../support/clock.js';
 import { onsetOf, type Facts } from './facts.js';
 import { settleFor } from './verdict.js';
 
@@ -103,10 +103,13 @@ export function isRelapse({ status, config }: Facts, alert: Alert): boolean {
 
 /** The step from which this episode's ladder goes on, unless it starts afresh. */
 export function lastTried(facts: Facts, alert: Alert): Attempt | undefined {
-  const { tried, curedAt = '' } = problemOf(facts.status, alert.problem);
+  const { tried, state, curedAt = '' } = problemOf(facts.status, alert.problem);
   if (!tried || isRelapse(facts, alert)) return tried;
-  const beganAt = alert.unbrokenSince ?? onsetOf(alert);
-  return tried.endedAt > curedAt && beganAt <= tried.endedAt ? tried : undefined;
+  // A step that did not work is remembered for as long as one that only seemed to.
+  const wasInVain = state === 'Open' && tried.sentAt !== undefined && !tried.unjudged;
+  const until = deadline(tried.endedAt, wasInVain ? facts.config.limits.escalationWindow : 0);
+  const beganAt = toMillis(alert.unbrokenSince ?? onsetOf(alert));
+  return tried.endedAt > curedAt && beganAt <= until ? tried : undefined;
 }
 
 /** The alert's first step, if that has cured another problem since the alert began. */

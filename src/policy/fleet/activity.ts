@@ -1,4 +1,5 @@
 import type { Config } from '../../config/schema.js';
+import { repairsOf } from '../../reports/history.js';
 import type { Failure, Repair, Status } from '../../reports/schema.js';
 import type { Spec } from '../../reports/spec.js';
 import { toMillis, type Millis } from '../../support/clock.js';
@@ -118,7 +119,10 @@ function addStatus(activity: Activity, { name, spec, status, pool }: Reported, n
 
 /** By the successor's instance ID. */
 export function replacementsOn(spec: Spec, status?: Status): [string, Replacement][] {
-  return (status?.history ?? []).flatMap(({ successorID, cause, startedAt, endedAt, ending }) => {
+  // One that still waits for its pods has used up its successor too.
+  return repairsOf(status).flatMap((repair) => {
+    const { successorID, cause, startedAt, ending } = repair;
+    const endedAt = repair.endedAt ?? repair.steps.at(-1)?.endedAt;
     if (!successorID || !endedAt || ending?.outcome !== 'Repaired') return [];
     const firstSeen = spec.alerts.find((alert) => alert.key === cause.key)?.firstSeen;
     const times = { raisedAt: toMillis(firstSeen ?? startedAt), endedAt: toMillis(endedAt) };

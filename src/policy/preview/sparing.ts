@@ -1,5 +1,5 @@
 import type { Node, Pod } from '../../cluster/model.js';
-import { ANY_VERSION, type Workloads } from '../../cluster/port.js';
+import type { Workloads } from '../../cluster/port.js';
 import { neverOpens, overBudget, readBudgets } from './budgets.js';
 import { isDnsPod, lastDnsPods } from './dns.js';
 import { budgetsOf, mustLeave } from './pods.js';
@@ -21,9 +21,8 @@ export async function judgeSparing(
   cluster: Workloads,
   surges: boolean,
 ): Promise<'yes' | 'soon' | 'no' | 'stuck'> {
-  const pods = (await cluster.listPods(node.name, ANY_VERSION)).filter(
-    (pod) => mustLeave(pod) && !pod.deleteBy,
-  );
+  // Not from a cache: the answer stands for the whole drain.
+  const pods = (await cluster.listPods(node.name)).filter((pod) => mustLeave(pod) && !pod.deleteBy);
   const budgets = await readBudgets(pods, cluster);
   const over = overBudget(pods, budgets);
   const isStuck = (pod: Pod): boolean =>

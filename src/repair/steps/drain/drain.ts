@@ -46,8 +46,9 @@ export type DrainObjection = (context: NodeContext) => Promise<Outcome | undefin
 
 /** Whether the call to AWS may follow, which can be long after the drain ended. */
 export async function isStillDrained(context: NodeContext): Promise<boolean> {
-  if (cannotDrain(context) || drainOf(context.run).result === 'TimedOut') return true;
-  return drainOf(context.run).result === 'Finished' && isEmpty(await findRemaining(context));
+  const { result } = drainOf(context.run);
+  if (cannotDrain(context) || (result === 'TimedOut' && proceedsOnTimeout(context))) return true;
+  return result === 'Finished' && isEmpty(await findRemaining(context));
 }
 
 export function drainUnless(objection?: DrainObjection): Stage {
