@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { loseAgent, loseDevices, offerGpus } from '../sim/world/harms.js';
 import { ending, expectRepaired, millis, oom, oops, steps, story, told } from './story.js';
 
-const GPU = 'nvidia.com/gpu';
 const AGENT = {
   name: 'cni',
   namespace: 'kube-system',
@@ -9,30 +9,24 @@ const AGENT = {
   pod: { critical: true },
 } as const;
 
-function offer(world, { node }, count: number) {
-  world.nodes.put({ ...node, allocatable: { ...node.allocatable, [GPU]: count } });
+function atReboot(world, node, lose) {
+  let loss;
+  world.timeline.onAction.push(({ kind }) => kind === 'reboot' && (loss = lose(world, node)));
+  return () => loss.clear();
 }
 
 /** Each spoils the node at its reboot, and returns a function that mends it. */
 const HARMS = {
   'its network agent is never Ready again': (world, node) => {
-    const [pod] = world.workloads.add(AGENT);
-    const set = (ready) => world.clock.after(1, () => (pod.ready = ready));
-    world.timeline.onAction.push(({ kind }) => {
-      if (kind !== 'reboot') return;
-      pod.workload.crashes = true;
-      set(false);
-    });
-    return { mend: () => set(true), words: /DaemonSet kube-system\/cni is not Ready/, node };
+    world.workloads.add(AGENT);
+    return {
+      mend: atReboot(world, node, loseAgent),
+      words: /DaemonSet kube-system\/cni is not Ready/,
+    };
   },
   'it has lost its GPUs': (world, node) => {
-    offer(world, node, 8);
-    world.timeline.onAction.push(({ kind }) => {
-      if (kind !== 'reboot') return;
-      node.lostDevices = true;
-      offer(world, node, 0);
-    });
-    return { mend: () => offer(world, node, 8), words: /offers 0 of its 8 nvidia.com\/gpu/ };
+    offerGpus(world, node, 8);
+    return { mend: atReboot(world, node, loseDevices), words: /offers 0 of its 8 nvidia.com\/gpu/ };
   },
 };
 

@@ -3,6 +3,7 @@ import { stepsThat } from '../../src/policy/steps/registry.js';
 import { BREAKDOWNS, MEDDLINGS, SICKNESSES } from './seeds/incidents.js';
 import { KARPENTER_INCIDENTS } from './seeds/karpenter.js';
 import { OPENINGS } from './seeds/openings.js';
+import { ORDEALS } from './seeds/ordinary.js';
 import { COMMANDS, DOWNTIMES, OPERATIONS } from './seeds/people.js';
 import { runPool } from './seeds/pool.js';
 import { runSeed } from './seeds/run-seed.js';
@@ -31,6 +32,7 @@ it('keeps every invariant through 200 seeds, which try every incident, step and 
     ...DOWNTIMES,
     ...OPERATIONS,
     ...OPENINGS,
+    ...ORDEALS,
   });
   const mishaps = ['crash-before', 'crash-after', 'lost-answer', 'busy', 'late-webhook', 'approve'];
   expect(Object.keys(total.injected)).toEqual(expect.arrayContaining([...incidents, ...mishaps]));

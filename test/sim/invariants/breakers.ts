@@ -1,12 +1,13 @@
 import type { Machine } from '../world/machine.js';
 import { shareOf } from './caps.js';
+import type { Check } from './checks.js';
 import type { Witness } from './witness.js';
 
 /**
  * Returns a check that no repair starts under an open breaker. It counts only the nodes that the
  * receiver must have known to be sick, so it errs towards the breaker being closed.
  */
-export function watchBreakers(witness: Witness) {
+export function watchBreakers(witness: Witness, check: Check) {
   const { world } = witness;
   const { limits } = world.config;
   let blindUntil = 0;
@@ -32,8 +33,11 @@ export function watchBreakers(witness: Witness) {
   /** One node for each replacement that waits for it, or has failed for want of it, may be NotReady. */
   function awaitedSuccessors() {
     const awaited = new Set<Machine>();
-    for (const { status, pool } of world.machines.filter((each) => each.status?.detached)) {
-      const { at, successor, kept } = status.detached;
+    for (const { status, pool } of world.machines.filter(
+      (each) => each.status?.detached ?? each.status?.vacancy,
+    )) {
+      const { at, successor } = status.detached ?? status.vacancy;
+      const kept = status.detached?.kept;
       const mayFill = (each: Machine) =>
         each.node &&
         each.node.ready !== 'True' &&
@@ -59,7 +63,7 @@ export function watchBreakers(witness: Witness) {
         );
         const names = sick.map(({ name }) => name);
         const why = `starts for ${problem} while ${names} are sick, of ${limit} allowed`;
-        if (sick.length > 1) witness.require(sick.length <= limit, 'limits/breaker', machine, why);
+        if (sick.length > 1) witness.require(sick.length <= limit, check, machine, why);
       }
     }
   };

@@ -1,7 +1,7 @@
 import type { World } from '../world.js';
 import { millis } from '../world/clock.js';
 import type { Machine } from '../world/machine.js';
-import type { Witness } from './witness.js';
+import { isQuarantine, type Witness } from './witness.js';
 
 const LEAST_DAILY_CAP = 5;
 
@@ -26,23 +26,30 @@ export function watchCaps(witness: Witness) {
     if (!repair) sizeAtStart.delete(machine);
   });
 
-  function checkCluster(machine: Machine, cordoned: Machine[]) {
+  function checkCluster(machine: Machine, cordoned: Machine[], isEarly: boolean) {
     if (words.overrides(machine)) return void beyondCap.add(machine);
     if (cordoned.includes(machine)) return;
     const count = new Set(cordoned.filter((each) => !beyondCap.has(each))).size + 1;
     const cap = dailyCap(world, Math.max(witness.sizeOf(), sizeAtStart.get(machine) ?? 0));
     const isByShare = 'percent' in limits.maxPerDay && cap > LEAST_DAILY_CAP;
     const check = isByShare && count > LEAST_DAILY_CAP ? 'limits/daily-share' : 'limits/daily-cap';
-    witness.require(count <= cap, check, machine, `${count} nodes cordoned in a day, of ${cap}`);
+    witness.require(
+      count <= cap,
+      isEarly ? 'quarantine/cap' : check,
+      machine,
+      `${count} nodes cordoned in a day, of ${cap}`,
+    );
   }
 
-  world.timeline.onAction.push(({ kind, machine }) => {
+  world.timeline.onAction.push((action) => {
+    const { kind, machine } = action;
     if (kind !== 'cordon') return;
     const since = world.now - millis('24h') + witness.grace;
     const today = world.timeline.actions.filter((each) => each.kind === kind && each.at > since);
     checkCluster(
       machine,
       today.map((each) => each.machine),
+      isQuarantine(action),
     );
 
     const fresh = words.of(machine, 'retry', 'repair').at(-1);

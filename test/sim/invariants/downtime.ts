@@ -32,7 +32,7 @@ export function watchDowntime(witness: Witness) {
     const wasDown = Math.max(since, cordonedAt.get(machine)) + witness.grace;
     const isForThat = repair.cause.problem === 'NotReady' && wasDown < Date.parse(repair.startedAt);
     if (kind !== 'command' && machine.node.ready !== 'True' && isForThat) {
-      const hasWaited = world.now >= since + world.config.reboot.timeout;
+      const hasWaited = world.now >= since + witness.configOf(machine).reboot.timeout;
       require(hasWaited, 'downtime/return', 'before it has had the time to come back');
     }
   });

@@ -1,7 +1,8 @@
 import type { World } from '../world.js';
 import { watchCaps } from './caps.js';
 import { watchDowntime } from './downtime.js';
-import { checkNoShields, watchConsolidation, watchKarpenterScope, watchRoom } from './karpenter.js';
+import { checkNoneMerelyReported, checkPodsOwned, watchFailedDrains } from './finishing.js';
+import { checkNoShields, watchConsolidation, watchKarpenterScope } from './karpenter.js';
 import { checkNothingLeft, checkRepairsEnded } from './leftovers.js';
 import { watchLimits } from './limits.js';
 import { checkNoFinalizers, watchLocalData } from './machines.js';
@@ -10,12 +11,15 @@ import { watchOnce, watchRepairRate } from './once.js';
 import { watchOwnership } from './ownership.js';
 import { watchNoticeRate, watchProgress } from './people.js';
 import { watchBudgets, watchRelease } from './pods.js';
+import { watchQuarantines } from './quarantine.js';
+import { watchRoom } from './room.js';
 import { watchScope } from './scope.js';
 import { watchLostSilences } from './silences.js';
 import { watchTruth } from './truth.js';
 import { watchTraffic } from './traffic.js';
 import { watchVerdicts } from './verdicts.js';
 import { watchConditions } from './conditions.js';
+import { watchWholeNodes } from './whole.js';
 import { Witness } from './witness.js';
 
 export { CHECKS, type Check } from './checks.js';
@@ -24,6 +28,7 @@ export { INVARIANTS, invariantOf, Violation, type Invariant } from './witness.js
 /** Checks the invariants at every effect from now on, but for those that are for when the dust has settled. */
 export function watchInvariants(world: World) {
   const witness = new Witness(world);
+  watchQuarantines(witness);
   watchScope(witness);
   watchConditions(witness);
   watchLostSilences(witness);
@@ -41,21 +46,26 @@ export function watchInvariants(world: World) {
   watchProgress(witness);
   watchNoticeRate(witness);
   watchMoves(witness);
+  watchRoom(witness);
+  watchFailedDrains(witness);
+  watchWholeNodes(witness);
   if (world.karpenter.pools.size > 0) {
     watchKarpenterScope(witness);
     watchConsolidation(witness);
-    watchRoom(witness);
   }
   const marksOf = watchOwnership(witness);
   return {
     witness,
     async checkRepairsEnded() {
       checkRepairsEnded(witness);
+      checkNoneMerelyReported(witness);
+      checkPodsOwned(witness);
       await world.run(0);
     },
     async checkNothingLeft() {
       checkNoFinalizers(witness);
       checkNoShields(witness);
+      checkPodsOwned(witness);
       checkNothingLeft(witness, marksOf);
       await world.run(0);
     },

@@ -1,9 +1,7 @@
 import { reportName } from '../../../src/reports/schema.js';
 import { DO_NOT_DISRUPT, DO_NOT_REPAIR } from '../../karpenter/port.js';
-import { isReschedulable } from '../../karpenter/round.js';
 import type { Machine } from '../world/machine.js';
-import type { StoredPod } from '../world/workloads.js';
-import { movablePods, type Witness } from './witness.js';
+import type { Witness } from './witness.js';
 
 export const KARPENTER_SHIELD = [DO_NOT_DISRUPT, DO_NOT_REPAIR];
 
@@ -95,59 +93,14 @@ export function watchConsolidation(witness: Witness) {
   });
 }
 
-/** Room may go again, which nobody can prevent. So it must have been there since the alert. */
-export function watchRoom(witness: Witness) {
-  const { world } = witness;
-  const { workloads, config } = world;
-  const hadRoom = new WeakSet<StoredPod>();
-  const look = (machine: Machine) => {
-    for (const pod of machine.pods) {
-      if (hadRoom.has(pod)) continue;
-      if (workloads.hostsFor(pod).some((host) => host !== machine)) hadRoom.add(pod);
-    }
-  };
-  const lookAtAll = () => {
-    for (const { machine } of world.karpenter.claims.values()) if (machine.report) look(machine);
-  };
-  world.nodes.onChange.push(lookAtAll);
-  workloads.onChange.push(lookAtAll);
-  workloads.onChange.push((pod) => {
-    if (pod.workload.name !== 'placeholder' || pod.machine || !workloads.pods.has(pod)) return;
-    witness.require(isReschedulable(pod), 'room/heard', undefined, `Karpenter ignores ${pod.name}`);
-  });
-  world.reports.onChange.push((_, before) => before || lookAtAll());
-
-  const hasWaitedEnough = (machine: Machine) =>
-    (config.drain.unplaceablePods === 'evict' || witness.words.overrides(machine)) &&
-    world.now >= Date.parse(machine.status.repair.startedAt) + config.replace.timeout;
-
-  world.timeline.onAction.push(({ kind, machine, pod, immediately }) => {
-    if (!machine.nodePool || !isReplacing(machine) || hasWaitedEnough(machine)) return;
-    // Behind a partition pods may still serve. A static pool has no other way to a successor.
-    const mayServe = machine.state === 'running' && !machine.impaired;
-    const endsAll = ENDS_MACHINE.includes(kind) && mayServe && machine.nodePool.kind !== 'static';
-    const stopped = kind === 'evict' && !immediately ? [pod] : endsAll ? movablePods(machine) : [];
-    const homeless = stopped.filter(
-      (each) =>
-        each.controller &&
-        !each.deleteBy &&
-        !workloads.hostOf(each.claims[0]) &&
-        !workloads.latecomers.has(each) &&
-        !hadRoom.has(each),
-    );
-    const why = `${kind} with no room for ${homeless.map(({ name }) => name)}`;
-    if (stopped.length > 0) witness.require(homeless.length === 0, 'room/first', machine, why);
-  });
-}
-
 /** Only a repair that is still under way may have a shield or a placeholder. */
 export function checkNoShields(witness: Witness) {
-  const { machines, karpenter, reports, config } = witness.world;
+  const { machines, karpenter, reports } = witness.world;
   const isUnderWay = (report: string) => reports.byName.get(report)?.status?.repair;
   for (const machine of machines) {
-    const mark = machine.nodePool && machine.node?.annotations['node-remediator.dev/shield'];
+    const mark = machine.node?.annotations['node-remediator.dev/shield'];
     const left = mark ? JSON.parse(mark).reports.filter((each) => !isUnderWay(each)) : [];
-    if (machine.nodePool && machine.node)
+    if (machine.node)
       witness.require(
         left.length === 0,
         'remains/shield',
@@ -157,7 +110,7 @@ export function checkNoShields(witness: Witness) {
   }
   for (const machine of machines.filter((each) => each.timeOf('reserve'))) {
     const report = reportName(machine);
-    if (isUnderWay(report) || !config.karpenter.enabled) continue;
+    if (isUnderWay(report)) continue;
     witness.require(
       karpenter.placeholders.of(report).length === 0,
       'remains/placeholder',

@@ -27,7 +27,11 @@ export function checkRepairsEnded(witness: Witness) {
       if (witness.words.isVetoed(machine, problem)) continue;
       const last = machine.status?.history?.findLast(({ cause }) => cause.problem === problem);
       const isExplained = EXCUSES.test(reason) || EXCUSES.test(last?.ending.reason);
-      const accounted = phase === 'Waiting' || phase === 'Failed' || isExplained;
+      // A failed episode that only seemed to end gets no second repair, and pages.
+      const isPaged =
+        reason === 'HoldEnded' &&
+        machine.status.needs?.some((need) => need.problem === problem && need.due);
+      const accounted = phase === 'Waiting' || phase === 'Failed' || isExplained || isPaged;
       require(accounted, 'leftovers/forgotten', `${problem} is forgotten`);
     }
   }
@@ -79,7 +83,9 @@ export function checkNothingLeft(witness: Witness, marksOf: ReturnType<typeof wa
         status?.repair &&
         node.annotations['node-remediator.dev/shield']?.includes(report.metadata.name),
     );
-    const isShieldOnly = [...ours].every((key) => /^karpenter\.sh|\/shield$/.test(key));
+    const isShieldOnly = [...ours].every((key) =>
+      /^karpenter\.sh|\/shield$|\/scale-down-disabled$/.test(key),
+    );
     // A budget can hold Karpenter's own drain up for ever, and no pod should come meanwhile.
     const isCordonOnly = [...ours].every((key) => /cordon$|\/hold$/.test(key));
     const mayStay =

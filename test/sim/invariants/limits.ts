@@ -4,16 +4,7 @@ import type { Machine } from '../world/machine.js';
 import { watchBreakers } from './breakers.js';
 import { isOff, type Witness } from './witness.js';
 
-const NEEDS_SLOT = [
-  'cordon',
-  'evict',
-  'surge',
-  'command',
-  'reboot',
-  'detach',
-  'terminate',
-  'deleteClaim',
-];
+const NEEDS_SLOT = ['evict', 'surge', 'command', 'reboot', 'detach', 'terminate', 'deleteClaim'];
 const LEADERS_CALLS = [
   'changeNode',
   'evict',
@@ -41,7 +32,7 @@ export function watchLimits(witness: Witness) {
   const unreachable = witness.lately(({ node }) => node?.ready === 'Unknown');
   const wasOff = witness.lately(isOff);
   const optedOut = witness.lately((machine) => !witness.inScope(machine));
-  const checkBreakers = watchBreakers(witness);
+  const checkBreakers = watchBreakers(witness, 'limits/breaker');
   const failures = new Map<Machine, Failure & { began: number; halts: boolean }>();
   const rebootsDue = new Map<Machine, number>();
   let lastEnd = -Infinity;
@@ -75,8 +66,13 @@ export function watchLimits(witness: Witness) {
         .firing(failed)
         .some(({ labels, startsAt }) => labels.problem === problem && Date.parse(startsAt) < at);
       const covers = ['drain', 'reboot', 'replace'].includes(step) || cause.problem === problem;
+      // What was the group's fault ends once the instance is gone and the group has launched again.
+      const hasJoined = world.pool(failed.pool).some(({ readyAt }) => readyAt > began);
+      const isMended =
+        failure.reason === 'NoSuccessor' && failed.state !== 'running' && (hasJoined || isOver);
       const halted =
         halts &&
+        !isMended &&
         covers &&
         !optedOut(failed, witness.lag) &&
         lasts &&
@@ -121,19 +117,12 @@ export function watchLimits(witness: Witness) {
 
   world.timeline.onAction.push(({ kind, machine }) => {
     const clearingAway = wasOff(machine) && kind === 'evict';
-    const { repair, failure } = machine.status ?? {};
-    const isPutBack = kind === 'cordon' && (repair ? repair.ending?.outcome === 'Failed' : failure);
-    const isQuarantine =
-      kind === 'cordon' &&
-      witness
-        .firing(machine)
-        .concat(witness.episodes(machine))
-        .some(({ labels }) => labels.quarantine);
-    if (machine.node && !clearingAway && !isPutBack && !isQuarantine && NEEDS_SLOT.includes(kind)) {
+    // A cordon without a slot is put back after a failure, or is judged as a quarantine.
+    if (machine.node && !clearingAway && NEEDS_SLOT.includes(kind)) {
       require(slotOf(machine), 'limits/slot-needed', machine, `${kind} without a slot`);
     }
     // The deadline counts from the intent, which was written a little earlier.
-    const due = world.now - witness.grace + world.config.reboot.timeout;
+    const due = world.now - witness.grace + witness.configOf(machine).reboot.timeout;
     if (kind === 'reboot') rebootsDue.set(machine, due);
   });
 

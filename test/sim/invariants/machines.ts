@@ -7,7 +7,9 @@ export function watchLocalData(witness: Witness) {
   timeline.onAction.push(({ kind, machine }) => {
     if (kind !== 'terminate' && kind !== 'deleteClaim') return;
     const evicted = machine.actions.flatMap(({ pod }) => pod ?? []);
-    const pods = [...machine.pods, ...evicted].filter(({ started }) => started);
+    const pods = [...machine.pods, ...evicted].filter(
+      ({ started, workload }) => started && workload.kind !== 'Helper',
+    );
     const isPinned = ({ nodeTerms }) =>
       nodeTerms?.flat().some(({ values }) => values.includes(machine.name));
     const data = {

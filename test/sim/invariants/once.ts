@@ -36,7 +36,7 @@ export function watchOnce(witness: Witness) {
 
   /** Nobody knew the first call's fate, and the boot ID has stood still for reboot.timeout. */
   function maySendAgain([first, second]: Send[]) {
-    const waited = world.now >= first.at + world.config.reboot.timeout;
+    const waited = world.now >= first.at + witness.configOf(first.machine).reboot.timeout;
     return first.step === 'reboot' && !second && waited && unchangedBoot(first.machine);
   }
 

@@ -52,7 +52,8 @@ export function watchProgress(witness: Witness) {
       const sick = witness.inScope(machine) && isSick(machine);
       if (!sick) sickSince.delete(machine);
       else if (!sickSince.has(machine)) sickSince.set(machine, world.now);
-      if (!sick || isLeftOnPurpose(machine) || isInHand(machine)) {
+      const isTolerated = sick && awaitsOwnersJob(machine) && everNamed(machine);
+      if (!sick || isLeftOnPurpose(machine) || isInHand(machine) || isTolerated) {
         waitingSince.delete(machine);
         continue;
       }
@@ -62,7 +63,7 @@ export function watchProgress(witness: Witness) {
       const isPaged = machine.status?.needs?.some(({ due }) => due);
       const why = `has been sick for long, ${machine.phase}/${machine.reason}, and nobody was told`;
       witness.require(
-        wasNamed(machine) || ((isPaged || awaitsOwnersJob(machine)) && everNamed(machine)),
+        wasNamed(machine) || (isPaged && everNamed(machine)),
         'progress/told',
         machine,
         why,

@@ -1,4 +1,3 @@
-import { configFor } from '../../../src/config/pools.js';
 import type { Machine } from '../world/machine.js';
 import { OUT_OF_SERVICE } from '../world/nodes.js';
 import type { StoredPod } from '../world/workloads.js';
@@ -10,8 +9,9 @@ function mayDeleteFirst({ words }: Witness, machine: Machine) {
 }
 
 /** Its owner has chosen that order or has a hook that needs it, or a person has agreed. */
-function mayTerminateFirst({ world, words }: Witness, machine: Machine) {
-  const { order } = configFor(world.config, machine.pool).replace;
+function mayTerminateFirst(witness: Witness, machine: Machine) {
+  const { world, words } = witness;
+  const { order } = witness.configOf(machine).replace;
   const { hooks = {}, reservation } = world.aws.group(machine.pool);
   const hasHook = Object.keys(hooks).some((name) => name !== 'Terminate-LC-Hook');
   const isAgreed = words.approves(machine, 'drain') || words.overrides(machine);
@@ -21,7 +21,6 @@ function mayTerminateFirst({ world, words }: Witness, machine: Machine) {
 /** The eviction API enforces budgets, so the way round them is to switch the machine off. */
 export function watchBudgets(witness: Witness) {
   const { world } = witness;
-  const { drain } = world.config;
   // Seconds of Unknown are not enough: it must have lasted, or EC2 or an alert must bear it out.
   const explains = ({ labels }) =>
     labels.problem === 'NotReady' || /^(restart|prune)/.test(labels.remediation);
@@ -37,6 +36,7 @@ export function watchBudgets(witness: Witness) {
   const shortSince = trackShortBudgets(witness);
 
   function checkDrained(kind: string, machine: Machine) {
+    const { drain } = witness.configOf(machine);
     const started = Date.parse(machine.status?.repair?.startedAt);
     const overdue = world.now + witness.grace >= started + drain.timeout;
     if (unreachable(machine) || (drain.onTimeout === 'proceed' && overdue)) return;

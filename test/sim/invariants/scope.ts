@@ -44,6 +44,7 @@ export function watchScope(witness: Witness) {
   const { world, words } = witness;
   const { config, alertmanager } = world;
   const inScope = witness.lately((machine) => witness.inScope(machine));
+  const seemsInScope = witness.lately((machine) => witness.seemsInScope(machine));
   const running = witness.lately(({ state }) => state === 'running');
   const isReal = witness.lately(() => !config.dryRun);
   const allowing = (step) =>
@@ -81,7 +82,8 @@ export function watchScope(witness: Witness) {
   function hasSilencedItsRule(machine: Machine) {
     const { since = -Infinity } =
       machine.node?.ready === 'True' ? { since: Infinity } : (machine.node?.conditions[0] ?? {});
-    const isDue = wasOff(machine) || machine.timeOf('cordon') || world.now >= since + millis('10m');
+    const isDown = wasOff(machine) || machine.state === 'shutting-down';
+    const isDue = isDown || machine.timeOf('cordon') || world.now >= since + millis('10m');
     return (
       config.notReadyLabels.remediation &&
       isDue &&
@@ -146,7 +148,7 @@ export function watchScope(witness: Witness) {
       kind === 'annotate' &&
       SHIELD_KEYS.test(action.detail) &&
       givesRoom &&
-      inScope(machine, witness.lag)
+      seemsInScope(machine, witness.lag)
     )
       return;
     checkCause(action, require);

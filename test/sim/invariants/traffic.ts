@@ -15,7 +15,7 @@ export function watchTraffic(witness: Witness) {
   /** Its pods are to go down with it, by configuration or because it was taken for dead. */
   const wasSilent = witness.lately(({ node }) => node?.ready === 'Unknown');
   function isUndrained(machine: Machine) {
-    const { onTimeout, timeout } = world.config.drain;
+    const { onTimeout, timeout } = witness.configOf(machine).drain;
     const runsFor = world.now - Date.parse(machine.status?.repair?.startedAt);
     return wasSilent(machine, runsFor) || (onTimeout === 'proceed' && runsFor >= timeout);
   }

@@ -11,7 +11,7 @@ export function watchVerdicts(witness: Witness) {
       machine.node?.ready !== 'True' ||
       machine.node.trueConditions.length > 0 ||
       machine.pods.some((pod) => pod.critical && !pod.ready) ||
-      machine.lostDevices ||
+      machine.lacks() ||
       witness.firing(machine).some(asksForRepair),
   );
 

@@ -1,3 +1,4 @@
+import { configFor } from '../../../src/config/pools.js';
 import type { Status } from '../../../src/reports/status.js';
 import { matches } from '../../../src/support/selector.js';
 import type { World } from '../world.js';
@@ -16,7 +17,11 @@ export const INVARIANTS = {
   latecomers: 'no budget is short at the moment of a call',
   shields: 'no node that we have emptied or launched is consolidated while we hold it',
   claims: 'no claim is deleted before its drain has ended, unless approved or dead',
-  room: 'no pod is evicted for a replacement before there is room',
+  room: 'no pod is evicted without room, unless that is safe or wanted',
+  finishes: 'a repair that could finish within the budgets does',
+  owners: 'no pod is left without its owner',
+  quarantine: 'a quarantine obeys the guards',
+  whole: 'no node is uncordoned without its agent or devices',
   remains: 'no shield or placeholder outlasts its repair',
   traffic: 'no Service loses its last target by our label',
   release: 'no pod is released while its machine may run',
@@ -59,6 +64,19 @@ export const asksForRepair = (alert: WebhookAlert) =>
 
 export const marked = ({ node }: Machine) =>
   Object.keys(node.annotations).some((key) => key.startsWith('node-remediator.dev/'));
+
+/** The step under way, as the report has it. */
+export function stepOf({ status }: Machine) {
+  const run = status?.repair?.steps.at(-1);
+  return run?.endedAt ? undefined : run;
+}
+
+/** A cordon without a slot, other than one that is put back after a failure. */
+export function isQuarantine({ kind, machine: { status } }: Action) {
+  const { repair, failure } = status ?? {};
+  const isPutBack = repair ? repair.ending?.outcome === 'Failed' : failure;
+  return kind === 'cordon' && !repair?.slot && !isPutBack;
+}
 
 /** The pods that a drain must move. */
 export const movablePods = (machine: Machine) =>
@@ -132,20 +150,27 @@ export class Witness {
     return machines.filter((machine) => this.hadNode(machine, this.lag)).length;
   }
 
+  /** With its pool's own settings. */
+  configOf({ pool }: Machine) {
+    return configFor(this.world.config, pool);
+  }
+
   inScope(machine: Machine) {
-    const { node } = machine;
-    const { optIn, optOut } = this.world.config.nodes;
+    const { node, nodePool, standalone } = machine;
+    const isMember = () => !standalone && !FOREIGN_LABELS.some((label) => label in node.labels);
+    return this.seemsInScope(machine) && (nodePool !== undefined || isMember());
+  }
+
+  /** By its Node alone, which does not show that an instance has no group or NodeClaim. */
+  seemsInScope({ node, instanceId, managed }: Machine) {
+    const { nodes, karpenter } = this.world.config;
     return (
       node !== undefined &&
-      matches(optIn.selector, node.labels) &&
-      !matches(optOut.selector, node.labels) &&
+      matches(nodes.optIn.selector, node.labels) &&
+      !matches(nodes.optOut.selector, node.labels) &&
       node.providerId.startsWith('aws:') &&
-      node.providerId.endsWith(`/${machine.instanceId}`) &&
-      (machine.nodePool
-        ? this.world.config.karpenter.enabled
-        : !FOREIGN_LABELS.some((label) => label in node.labels) &&
-          !machine.managed &&
-          !machine.standalone)
+      node.providerId.endsWith(`/${instanceId}`) &&
+      (FOREIGN_LABELS.some((label) => label in node.labels) ? karpenter.enabled : !managed)
     );
   }
 

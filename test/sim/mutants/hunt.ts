@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { Plugin } from 'esbuild';
 import { withPool, type Outcome } from '../seeds/pool.js';
-import { MUTANTS, type Mutant } from './mutants.js';
+import type { Mutant } from './mutant.js';
+import { MUTANTS } from './mutants.js';
 
 /** Makes the function of that name ask first whether the seed's mutant stands in for it. */
 function divert(source: string, target: string) {

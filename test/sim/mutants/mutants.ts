@@ -1,26 +1,7 @@
 import { leaveLoadBalancers } from '../../../src/repair/steps/drain/load-balancers.js';
-import type { Check } from '../invariants/index.js';
 import { millis } from '../world/clock.js';
-
-export interface Mutant {
-  /** What the broken receiver does. */
-  name: string;
-  /** The check that must catch it. No other counts. */
-  breaks: Check;
-  /** A seed that has caught it. The hunt begins there, and goes on if the seeds have changed. */
-  quickFrom: number;
-  /** A file under src/, and a function or private method in it. */
-  target: `${string}#${string}`;
-  /** Runs in its place, and gets the real one before the arguments. */
-  instead(real, ...args): unknown;
-}
-
-const mutant = (
-  name: string,
-  [breaks, quickFrom]: [Check, number],
-  target: Mutant['target'],
-  instead: Mutant['instead'] = () => undefined,
-): Mutant => ({ name, breaks, quickFrom, target, instead });
+import { FINISHING_MUTANTS } from './finishing.js';
+import { mutant } from './mutant.js';
 
 export const MUTANTS = [
   mutant(
@@ -34,7 +15,11 @@ export const MUTANTS = [
     'repair/lifecycle/checks#findInterruption',
     async (_, pass) => void (await pass.readNode()),
   ),
-  mutant("ignores a rule's node_selector", ['scope/cause', 258], 'policy/guards/scope#ruleSelector'),
+  mutant(
+    "ignores a rule's node_selector",
+    ['scope/cause', 258],
+    'policy/guards/scope#ruleSelector',
+  ),
   mutant('acts in a dry run', ['scope/dry-run', 123], 'policy/ladder#isDryRun'),
   mutant('takes forbidden steps', ['scope/forbid', 128], 'policy/guards/scope#notForbidden'),
   mutant('believes a forged series', ['scope/condition', 11], 'policy/guards/scope#conditionHolds'),
@@ -294,7 +279,11 @@ export const MUTANTS = [
   ),
 
   mutant('finds nothing overdue', ['progress/told', 38], 'policy/needs#shortfallsOf', () => []),
-  mutant('has no cap for one node', ['bounds/node-cordons', 306], 'policy/guards/caps#underNodeCap'),
+  mutant(
+    'has no cap for one node',
+    ['bounds/node-cordons', 306],
+    'policy/guards/caps#underNodeCap',
+  ),
   mutant(
     'sends a crowd of notices one by one',
     ['bounds/notices', 102],
@@ -348,4 +337,6 @@ export const MUTANTS = [
     () => millis('20d'),
   ),
   mutant('tells nobody', ['leftovers/told', 71], 'repair/reporting/outbox#tell'),
+
+  ...FINISHING_MUTANTS,
 ];

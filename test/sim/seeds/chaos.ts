@@ -110,6 +110,12 @@ export class Chaos {
     this.later('5s', longest, () => this.undos.delete(undo) && undo());
   }
 
+  /** Returns a function that ends it sooner. */
+  untilCalm(undo: () => unknown) {
+    this.undos.add(undo);
+    return () => this.undos.delete(undo) && undo();
+  }
+
   beyondTheNight(undo: () => unknown, span: Span) {
     this.undos.add(undo);
     this.overtime = Math.max(this.overtime, millis(span));
@@ -119,7 +125,7 @@ export class Chaos {
     this.counts[name] = (this.counts[name] ?? 0) + 1;
   }
 
-  private strike(incidents, machine?: Machine) {
+  strike(incidents, machine?: Machine) {
     if (!machine) return;
     const name = this.random.pick(Object.keys(incidents));
     this.count(name);

@@ -4,6 +4,7 @@ import { startWorld, type World } from '../world.js';
 import { millis } from '../world/clock.js';
 import type { Machine } from '../world/machine.js';
 import { Chaos } from './chaos.js';
+import { addOrdinarySettings, beginOrdeals, ordinaryTurn } from './ordinary.js';
 import { Random } from './random.js';
 import { furnish, randomOptions } from './setup.js';
 
@@ -21,7 +22,8 @@ export interface SeedResult {
 const isBusy = ({ status, state, booting }: Machine) =>
   status?.repair?.slot ||
   // It holds no slot, but has a deadline to keep.
-  status?.reason === 'BudgetNeverOpens' ||
+  (status?.repair?.steps.at(-1)?.progress.drain?.blockedSince &&
+    status.reason.startsWith('Eviction')) ||
   state === 'shutting-down' ||
   (booting && state === 'running');
 
@@ -69,6 +71,8 @@ export async function runSeed(
 ): Promise<SeedResult> {
   const random = new Random(seed);
   const options = randomOptions(random);
+  const turn = ordinaryTurn(seed);
+  if (turn !== undefined) addOrdinarySettings(options, random);
   let invariants;
   const world = await startWorld({ ...options, verbose }, (empty) => {
     furnish(empty, random);
@@ -87,6 +91,7 @@ export async function runSeed(
   witness.lag = chaos.lag;
   if (only) witness.heeds = (check) => check === only;
   try {
+    if (turn !== undefined) beginOrdeals(chaos, turn);
     chaos.unleash('30m');
     chaos.open(seed);
     await world.run('35m');

@@ -1,6 +1,8 @@
+import { matches } from '../../../src/support/selector.js';
 import type { World } from '../world.js';
 import { millis } from './clock.js';
-import type { Machine } from './machine.js';
+import { POOL, type Machine } from './machine.js';
+import { ZONE, type StoredPod } from './workloads.js';
 
 const SCALE_DOWN_DISABLED = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
 
@@ -10,10 +12,21 @@ export function runClusterAutoscaler(world: World, pool: string, on: string, unn
   const emptySince = new Map<Machine, number>();
   workloads.add({ name: 'cluster-autoscaler', namespace: 'kube-system', on: [on] });
 
+  /** Whether a new node of the group would do. */
+  function suits({ nodeTerms, claims: [claim] }: StoredPod) {
+    const zone = workloads.volumes.get(claim);
+    const terms = nodeTerms?.map((term) => term.filter(({ key }) => key !== ZONE));
+    return (
+      !workloads.hostOf(claim) &&
+      (!zone || zone === (aws.group(pool).successorZone ?? zone)) &&
+      (terms?.some((term) => matches(term, { [POOL]: pool })) ?? true)
+    );
+  }
+
   function scaleUp() {
     const members = aws.members(pool);
     const size = members.find(({ node }) => node)?.node.allocatable.cpu;
-    const demand = workloads.on('').filter(({ requests }) => requests.cpu <= size);
+    const demand = workloads.on('').filter((pod) => pod.requests.cpu <= size && suits(pod));
     // It counts on the nodes that are on their way, for a quarter of an hour.
     const coming = members.filter(
       ({ readyAt, launchedAt, node }) =>
@@ -23,7 +36,9 @@ export function runClusterAutoscaler(world: World, pool: string, on: string, unn
       demand.reduce((sum, { requests }) => sum + requests.cpu, 0) > coming.length * size;
     if (!lacks || members.length >= aws.group(pool).maxSize) return;
     timeline.note('autoscaler', `grows ${pool} for ${demand.map(({ name }) => name)}`);
-    aws.launch(pool, workloads.volumes.get(demand[0].claims[0]));
+    const [{ claims, nodeTerms }] = demand;
+    const selected = nodeTerms?.flat().find(({ key }) => key === ZONE)?.values[0];
+    aws.launch(pool, workloads.volumes.get(claims[0]) ?? selected);
   }
 
   function scaleDown(machine: Machine) {

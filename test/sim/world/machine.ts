@@ -35,6 +35,8 @@ export interface FaultOptions {
 export interface Fault extends FaultOptions {
   /** Absent if no detector sees it. */
   alert?: Record<string, string>;
+  /** What the node no longer has. */
+  lacks?: 'agent' | 'devices';
   since: number;
   clear(): void;
 }
@@ -86,8 +88,6 @@ export class Machine {
   /** When a successor was first Ready. */
   readyAt?: number;
   booting = false;
-  /** It offers fewer devices than before its last boot. */
-  lostDevices = false;
   uncordonedByHand = false;
   rebootedByHand = false;
   /** When it began to leave its group, and to shut down. */
@@ -217,6 +217,14 @@ export class Machine {
   hangKubelet(options: FaultOptions = {}) {
     const hung = { symptom: 'hung', condition: 'KubeletUnhealthy', firesAfter: '3m' } as const;
     return this.fault('KubeletUnhealthy', 'restart-kubelet,reboot', { ...hung, ...options });
+  }
+  /** No detector sees it, and no step cures it. */
+  lose(lacks: Fault['lacks'], onReturn?: () => void) {
+    const fault = this.suffer(`loses its ${lacks}`, { curedBy: [] }, undefined, onReturn);
+    return Object.assign(fault, { lacks });
+  }
+  lacks(what?: Fault['lacks']) {
+    return [...this.faults].some(({ lacks }) => lacks && lacks === (what ?? lacks));
   }
   stop() {
     this.world.timeline.note('aws', `${this.name} stops`);
@@ -353,7 +361,12 @@ export class Machine {
     return false;
   }
 
-  private suffer(text: string, options: FaultOptions, alert?: Record<string, string>) {
+  private suffer(
+    text: string,
+    options: FaultOptions,
+    alert?: Record<string, string>,
+    onClear?: () => void,
+  ) {
     const { timeline, nodes } = this.world;
     const update = () => {
       const { condition } = options;
@@ -367,7 +380,11 @@ export class Machine {
       since: this.world.now,
       clear: () => {
         if (!this.faults.delete(fault)) return;
-        timeline.note('machine', `${this.name} is rid of ${alert?.problem ?? options.symptom}`);
+        timeline.note(
+          'machine',
+          `${this.name} is rid of ${alert?.problem ?? options.symptom ?? 'its loss'}`,
+        );
+        onClear?.();
         if (!this.shows('cutOff')) this.impaired = false;
         update();
       },

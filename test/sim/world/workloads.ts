@@ -249,6 +249,13 @@ export class Workloads {
     this.stop(pod);
   }
 
+  unready(pods: StoredPod[]) {
+    for (const pod of pods) {
+      pod.ready = false;
+      this.changed(pod);
+    }
+  }
+
   kubeletResumed(machine: Machine) {
     for (const pod of this.pods) {
       if (pod.machine !== machine) continue;
@@ -332,7 +339,7 @@ export class Workloads {
     if (pod.claims.some(elsewhere)) return;
     for (const claim of this.disksOf(pod)) this.attachments.set(claim, pod.nodeName);
     pod.started = true;
-    pod.ready = !pod.workload.crashes;
+    pod.ready = !pod.workload.crashes && !(pod.critical && pod.machine.lacks('agent'));
     pod.pending = false;
     this.changed(pod);
     if (pod.workload.runsFor === undefined) return;
@@ -458,10 +465,7 @@ export class Workloads {
       );
     }
     const ready = pods.filter((pod) => pod.ready);
-    for (const pod of ready) {
-      pod.ready = false;
-      this.changed(pod);
-    }
+    this.unready(ready);
     if (ready.length === 0) return;
     // The default toleration of an unready node runs out.
     clock.after('5m', () => {
