@@ -1,4 +1,4 @@
-# The digest is that of the index, which covers amd64 and arm64. docs/releasing.md says how to move it.
+# The digest is that of the index, which covers amd64 and arm64. .github/RELEASING.md says how to move it.
 ARG BASE_IMAGE=node:24.21.0-bookworm-slim@sha256:d6aa754f16b3197301076f047b5def2f02ea1dbbc2ca920407d46d7ec7f87b20
 
 # The bundle is plain JavaScript, so one build serves every architecture.

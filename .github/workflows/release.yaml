@@ -1,4 +1,4 @@
-# Publishes the image, the chart and the npm package. See docs/releasing.md.
+# Publishes the image, the chart and the npm package. See .github/RELEASING.md.
 name: Release
 
 on:

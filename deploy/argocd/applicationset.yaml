@@ -1,4 +1,4 @@
-# One Application for each cluster. docs/fleet.md explains it. Set the clusters and repoURL.
+# One Application for each cluster. deploy/README.md explains it. Set the clusters and repoURL.
 apiVersion: argoproj.io/v1alpha1
 kind: ApplicationSet
 metadata:

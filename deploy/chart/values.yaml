@@ -68,7 +68,7 @@ monitoring:
   labels: {}
   # For a ruler that sees many clusters: the labels that this cluster's series have there, such as
   # { cluster: shop }. The rules and dashboards then read only those series, the alerts keep the
-  # labels, and config.alerts.match is set to them. See docs/central-monitoring.md.
+  # labels, and config.alerts.match is set to them. See docs/monitoring.md.
   clusterLabels: {}
   # No rule group is evaluated more often, for a ruler that has such a limit. At most 1m.
   minRuleInterval: ''

@@ -1,4 +1,4 @@
-# Values for the deliveryhero/node-problem-detector chart. See docs/detectors.md.
+# Values for the deliveryhero/node-problem-detector chart. See deploy/detector/README.md.
 # Generated from monitors/ and checks/ by `npm run generate`.
 hostPID: true
 resources:

@@ -1,4 +1,4 @@
-# node-remediator for one EKS cluster. See docs/fleet.md.
+# node-remediator for one EKS cluster. See deploy/README.md.
 # It creates what ../aws/cloudformation.yaml does, and a test fails if the two differ.
 
 locals {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 
 const DETECTOR = new URL('../../deploy/detector/', import.meta.url);
 const MOUNT = '/custom-config';
-const HEADER = `# Values for the deliveryhero/node-problem-detector chart. See docs/detectors.md.
+const HEADER = `# Values for the deliveryhero/node-problem-detector chart. See deploy/detector/README.md.
 # Generated from monitors/ and checks/ by \`npm run generate\`.
 `;
 

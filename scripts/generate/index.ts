@@ -1,6 +1,5 @@
 import { format, getFileInfo, resolveConfig } from 'prettier';
 import { generate as chartFiles } from './chart-files.js';
-import { generate as core } from './core.js';
 import { generate as crd } from './crd.js';
 import { generate as dashboards } from './dashboards/index.js';
 import { generate as detector } from './detector.js';
@@ -16,7 +15,6 @@ const GENERATORS = [
   crd,
   reference,
   notices,
-  core,
   detector,
   ssmDocument,
   dashboards,

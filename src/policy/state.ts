@@ -2,7 +2,7 @@ import type { Condition, Phase, Status, StepRun } from '../reports/schema.js';
 import type { Vacated } from '../reports/vacancy.js';
 import { traitsOf } from './reasons/index.js';
 
-/** Where a report stands. docs/core.md has the diagram. */
+/** Where a report stands. src/README.md has the diagram. */
 export type State = 'Idle' | 'Running' | 'Waiting' | 'Finishing' | 'Failed';
 
 export function stateOf(status: Status | undefined): State {

@@ -3,11 +3,13 @@ import { type Lab, startLab } from '../lab/index.js';
 import { NODE_CLAIMS } from '../lab/karpenter/objects.js';
 import { KERNEL } from '../lab/machines/kernel-lines.js';
 import type { Machine } from '../lab/machines/machine.js';
+import { Cleanup } from '../lab/process.js';
 import { buildProgram } from '../lab/program.js';
 import { SPEED } from '../lab/scale.js';
 import { tool } from '../lab/tools.js';
 import { waitFor } from '../lab/wait.js';
 import { deploy, onNodePool } from '../lab/workloads.js';
+import { startControls } from './controls.js';
 import { type Act, CONFIG, NODE_POOL, POOL_SIZE, say, type Stage } from './story.js';
 
 const INTRODUCTION = `Real: etcd, kube-apiserver, the controller manager, the scheduler, Prometheus, Alertmanager
@@ -116,6 +118,8 @@ export async function startLabStage(): Promise<Stage> {
     values: { config: CONFIG },
     progress: (message) => tell('lab', message),
   });
+  const cleanup = new Cleanup();
+  cleanup.add(lab);
   // `doctor` reads the receiver's settings from where the chart puts them.
   await lab.kube.create('/api/v1/namespaces/node-remediator/configmaps', {
     metadata: { name: 'node-remediator' },
@@ -137,17 +141,21 @@ export async function startLabStage(): Promise<Stage> {
     },
     reports: () => lab.controlPlane.kubectl(['get', 'nodeissuereports']),
     notices: () => lab.cloud.notices,
-    access: [
-      `export KUBECONFIG=${lab.controlPlane.kubeconfig}`,
-      `${tool('kubectl')} get nodes,nodeissuereports`,
-      'node dist/main.js explain web-1',
-      `node dist/main.js doctor --prometheus ${lab.prometheus.url} --alertmanager ${lab.alertmanager.url} --receiver ${lab.receivers.url}`,
-      '',
-      `Prometheus    ${lab.prometheus.url}`,
-      `Alertmanager  ${lab.alertmanager.url}`,
-      `Receiver      ${lab.receivers.url} (bearer token ${lab.settings.token})`,
-      `AWS           ${lab.cloud.url} (region ${lab.cloud.region}, any credentials)`,
-    ],
-    stop: lab.stop,
+    async open() {
+      const { guide } = cleanup.add(await startControls(lab));
+      return [
+        `export KUBECONFIG=${lab.controlPlane.kubeconfig}`,
+        `${tool('kubectl')} get nodes,nodeissuereports`,
+        `node dist/main.js doctor --prometheus ${lab.prometheus.url} --alertmanager ${lab.alertmanager.url} --receiver ${lab.receivers.url}`,
+        '',
+        ...guide,
+        '',
+        `# Prometheus    ${lab.prometheus.url}`,
+        `# Alertmanager  ${lab.alertmanager.url}`,
+        `# Receiver      ${lab.receivers.url} (bearer token ${lab.settings.token})`,
+        `# AWS           ${lab.cloud.url} (region ${lab.cloud.region}, any credentials)`,
+      ];
+    },
+    stop: () => cleanup.stop(),
   };
 }

@@ -33,9 +33,12 @@ async function perform(stage: Stage) {
   console.log(`All ${ACTS.length} repairs happened.`);
 }
 
-async function keepUp({ access }: Stage) {
-  if (!access) return console.log('The in-memory cluster has no servers for --keep to leave up.');
-  console.log(`\nThe lab stays up until Ctrl-C.\n\n${access.join('\n')}`);
+async function keepUp({ open }: Stage) {
+  if (!open) return console.log('The in-memory cluster has no servers for --keep to leave up.');
+  console.log(`\nThe lab stays up until Ctrl-C, and goes on telling here what happens.`);
+  console.log(
+    `Paste these into another terminal, in this folder.\n\n${(await open()).join('\n')}\n`,
+  );
   await new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
 }
 
@@ -46,7 +49,7 @@ function fail(error: unknown) {
 
 await new Command('npm run demo --')
   .description('Break four simulated machines and watch node-remediator repair them')
-  .option('--keep', 'leave the lab up, and print its kubeconfig and URLs')
+  .option('--keep', 'leave the lab up, and print how to break a node yourself')
   .option('--simulated', 'use the in-memory cluster, which needs no servers')
   .action(async ({ keep, simulated }) => {
     const stage = await startStage(simulated);

@@ -53,8 +53,8 @@ export interface Stage {
   play(act: Act): Promise<void>;
   reports(): Promise<string>;
   notices(): { subject: string; message: string }[];
-  /** What `--keep` prints. Absent if there is nothing to keep. */
-  access?: string[];
+  /** Opens it to a visitor, and gives what `--keep` prints. Absent if there is nothing to keep. */
+  open?(): Promise<string[]>;
   stop(): Promise<void>;
 }
 

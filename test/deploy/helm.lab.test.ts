@@ -77,7 +77,9 @@ test('installs with default values, upgrades with the same token, and uninstalls
   const ours = () =>
     cluster.kubectl(['get', kinds, '-A', '-o=name', '-l=app.kubernetes.io/name=node-remediator']);
 
-  helm('install', 'node-remediator', CHART, '--create-namespace');
+  expect(helm('install', 'node-remediator', CHART, '--create-namespace')).toContain(
+    'This is no dry run',
+  );
   const firstToken = await token();
   expect((await config()).alertmanager.url).toBe(
     'http://alertmanager-operated.watchtower.svc:9093/alerts',
@@ -101,6 +103,10 @@ test('installs with default values, upgrades with the same token, and uninstalls
   expect((await config()).limits.maxConcurrent).toBe(2);
   expect(await ours()).toContain('daemonset.apps/node-remediator-prober');
   expect(await token()).toBe(firstToken);
+
+  expect(helm('upgrade', 'node-remediator', CHART, '--set=config.dryRun=true')).toContain(
+    'This is a dry run',
+  );
 
   helm('uninstall', 'node-remediator');
   expect(await ours()).toBe('');

@@ -24,15 +24,15 @@ test.each(examples)(
   },
 );
 
-test('every promise of the safety page names a test that exists', () => {
-  const rows = [...readSource('docs/safety.md').matchAll(/\]\(\.\.\/(test\S+)\) +\| (.+?) +\|$/gm)];
+test('every promise of the index names a test that exists', () => {
+  const rows = [...readSource('test/README.md').matchAll(/\]\((\S+\.test\.ts)\) +\| (.+?) +\|$/gm)];
 
-  const missing = rows.filter(([, file, words]) => !readSource(file).includes(words));
+  const missing = rows.filter(([, file, words]) => !readSource(`test/${file}`).includes(words));
 
   expect(rows.length).toBeGreaterThan(40);
   expect(missing.map(([row]) => row)).toEqual([]);
 });
 
-test.each(['routing', 'central-monitoring'])("%s.md has the window's own matcher", (page) => {
-  expect(readSource(`docs/${page}.md`)).toContain(`remediation!~"${unwindowedPattern()}"`);
+test("the inhibition for pulled alerts has the window's own matcher", () => {
+  expect(readSource('docs/monitoring.md')).toContain(`remediation!~"${unwindowedPattern()}"`);
 });

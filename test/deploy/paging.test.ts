@@ -21,6 +21,6 @@ test('of all the shipped alerts, only NodeRemediatorNeedsAttention pages', () =>
 });
 
 test("the manual's route is the example's", () => {
-  const [, text] = /^## Paging\n[^]*?```yaml\n([^]*?)```/m.exec(readSource('docs/notices.md'));
+  const [, text] = /^## Paging\n[^]*?```yaml\n([^]*?)```/m.exec(readSource('docs/monitoring.md'));
   expect(parse(text).route.routes).toEqual(parse(readSource(EXAMPLE)).route.routes.slice(0, 1));
 });

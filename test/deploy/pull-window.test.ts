@@ -7,9 +7,7 @@ import { startAlertmanager } from '../lab/monitoring.js';
 import { fetchJson } from '../lab/network.js';
 import { run, scratchFolder } from './support.js';
 
-const [section] = /^### Maintenance windows[^]*?(?=^## )/m.exec(
-  readSource('docs/central-monitoring.md'),
-);
+const [section] = /^### Pulling alerts[^]*/m.exec(readSource('docs/monitoring.md'));
 const [rules, inhibition] = [...section.matchAll(/```yaml\n([^]*?)```/g)].map(([, text]) =>
   parse(text),
 );

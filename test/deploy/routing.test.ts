@@ -131,7 +131,7 @@ describe('a real Alertmanager', () => {
 
   test("delivers only records and the heartbeat under the manual's silence", async () => {
     const { url, deliver } = await start({});
-    const [command] = /^amtool silence add[^`]*?\n\n/m.exec(readSource('docs/routing.md'));
+    const [command] = /^amtool silence add[^`]*?\n\n/m.exec(readSource('docs/monitoring.md'));
     const env = {
       PATH: `${dirname(tool('amtool'))}:${process.env.PATH}`,
       ALERTMANAGER: url,

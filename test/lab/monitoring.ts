@@ -123,6 +123,7 @@ export function startPrometheus(options: PrometheusOptions) {
       '--storage.tsdb.path=data',
       `--web.listen-address=${address}`,
       `--rules.alert.resend-delay=${resendDelay}`,
+      '--web.enable-lifecycle',
       '--scrape.discovery-reload-interval=500ms',
     ];
     const server = cleanup.add(startProcess({ name: 'prometheus', folder, command }));

@@ -155,7 +155,7 @@ describe('a command', () => {
 });
 
 it("the manual's example meets the schema", () => {
-  const [, example] = /```json\n(\{\s+"version"[^]*?)```/.exec(readSource('docs/notices.md'));
+  const [, example] = /```json\n(\{\s+"version"[^]*?)```/.exec(readSource('deploy/README.md'));
   expect(SCHEMA.safeParse(JSON.parse(example)).error).toBeUndefined();
   expect(SCHEMA.safeParse({ ...JSON.parse(example), entries: [{}] }).success).toBe(false);
 });

@@ -10,7 +10,7 @@ export const PROGRAMS = {
 
 export type ProgramVariable = keyof typeof PROGRAMS;
 
-const SEE = 'See "The real neighbours" in docs/contributing.md.';
+const SEE = 'See "The real neighbours" in test/README.md.';
 
 /** The path of the program that the variable names. */
 export function realProgram(variable: ProgramVariable) {

@@ -4,7 +4,7 @@ receiver itself, and keep them from the default receiver, where people are.
 */}}
 {{- if include "remediator.pulls" . }}
 {{- if .Values.routing.maintenanceWindow }}
-{{- fail "routing.maintenanceWindow holds back deliveries, and config.alertmanager.pull would take those alerts at any time. docs/central-monitoring.md shows a window that works with pull." }}
+{{- fail "routing.maintenanceWindow holds back deliveries, and config.alertmanager.pull would take those alerts at any time. docs/monitoring.md shows a window that works with pull." }}
 {{- end }}
 {{- else if .Values.monitoring.operator }}
 {{- range $name, $matcher := dict

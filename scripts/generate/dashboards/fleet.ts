@@ -52,7 +52,7 @@ const trends = () => [
   graph('Open problems', 'Nodes with each problem, recorded faults included.', {
     '{{problem}}': orZero('max by (problem) (node_remediator_open_problems)'),
   }),
-  graph('Why nodes wait', 'docs/safety.md explains each reason.', {
+  graph('Why nodes wait', 'docs/reference.md explains each reason.', {
     '{{reason}}': orZero('max by (reason) (node_remediator_waiting_reports)'),
   }),
   graph('Breakers', '1 while a breaker is open.', {

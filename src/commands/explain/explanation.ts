@@ -9,7 +9,7 @@ import { exclusionOf } from '../../policy/guards/scope.js';
 import { planOf, waitingPlans } from '../../policy/ladder.js';
 import { claimOwnerOf } from '../../policy/ownership.js';
 import { isBeingCancelled } from '../../policy/problems.js';
-import { anyScene, type Move, type Scene } from '../../policy/reasons/advice.js';
+import { anyScene, retryCommand, type Move, type Scene } from '../../policy/reasons/advice.js';
 import { adviceFor, findReason, traitsOf } from '../../policy/reasons/index.js';
 import { sentStep, standingOf } from '../../policy/state.js';
 import { isPending } from '../../reports/requests.js';
@@ -100,6 +100,10 @@ function explainReport(report: Report, node: Node | undefined, state: ClusterSta
   const { metadata, spec, status } = report;
   const scene = sceneOf(report, node, state);
   const isWaiting = status?.phase === 'Waiting' || status?.phase === 'Repairing';
+  // Whether a retry would do anything depends on the report, so `requestsFor` offers it.
+  const advice = adviceFor(status?.reason, scene).filter(
+    ({ command }) => command !== retryCommand(scene),
+  );
   return {
     node: spec.nodeName,
     nodeState: describeNode(node),
@@ -114,7 +118,7 @@ function explainReport(report: Report, node: Node | undefined, state: ClusterSta
     waitsFor: isWaiting ? findReason(status.reason)?.waitsFor : waitOfFailure(status?.failure),
     openProblems: openProblems(report, state),
     notes: notesOf(report),
-    next: [...adviceFor(status?.reason, scene), ...requestsFor(report, scene, state)],
+    next: [...advice, ...requestsFor(report, scene, state)],
     timeline: timelineOf(report),
     evidence: status?.evidence,
     actions: status?.actions,
@@ -179,9 +183,9 @@ function notesOf(report: Report): string[] {
 }
 
 /** What a person can ask of the receiver, whatever the reason. */
-function requestsFor(report: Report, { target, instance }: Scene, moment: Moment): Move[] {
-  const { status } = report;
-  const retry = (why: string): Move => ({ why, command: `node-remediator retry ${target}` });
+function requestsFor(report: Report, scene: Scene, moment: Moment): Move[] {
+  const [{ status }, { target, instance }] = [report, scene];
+  const retry = (why: string): Move => ({ why, command: retryCommand(scene) });
   const terminate = {
     why: 'When you are done with the instance, drain it and terminate it',
     command: `aws ec2 terminate-instances --instance-ids ${instance}`,

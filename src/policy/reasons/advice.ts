@@ -64,6 +64,7 @@ export const seeConsole = runCommand(
   "Read the machine's console",
   ({ instance }) => `aws ec2 get-console-output --output text --instance-id ${instance}`,
 );
+export const retryCommand = ({ target }: Scene): string => `node-remediator retry ${target}`;
 export const liftHalt = runCommand(
   'Mend the node that failed, then lift the halt',
   ({ halting }) => `node-remediator retry ${halting ?? 'FAILED_NODE'}`,

@@ -1,6 +1,7 @@
 import {
   changeSetting,
   liftHalt,
+  retryCommand,
   runCommand,
   runDoctor,
   say,
@@ -74,8 +75,9 @@ export const LIMITS = {
   },
   FailedHold: {
     meaning:
-      "The node's last repair failed, and the phase stays `Failed`. No other starts until you `retry`, or until that problem has cleared and `limits.failedHold` has passed.",
+      "The node's last repair failed, and the phase stays `Failed`. No other starts until that problem has cleared and `limits.failedHold` has passed.",
     waitsFor: 'the hold after its failed repair to end',
+    advice: [runCommand('Once the cause is mended, lift the hold', retryCommand)],
     overridable: true,
   },
   PoolHalted: {
@@ -104,7 +106,7 @@ export const LIMITS = {
   },
   NotDelivered: {
     meaning:
-      'Alertmanager has the alert and does not send it here. Either a [maintenance window](routing.md#maintenance-window) is closed, or no route leads to the receiver.',
+      'Alertmanager has the alert and does not send it here. Either a [maintenance window](monitoring.md#maintenance-window) is closed, or no route leads to the receiver.',
     waitsFor: 'Alertmanager to deliver the alert, as it does when a maintenance window opens',
     advice: [
       say('Wait for the window, or change routing.maintenanceWindow in the values'),

@@ -1,6 +1,7 @@
 import {
   changeSetting,
   optNodeIn,
+  retryCommand,
   runCommand,
   runDoctor,
   say,
@@ -85,7 +86,7 @@ export const SCOPE = {
   LeftDetached: {
     meaning:
       'A replacement that failed or was stopped has left the instance outside its group, or `replace.oldInstance` keeps it.',
-    advice: [seeInstance],
+    advice: [seeInstance, runCommand('Unless it is kept, finish the replacement', retryCommand)],
     notifies: true,
     echoesRepair: true,
   },

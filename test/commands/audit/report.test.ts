@@ -40,7 +40,7 @@ test.each(CHECKS)('$id has cases of its own and a row in the manual', ({ id, sev
     read(`checks/${file}`),
   );
   expect(cases.join()).toMatch(new RegExp(`^  '?${id}'?: \\{\\s+fires:`, 'm'));
-  expect(read('../../../docs/audit.md')).toMatch(new RegExp(`\\| \`${id}\` +\\| ${severity}`));
+  expect(read('../../../docs/prevention.md')).toMatch(new RegExp(`\\| \`${id}\` +\\| ${severity}`));
 });
 
 describe('grouping', () => {

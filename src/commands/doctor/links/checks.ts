@@ -21,6 +21,6 @@ export async function checkHealthChecks({ api, command }: Inspection): Promise<F
     `${all('type')} cannot be checked on ${all('name')}; ` +
       `${first.type} on ${first.name} says ${JSON.stringify(first.message)}`,
     "Give the detector's pod hostPID and privileges, and the node the programs that " +
-      `docs/detectors.md lists. \`${command(`kubectl describe node ${first.name}`)}\` shows each cause.`,
+      `deploy/detector/README.md lists. \`${command(`kubectl describe node ${first.name}`)}\` shows each cause.`,
   );
 }

@@ -4,7 +4,7 @@ import { notChecked, ok, warning, type Finding } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import { findPods, flagOf, type ServerKind, type ServerPod } from '../pods.js';
 
-export const SWITCH_ON = 'Set config.karpenter.enabled, as docs/karpenter.md shows.';
+export const SWITCH_ON = 'Set config.karpenter.enabled, as docs/install.md shows.';
 
 const KARPENTER: ServerKind = {
   selectors: ['app.kubernetes.io/name=karpenter'],

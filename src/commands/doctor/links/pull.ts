@@ -26,7 +26,7 @@ export function judgePull(routes: RuleRoute[], { receiver }: Config['alertmanage
     // Unless the route is named as ours, its interval may be meant for people.
     return (receiver ? broken : warning)(
       `a time interval holds ${listSome(timed.map(({ rule }) => rule))}, but they are pulled at any time`,
-      'Hold them with an inhibition instead, as docs/central-monitoring.md shows.',
+      'Hold them with an inhibition instead, as docs/monitoring.md shows.',
     );
   }
   return ok(`the alerts of ${plural(routes.length, 'rule')} are pulled`);

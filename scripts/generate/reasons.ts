@@ -8,7 +8,7 @@ import { LIMITS } from '../../src/policy/reasons/limits.js';
 import { KARPENTER, MACHINES } from '../../src/policy/reasons/machines.js';
 import { PROGRESS } from '../../src/policy/reasons/progress.js';
 import { SCOPE } from '../../src/policy/reasons/scope.js';
-import { fillTables, table } from './tables.js';
+import { table } from './tables.js';
 
 function reasons(entries: Record<string, Entry>, withAdvice = true): string {
   const scene = anyScene(loadConfig(undefined));
@@ -26,18 +26,15 @@ function reasons(entries: Record<string, Entry>, withAdvice = true): string {
   );
 }
 
-/** The catalogue of reasons, as the manual shows it. */
-export async function generate(): Promise<Record<string, string>> {
+/** The catalogue of reasons, as the reference shows it. */
+export function reasonTables(): Record<string, string> {
   return {
-    ...(await fillTables('docs/troubleshooting.md', {
-      scope: reasons(SCOPE),
-      limits: reasons(LIMITS),
-      machines: reasons(MACHINES),
-      karpenter: reasons(KARPENTER),
-      drains: reasons(DRAINS),
-      failures: reasons(FAILURES),
-      progress: reasons(PROGRESS, false),
-      endings: reasons(ENDINGS, false),
-    })),
+    scope: reasons(SCOPE),
+    limits: reasons(LIMITS),
+    machines: reasons({ ...MACHINES, ...KARPENTER }),
+    drains: reasons(DRAINS),
+    failures: reasons(FAILURES),
+    progress: reasons(PROGRESS, false),
+    endings: reasons(ENDINGS, false),
   };
 }
