@@ -15,6 +15,16 @@ imagePullSecrets: []
 # value '' does without Alertmanager's API, and so sees no silences.
 config: {}
 
+# Pod templates for the `job` actions of config.actions, by name. They get imagePullSecrets unless
+# they have their own. deploy/examples/ has whole ones. For example:
+#   podTemplates:
+#     probe-disk: { spec: { containers: [{ name: probe, image: example/probe }] } }
+podTemplates: {}
+
+# The chart grants what canary and isolate-gpu need only where these values name them. List them here
+# if only rules kept elsewhere, or `repair --steps`, do.
+grantSteps: []
+
 aws:
   # Empty: the topic's region, or else the one that EKS injects.
   region: ''

@@ -83,6 +83,11 @@ function valuesSchema() {
     image,
     imagePullSecrets: z.array(name),
     config: configSchema,
+    podTemplates: z.record(
+      z.string().regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/),
+      z.strictObject({ metadata: passedOn.optional(), spec: passedOn }),
+    ),
+    grantSteps: z.array(z.enum(['canary', 'isolate-gpu'])),
     aws: z.strictObject({
       region: z.string(),
       snsTopicArn: z.string().regex(/^(arn:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:.+)?$/),

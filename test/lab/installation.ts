@@ -39,12 +39,14 @@ const ADMISSION = [
   'ValidatingAdmissionPolicyBinding',
 ];
 
-/** Installs the CRD and the chart's RBAC and admission objects, and returns the receiver's kubeconfig. */
+/** Installs the CRD and the chart's RBAC, admission objects and PodTemplates, and returns the receiver's kubeconfig. */
 export async function installChart(controlPlane: ControlPlane, chart: Manifest[]) {
   await controlPlane.kube.create('/api/v1/namespaces', { metadata: { name: NAMESPACE } });
   await allOf([
     controlPlane.installCrds(),
-    controlPlane.apply(chart.filter(({ kind }) => [...RBAC, ...ADMISSION].includes(kind))),
+    controlPlane.apply(
+      chart.filter(({ kind }) => [...RBAC, ...ADMISSION, 'PodTemplate'].includes(kind)),
+    ),
   ]);
   return controlPlane.kubeconfigFor(NAMESPACE, 'node-remediator');
 }

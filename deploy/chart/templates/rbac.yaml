@@ -1,3 +1,5 @@
+{{- $steps := include "remediator.namedSteps" . | fromJsonArray }}
+{{- $templates := include "remediator.usedTemplates" . | fromJsonArray }}
 {{- if .Values.serviceAccount.create }}
 apiVersion: v1
 kind: ServiceAccount
@@ -63,6 +65,11 @@ rules:
     resources: [pods]
     verbs: [patch]
   {{- end }}
+  {{- if has "isolate-gpu" $steps }}
+  - apiGroups: [resource.k8s.io]
+    resources: [devicetaintrules]
+    verbs: [list, create, delete]
+  {{- end }}
   # For `doctor`.
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
@@ -90,6 +97,21 @@ rules:
   - apiGroups: ['']
     resources: [pods]
     verbs: [create, delete]
+  {{- if or $templates (has "canary" $steps) }}
+  # A Job can do no more than a placeholder could. The namespace's Pod Security level bounds both.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, create, delete]
+  - apiGroups: ['']
+    resources: [pods/log]
+    verbs: [get]
+  {{- end }}
+  {{- with $templates }}
+  - apiGroups: ['']
+    resources: [podtemplates]
+    resourceNames: {{ toJson . }}
+    verbs: [get]
+  {{- end }}
 ---
 # Events about Nodes live in `default`.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -34,7 +34,7 @@ spec:
     routes:
       - receiver: node-remediator
         matchers:
-          - { name: remediation, matchType: '!~', value: {{ $.Files.Get "files/unwindowed.txt" | trim | quote }} }
+          - { name: remediation, matchType: '!~', value: {{ include "remediator.unwindowed" $ | quote }} }
           {{- with $.Values.routing.urgentProblems }}
           - { name: problem, matchType: '!~', value: {{ join "|" . | quote }} }
           {{- end }}
