@@ -32,6 +32,21 @@ describe('explain', () => {
     },
   );
 
+  test.each([
+    ['LeftDetached', { detached: { group: 'web' } }, 1],
+    ['LeftDetached', { detached: { group: 'web', kept: true } }, 0],
+    ['FailedHold', { failure: { problem: 'OOMKilling' } }, 1],
+  ])('for %s with %j, offers retry %i times', async (reason, fields, times) => {
+    const { world, node } = await story();
+    oom(node);
+    await world.until(() => node.phase === 'Repaired');
+    const report = { ...node.report, status: { ...node.report.status, reason, ...fields } };
+
+    const commands = commandsOf(explained(world, { node: node.node, report }));
+
+    expect(commands.filter((each) => each === 'node-remediator retry web-1')).toHaveLength(times);
+  });
+
   test('tells the story in order', async () => {
     const { world, node } = await story();
     oom(node, { message: 'Killed process 1' });
