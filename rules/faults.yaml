@@ -195,3 +195,22 @@ spec:
             summary: Processes keep being killed for memory, and the detector cannot tell whose ran out.
             description: A detector with the stock patterns counted {{ $value }} OOM kills.
             runbook_url: rules/runbooks/NodeUnclassifiedOOMKilling.md
+
+        # The receiver counts these from its reports. The range outlasts a change of leader.
+        - alert: NodeRepeatedRepairs
+          expr: |
+            max by (node) (
+              label_replace(
+                last_over_time(node_remediator_node_repairs_in_week{job="node-remediator"}[2m]),
+                "node", "$1", "exported_node", "(.+)"
+              )
+            ) >= 3
+          labels:
+            namespace: node-remediator
+            severity: warning
+            problem: RepeatedRepairs
+            remediation: notify
+          annotations:
+            summary: The node needs one repair after another.
+            description: The node has had {{ $value }} repairs in a week.
+            runbook_url: rules/runbooks/NodeRepeatedRepairs.md

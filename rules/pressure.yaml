@@ -65,3 +65,27 @@ spec:
             description: The detector reports the condition ConntrackFull.
             condition: ConntrackFull
             runbook_url: rules/runbooks/NodeConntrackFull.md
+
+    - name: node-remediator.disks
+      interval: 1m
+      rules:
+        # The kubelet frees space by itself, and keeps the condition for five minutes after that.
+        - alert: NodeDiskPressure
+          expr: |
+            max by (node) (
+              label_replace(
+                last_over_time(kube_node_status_condition{condition="DiskPressure", status="true", job="kube-state-metrics"}[100s]) > 0,
+                "node", "$1", "exported_node", "(.+)"
+              )
+            ) == 1
+          for: 15m
+          labels:
+            namespace: node-remediator
+            severity: warning
+            problem: DiskPressure
+            remediation: notify
+          annotations:
+            summary: The node's disk stays nearly full.
+            description: The kubelet of {{ $labels.node }} reports DiskPressure, and has not freed enough.
+            condition: DiskPressure
+            runbook_url: rules/runbooks/NodeDiskPressure.md

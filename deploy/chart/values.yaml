@@ -63,6 +63,17 @@ optionalRules: []
 #     TaskHung: { threshold: 5, window: 10m, remediation: reboot }
 tolerances: {}
 
+# Rules of your own, as in a Prometheus rule file. They are evaluated every 30s, in this order. An
+# alert gets the release's namespace, and unless it has its own, a severity, a problem and a settle
+# time. monitoring.clusterLabels is put on every selector. For example:
+#   extraRules:
+#     - alert: NodeTooHot
+#       expr: max by (node) (node_hwmon_temp_celsius{job="node-exporter"}) > 95
+#       for: 10m
+#       labels: { remediation: drain }
+#       annotations: { description: '{{ $labels.node }} is at {{ $value }} degrees.' }
+extraRules: []
+
 monitoring:
   # Create the Prometheus Operator's objects: rules, routing and monitors. Without the operator,
   # turn this off and use the files in deploy/prometheus/ and deploy/alertmanager/.
@@ -90,10 +101,13 @@ monitoring:
   interval: 10s
   # Any pod can export any series, so the rules read only these jobs', and the detector's below.
   stateMetricsJob: kube-state-metrics
+  kubeletJob: kubelet
   # For the optional set nvidia. A regular expression.
   gpuExporterJob: dcgm-exporter|nvidia-dcgm-exporter
-  # Scrapes node-problem-detector and adds the label `node`.
   detector:
+    # false: the cluster has no node-problem-detector, so its rules and its scrape are left out.
+    installed: true
+    # Scrapes it and adds the label `node`.
     enabled: true
     # The only namespace in which it is looked for. Choose one where tenants cannot start pods.
     namespace: kube-system

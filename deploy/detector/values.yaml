@@ -28,12 +28,72 @@ settings:
     - /custom-config/kernel-storage.json
     - /custom-config/kernel.json
   custom_plugin_monitors:
+    - /custom-config/gpu.json
     - /custom-config/kubelet-log.json
     - /custom-config/pressure.json
     - /custom-config/restarts.json
     - /custom-config/services.json
     - /custom-config/volumes.json
   custom_monitor_definitions:
+    gpu.json: |
+      {
+        "plugin": "custom",
+        "pluginConfig": {
+          "invoke_interval": "30s",
+          "timeout": "20s",
+          "max_output_length": 160,
+          "concurrency": 2
+        },
+        "source": "gpu-monitor",
+        "metricsReporting": true,
+        "conditions": [
+          {
+            "type": "GPUNeedsReset",
+            "reason": "NoGPUNeedsReset",
+            "message": "No GPU needs a reset"
+          },
+          {
+            "type": "GPUBroken",
+            "reason": "NoGPUBroken",
+            "message": "No GPU is broken"
+          }
+        ],
+        "rules": [
+          {
+            "type": "permanent",
+            "condition": "GPUNeedsReset",
+            "reason": "GPUNeedsReset",
+            "path": "/custom-config/gpu.sh",
+            "args": [
+              "46",
+              "48",
+              "54",
+              "62",
+              "63",
+              "95",
+              "109",
+              "110",
+              "119",
+              "120",
+              "136",
+              "140",
+              "142",
+              "143",
+              "151",
+              "155",
+              "156",
+              "158"
+            ]
+          },
+          {
+            "type": "permanent",
+            "condition": "GPUBroken",
+            "reason": "GPUBroken",
+            "path": "/custom-config/gpu.sh",
+            "args": ["64", "74", "79"]
+          }
+        ]
+      }
     kernel-containers.json: |
       {
         "plugin": "kmsg",
@@ -532,6 +592,43 @@ settings:
           }
         ]
       }
+    gpu.sh: |
+      #!/bin/bash
+      # gpu.sh XID...: has a GPU reported one of these codes in this boot, and not been reset since?
+      # Whoever has reset a card says so in the kernel's log, with its PCI address or "all":
+      #   echo "node-remediator reset GPU 00000000:53:00.0" >/dev/kmsg
+      source "${0%/*}/lib.sh" || exit 2
+
+      codes=$*
+      [[ $codes =~ ^[0-9]+(\ [0-9]+)*$ ]] || unknown "each XID must be a number"
+
+      # A long log is dear to read, and most nodes have no device of NVIDIA's.
+      if on_host cat /proc/bus/pci/devices && [[ -n $output && $output != *$'\t'10de* ]]; then
+        healthy "the node has no NVIDIA GPU"
+      fi
+
+      read_journal --dmesg
+      card='[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}'
+      error="^NVRM: Xid \((PCI:)?($card)[^)]*\): (${codes// /|}),"
+      reset="^node-remediator reset GPU (all$|[0-9a-f]*($card))"
+
+      shopt -s nocasematch
+      faults=()
+      while read -r line; do
+        if [[ $line =~ $error ]]; then
+          fault="XID ${BASH_REMATCH[3]} on ${BASH_REMATCH[2]}"
+          [[ ${faults[*]-} == *"$fault"* ]] || faults+=("$fault")
+        elif [[ $line =~ $reset ]]; then
+          address=${BASH_REMATCH[2]}
+          for index in "${!faults[@]}"; do
+            [[ ${faults[index]} != *"$address" ]] || unset "faults[index]"
+          done
+        fi
+      done < <(grep -iE "$error|$reset" <<<"$output")
+
+      ((${#faults[@]} > 0)) || healthy "no GPU has such an error"
+      printf -v list '%s, ' "${faults[@]}"
+      faulty "${list%, }"
     kubelet.sh: |
       #!/bin/bash
       # Does the kubelet answer its health check?

@@ -277,6 +277,23 @@ spec:
             problem: UnclassifiedOOMKilling
             remediation: notify
             severity: warning
+        - alert: NodeRepeatedRepairs
+          annotations:
+            description: The node has had {{ $value }} repairs in a week.
+            runbook_url: rules/runbooks/NodeRepeatedRepairs.md
+            summary: The node needs one repair after another.
+          expr: |
+            max by (node) (
+              label_replace(
+                last_over_time(node_remediator_node_repairs_in_week{job="node-remediator"}[2m]),
+                "node", "$1", "exported_node", "(.+)"
+              )
+            ) >= 3
+          labels:
+            namespace: node-remediator
+            problem: RepeatedRepairs
+            remediation: notify
+            severity: warning
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -434,6 +451,74 @@ metadata:
     app.kubernetes.io/part-of: node-remediator
     app.kubernetes.io/version: 0.1.0
     release: kube-prometheus-stack
+  name: node-remediator-pods
+  namespace: node-remediator
+spec:
+  groups:
+    - interval: 2m
+      name: node-remediator.starts
+      rules:
+        - expr: |
+            count by (node) (
+              label_replace(
+                kube_pod_info{host_network="false", pod_ip!="", job="kube-state-metrics"}
+                and on (uid)
+                kube_pod_start_time{job="kube-state-metrics"} > scalar(min_over_time(vector(time())[3m:10s])),
+                "node", "$1", "exported_node", "(.+)"
+              )
+            )
+          record: node_remediator:pods_started
+    - interval: 1m
+      name: node-remediator.pods
+      rules:
+        - expr: |
+            count by (node) (
+              max by (node, uid) (
+                label_replace(
+                  last_over_time(kube_pod_info{host_network="false", pod_ip="", job="kube-state-metrics"}[100s])
+                  and on (uid)
+                  last_over_time(kube_pod_container_status_waiting_reason{reason=~"ContainerCreating|PodInitializing", job="kube-state-metrics"}[100s]),
+                  "node", "$1", "exported_node", "(.+)"
+                )
+              )
+            )
+            and on (node) (
+              max_over_time(kubelet_run_podsandbox_errors_total{job="kubelet"}[5m])
+              > min_over_time(kubelet_run_podsandbox_errors_total{job="kubelet"}[5m])
+            )
+          record: node_remediator:pods_stuck
+        - expr: |
+            node_remediator:pods_stuck
+            and on (node) (
+              node_remediator:pods_stuck_alone
+              or node_remediator:pods_stuck offset 6m
+              and on () count(node_remediator:pods_started{node!~"fargate-.*"}) >= count(node_remediator:pods_stuck)
+            )
+            unless on (node) last_over_time(node_remediator:pods_started[5m])
+          record: node_remediator:pods_stuck_alone
+        - alert: NodeStartsNoPods
+          annotations:
+            description: '{{ $value }} pods wait for a sandbox that the node keeps failing to make.'
+            runbook_url: rules/runbooks/NodeStartsNoPods.md
+            summary: The node starts no pods, while other nodes do.
+          expr: |
+            node_remediator:pods_stuck_alone >= 2
+          for: 5m
+          labels:
+            namespace: node-remediator
+            problem: StartsNoPods
+            remediation: notify
+            severity: warning
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  labels:
+    app.kubernetes.io/instance: node-remediator
+    app.kubernetes.io/name: node-remediator
+    app.kubernetes.io/part-of: node-remediator
+    app.kubernetes.io/version: 0.1.0
+    release: kube-prometheus-stack
   name: node-remediator-pressure
   namespace: node-remediator
 spec:
@@ -488,6 +573,28 @@ spec:
           labels:
             namespace: node-remediator
             problem: ConntrackFull
+            remediation: notify
+            severity: warning
+    - interval: 1m
+      name: node-remediator.disks
+      rules:
+        - alert: NodeDiskPressure
+          annotations:
+            condition: DiskPressure
+            description: The kubelet of {{ $labels.node }} reports DiskPressure, and has not freed enough.
+            runbook_url: rules/runbooks/NodeDiskPressure.md
+            summary: The node's disk stays nearly full.
+          expr: |
+            max by (node) (
+              label_replace(
+                last_over_time(kube_node_status_condition{condition="DiskPressure", status="true", job="kube-state-metrics"}[100s]) > 0,
+                "node", "$1", "exported_node", "(.+)"
+              )
+            ) == 1
+          for: 15m
+          labels:
+            namespace: node-remediator
+            problem: DiskPressure
             remediation: notify
             severity: warning
 ---

@@ -46,6 +46,17 @@ scrape_configs:
         source_labels: [__meta_kubernetes_pod_container_port_name]
         regex: http|http-metrics
 
+  # For NodeStartsNoPods. Prometheus needs to list and watch nodes, and to get nodes/metrics.
+  - job_name: kubelet
+    scrape_interval: 30s
+    scheme: https
+    authorization: { credentials_file: /var/run/secrets/kubernetes.io/serviceaccount/token }
+    tls_config: { ca_file: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt }
+    kubernetes_sd_configs:
+      - role: node
+    relabel_configs:
+      - { source_labels: [__meta_kubernetes_node_name], target_label: node }
+
   - job_name: node-exporter
     scrape_interval: 30s
     kubernetes_sd_configs:

@@ -1,5 +1,6 @@
-# NVIDIA GPUs, from dcgm-exporter. DCGM_FI_DEV_XID_ERRORS is no count: it holds each GPU's last XID
-# code until the next one or a reboot.
+# NVIDIA GPUs, from two sources of which either will do. The detector finds every fatal XID code in
+# the kernel's log, but its series name no card. dcgm-exporter names the card, but holds only its last
+# code, and a fatal one is often followed at once by the harmless 45.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -29,8 +30,72 @@ spec:
               "node", "$1", "hostname", "(.+)"
             )
 
+        - record: node_remediator:gpu_conditions
+          expr: |
+            max by (node, exported_node, type) (
+              last_over_time(problem_gauge{type=~"GPUNeedsReset|GPUBroken", job="node-problem-detector"}[100s]) > 0
+            )
+
+        # The faulty cards. The first part is the exporter's: a fatal code stands until that card's
+        # error is gone, or until the detector, having seen it too, says that it is over. The second
+        # keeps the name while a reset stops the exporter. The third takes the node's only card with
+        # an error, if that is 45, for the one that the detector means.
+        - record: node_remediator:gpu_faults
+          expr: |
+            (
+              max by (node, exported_node, UUID, type) (
+                label_replace(
+                  (
+                    node_remediator:gpu_xid == 46
+                    or node_remediator:gpu_xid == 48
+                    or node_remediator:gpu_xid == 54
+                    or node_remediator:gpu_xid == 62
+                    or node_remediator:gpu_xid == 63
+                    or node_remediator:gpu_xid == 95
+                    or node_remediator:gpu_xid == 109
+                    or node_remediator:gpu_xid == 110
+                    or node_remediator:gpu_xid == 119
+                    or node_remediator:gpu_xid == 120
+                    or node_remediator:gpu_xid == 136
+                    or node_remediator:gpu_xid == 140
+                    or node_remediator:gpu_xid == 142
+                    or node_remediator:gpu_xid == 143
+                    or node_remediator:gpu_xid == 151
+                    or node_remediator:gpu_xid == 155
+                    or node_remediator:gpu_xid == 156
+                    or node_remediator:gpu_xid == 158
+                  ),
+                  "type", "GPUNeedsReset", "", ""
+                )
+                or label_replace(
+                  (
+                    node_remediator:gpu_xid == 64
+                    or node_remediator:gpu_xid == 74
+                    or node_remediator:gpu_xid == 79
+                  ),
+                  "type", "GPUBroken", "", ""
+                )
+              )
+              or last_over_time(node_remediator:gpu_faults[100s]) and on (node, exported_node, UUID) node_remediator:gpu_xid > 0
+            )
+            unless on (node, exported_node, type) (
+              label_replace(
+                last_over_time(problem_counter{reason=~"GPUNeedsReset|GPUBroken", job="node-problem-detector"}[100s]) > 0,
+                "type", "$1", "reason", "(.+)"
+              )
+              unless on (node, exported_node, type) node_remediator:gpu_conditions
+            )
+            or
+            last_over_time(node_remediator:gpu_faults[100s]) and on (node, exported_node, type) node_remediator:gpu_conditions
+            or on (node, exported_node, type)
+            node_remediator:gpu_conditions * on (node, exported_node) group_left (UUID) (
+              max by (node, exported_node, UUID) (node_remediator:gpu_xid == 45)
+              and on (node, exported_node)
+              count by (node, exported_node) (max by (node, exported_node, UUID) (node_remediator:gpu_xid > 0)) == 1
+            )
+
         # Every new code is recorded. For an application's errors (13, 31, 43, 45, 94) and for
-        # codes not listed below, that is all.
+        # codes not listed above, that is all.
         - alert: NodeGPUErrorSeen
           expr: |
             max by (node, exported_node) (
@@ -49,28 +114,17 @@ spec:
             description: A GPU reported XID {{ $value }}.
             runbook_url: rules/runbooks/NodeGPUErrorSeen.md
 
-        # No `for`: the next XID, often a harmless one, overwrites the code.
+        # The detector alone waits a minute, in which the exporter may name the card.
         - alert: NodeGPUNeedsReset
           expr: |
-            max by (node, exported_node) (
-              node_remediator:gpu_xid == 46
-              or node_remediator:gpu_xid == 48
-              or node_remediator:gpu_xid == 54
-              or node_remediator:gpu_xid == 62
-              or node_remediator:gpu_xid == 63
-              or node_remediator:gpu_xid == 95
-              or node_remediator:gpu_xid == 109
-              or node_remediator:gpu_xid == 110
-              or node_remediator:gpu_xid == 119
-              or node_remediator:gpu_xid == 120
-              or node_remediator:gpu_xid == 136
-              or node_remediator:gpu_xid == 140
-              or node_remediator:gpu_xid == 142
-              or node_remediator:gpu_xid == 143
-              or node_remediator:gpu_xid == 151
-              or node_remediator:gpu_xid == 155
-              or node_remediator:gpu_xid == 156
-              or node_remediator:gpu_xid == 158
+            max by (node, exported_node, gpu_uuid) (
+              label_replace(
+                node_remediator:gpu_faults{type="GPUNeedsReset"}
+                or on (node, exported_node) (
+                  node_remediator:gpu_conditions{type="GPUNeedsReset"} and node_remediator:gpu_conditions offset 1m
+                ),
+                "gpu_uuid", "$1", "UUID", "(.+)"
+              )
             ) > 0
           labels:
             namespace: node-remediator
@@ -80,18 +134,22 @@ spec:
             quarantine: 'true'
           annotations:
             summary: A GPU needs a reset.
-            description: A GPU reported XID {{ $value }}, which a reset cures.
+            description: A GPU reported an XID that a reset cures.
             settle: 1m
             runbook_url: rules/runbooks/NodeGPUNeedsReset.md
 
         # A replacement begins with the cordon.
         - alert: NodeGPUBroken
           expr: |
-            max by (node, exported_node) (
-              node_remediator:gpu_xid == 64
-              or node_remediator:gpu_xid == 74
-              or node_remediator:gpu_xid == 79
-              or node_remediator:gpu_remap_failure == 1
+            max by (node, exported_node, gpu_uuid) (
+              label_replace(
+                node_remediator:gpu_faults{type="GPUBroken"}
+                or node_remediator:gpu_remap_failure == 1
+                or on (node, exported_node) (
+                  node_remediator:gpu_conditions{type="GPUBroken"} and node_remediator:gpu_conditions offset 1m
+                ),
+                "gpu_uuid", "$1", "UUID", "(.+)"
+              )
             ) > 0
           labels:
             namespace: node-remediator

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import * as scalars from '../../src/config/values.js';
 import { configSchema } from '../../src/config/schema.js';
-import { stepsThat } from '../../src/policy/steps/registry.js';
 import { readRuleSets, rulesOf } from './chart/rule-sets.js';
 
 const DURATION = /^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$/;
 const POSITIVE = /^([1-9][0-9]*(\.[0-9]+)?|0\.0*[1-9][0-9]*)$/;
 const TIME = '([01][0-9]|2[0-3]):[0-5][0-9]';
-const STEP = `(${stepsThat().join('|')})`;
+/** The templates know which steps there are, since the values may define more. */
+const STEP = '[a-z][a-z0-9-]*';
 
 const name = z.string().min(1);
 const duration = name.regex(DURATION);
@@ -23,16 +23,32 @@ const image = z.strictObject({
   pullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']),
 });
 
+const ruleLabels = z.record(
+  z.string().regex(/^[a-zA-Z_]\w*$/),
+  z.union([z.string(), z.number(), z.boolean()]),
+);
+
 const ruleSettings = z.strictObject({
   // `--set` passes 0.7 as text.
   threshold: z.union([z.number().positive(), z.string().regex(POSITIVE)]),
   window: period,
   remediation: z.string().regex(new RegExp(`^${STEP}(, ?${STEP})*$`)),
   for: duration.optional(),
-  labels: z
-    .record(z.string().regex(/^[a-zA-Z_]\w*$/), z.union([z.string(), z.number(), z.boolean()]))
-    .optional(),
+  labels: ruleLabels.optional(),
 });
+
+const metricName = z.string().regex(/^[a-zA-Z_:][\w:]*$/);
+const extraRule = z.union([
+  z.strictObject({
+    alert: metricName,
+    expr: name,
+    for: duration.optional(),
+    keep_firing_for: duration.optional(),
+    labels: ruleLabels.optional(),
+    annotations: labels.optional(),
+  }),
+  z.strictObject({ record: metricName, expr: name, labels: ruleLabels.optional() }),
+]);
 
 const monitoring = z.strictObject({
   operator: z.boolean(),
@@ -50,8 +66,10 @@ const monitoring = z.strictObject({
   runbookBaseUrl: z.string(),
   interval: period,
   stateMetricsJob: name,
+  kubeletJob: name,
   gpuExporterJob: name,
   detector: z.strictObject({
+    installed: z.boolean(),
     enabled: z.boolean(),
     namespace: name,
     job: name,
@@ -101,6 +119,7 @@ function valuesSchema() {
     ),
     optionalRules: z.array(z.enum(sets.flatMap((set) => set.optional ?? []))),
     tolerances: z.record(z.string().regex(/^[A-Za-z][A-Za-z0-9_]*$/), ruleSettings),
+    extraRules: z.array(extraRule),
     monitoring,
     routing: z.strictObject({
       groupWait: duration,

@@ -3,13 +3,14 @@ import type { Config } from '../config/schema.js';
 import { factsOf, openAlerts } from '../policy/facts.js';
 import type { Survey } from '../policy/fleet/survey.js';
 import { standingOf } from '../policy/state.js';
+import { touchesNode } from '../policy/steps/registry.js';
 import { repairsOf } from '../reports/history.js';
 import type { Archive } from '../reports/report-index.js';
 import type { Report } from '../reports/schema.js';
 import { PHASES, type Need } from '../reports/status.js';
 import { toMillis, type Millis } from '../support/clock.js';
 import { distinct } from '../support/collections.js';
-import { HOUR } from '../support/duration.js';
+import { DAY, HOUR } from '../support/duration.js';
 import { addReadGauge, type Sample } from '../support/gauge.js';
 import { addBootMetrics } from './boots.js';
 import { addCauseMetrics } from './causes.js';
@@ -75,6 +76,23 @@ function recentSteps(state: LeaderState): Sample[] {
     .filter(([, started]) => state.now - started * 1000 < HOUR)
     .sort((a, b) => a[1] - b[1])
     .slice(-MAX_SERIES);
+}
+
+/** Read from the reports, so a restart forgets nothing. */
+function repairsInWeek({ reports, now }: LeaderState): Sample[] {
+  return reports
+    .filter(({ status }) => !status?.nodeGoneAt)
+    .map(({ spec, status }): Sample => {
+      const repairs = repairsOf(status).filter(
+        ({ cause, startedAt, steps }) =>
+          !cause.requestedAt &&
+          now - toMillis(startedAt) < 7 * DAY &&
+          steps.some(({ step, outcome }) => touchesNode(step) && outcome !== 'Skipped'),
+      );
+      return [{ node: spec.nodeName }, repairs.length];
+    })
+    .filter(([, count]) => count > 0)
+    .sort((a, b) => b[1] - a[1]);
 }
 
 function dueNeeds({ status }: Report): Need[] {
@@ -184,6 +202,12 @@ const DEFINITIONS: Definition[] = [
     help: `When each of the last hour's steps began, for up to ${MAX_SERIES}.`,
     labelNames: ['node', 'problem', 'step'],
     read: recentSteps,
+  },
+  {
+    name: 'node_repairs_in_week',
+    help: `Repairs that alerts began in 7 days, for the ${MAX_SERIES} nodes with most.`,
+    labelNames: ['node'],
+    read: repairsInWeek,
   },
 ];
 

@@ -152,6 +152,7 @@ describe('what the rules believe', () => {
   const monitoring = {
     interval: '20s',
     stateMetricsJob: 'ksm',
+    kubeletJob: 'nodes',
     gpuExporterJob: 'gpu\\.(a|b)',
     detector: { namespace: 'agents', job: 'npd', interval: '1m' },
   };
@@ -171,6 +172,7 @@ describe('what the rules believe', () => {
     expect([...new Set(jobs.map((pair) => pair.join(' ').trim()))].sort()).toEqual([
       'DCGM gpu\\.(a|b)',
       'kube ksm',
+      'kubelet nodes',
       // node_exporter's series only ever notify.
       'node_filefd',
       'node_processes',

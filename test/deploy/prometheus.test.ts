@@ -10,8 +10,13 @@ const job = (name) => config.scrape_configs.find(({ job_name }) => job_name === 
 test('promtool accepts the plain configuration and its rules', () => {
   const folder = scratchFolder();
   folder.write('rules.yaml', readSource('deploy/prometheus/rules.yaml'));
-  // Debian builds promtool without Kubernetes discovery.
-  const jobs = config.scrape_configs.map((each) => ({ ...each, kubernetes_sd_configs: undefined }));
+  // Debian builds promtool without Kubernetes discovery, and only a pod has its account's files.
+  const inCluster = {
+    kubernetes_sd_configs: undefined,
+    authorization: undefined,
+    tls_config: undefined,
+  };
+  const jobs = config.scrape_configs.map((each) => ({ ...each, ...inCluster }));
   const path = folder.writeYaml('prometheus.yaml', { ...config, scrape_configs: jobs });
   expect(run('promtool', ['check', 'config', path])).toMatch(/SUCCESS: [1-9]\d+ rules found/);
 });

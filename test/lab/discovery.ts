@@ -113,6 +113,7 @@ function behindServices({ chart, fleet, receivers }: Scene): Port[] {
 }
 
 function targets({ pathname, searchParams }: URL, scene: Scene) {
+  if (pathname === '/kubelet') return [{ targets: [scene.fleet.kubeletMetrics] }];
   if (pathname === '/node-exporter') {
     return listening(scene.fleet).map(({ name, ip }) => ({
       targets: [`${ip}:${scene.fleet.ports.exporter}`],
@@ -135,7 +136,7 @@ export async function startDiscovery(scene: Scene) {
     response.end(JSON.stringify(targets(new URL(request.url!, url), scene)));
   });
   /** A job's `http_sd_configs`. Without namespaces it has all. */
-  function of(role: 'pod' | 'endpoints' | 'node-exporter', namespaces: string[] = []) {
+  function of(role: 'pod' | 'endpoints' | 'node-exporter' | 'kubelet', namespaces: string[] = []) {
     const query = new URLSearchParams(namespaces.map((name) => ['namespace', name]));
     return [{ url: `${url}/${role}?${query}`, refresh_interval: '1s' }];
   }

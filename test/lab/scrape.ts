@@ -74,16 +74,16 @@ function scrapeConfigJob({ metadata, spec }: KubeObject) {
   };
 }
 
-/** Puts jobs on the lab's clock and its receivers' address, and adds one for node_exporter. */
+/** Puts jobs on the lab's clock and its receivers' address, and adds node_exporter's and the kubelets'. */
 export function fitJobs(jobs: KubeObject[], discovery: Discovery, { receivers, speed }: Scene) {
   const scaled = (text?: string) => text && scale(text, speed, FLOORS.scrape);
-  const nodeExporter = {
-    job_name: 'node-exporter',
-    http_sd_configs: discovery.of('node-exporter'),
+  const stack = (['node-exporter', 'kubelet'] as const).map((job_name) => ({
+    job_name,
+    http_sd_configs: discovery.of(job_name),
     scrape_interval: STACK_INTERVAL,
     relabel_configs: [],
-  };
-  return [...jobs, nodeExporter].map((job: KubeObject): KubeObject => ({
+  }));
+  return [...jobs, ...stack].map((job: KubeObject): KubeObject => ({
     ...job,
     scrape_interval: scaled(job.scrape_interval),
     scrape_timeout: scaled(job.scrape_timeout),

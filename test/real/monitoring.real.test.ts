@@ -224,6 +224,16 @@ test("the lab's imitation of kube-state-metrics serves the same series", async (
     },
   });
   await kube.delete('/api/v1/nodes/odd');
+  const pods = '/api/v1/namespaces/default/pods';
+  const main = { name: 'main', image: 'main' };
+  await kube.create(pods, {
+    metadata: { name: 'stuck' },
+    spec: { nodeName: 'odd', containers: [main] },
+  });
+  const state = { waiting: { reason: 'ContainerCreating' } };
+  await kube.patch(`${pods}/stuck/status`, {
+    status: { startTime: '2026-01-01T00:00:00Z', containerStatuses: [{ ...main, state }] },
+  });
 
   async function seriesAt(address: string) {
     const lines = (await (await fetch(`http://${address}/metrics`)).text()).split('\n');
@@ -238,6 +248,7 @@ test("the lab's imitation of kube-state-metrics serves the same series", async (
         [imitatedStateMetrics, lab.fleet.stateMetrics].map(seriesAt),
       );
       expect(theirs.join('\n')).toContain('kube_node_deletion_timestamp{node="odd"}');
+      expect(theirs.join('\n')).toContain('reason="ContainerCreating"');
       expect(ours).toEqual(theirs);
     },
     { timeout: 20_000, interval: 250 },

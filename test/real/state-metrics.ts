@@ -2,13 +2,14 @@ import { answers, freePort, LOOPBACK } from '../lab/network.js';
 import { type Cleanup, startProcess } from '../lab/process.js';
 import { realProgram } from './programs.js';
 
-/** The real kube-state-metrics, with its default series of Nodes. Resolves to its address. */
+/** The real kube-state-metrics, with its default series of Nodes and those of pods that the rules read. Resolves to its address. */
 export async function startStateMetrics(cleanup: Cleanup, kubeconfig: string) {
   const port = await freePort();
   const command = [
     realProgram('LAB_KUBE_STATE_METRICS'),
     `--kubeconfig=${kubeconfig}`,
-    '--resources=nodes',
+    '--resources=nodes,pods',
+    '--metric-allowlist=^kube_node_.*$,^kube_pod_(info|start_time|container_status_waiting_reason)$',
     `--host=${LOOPBACK}`,
     `--port=${port}`,
     `--telemetry-host=${LOOPBACK}`,

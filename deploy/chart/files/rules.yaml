@@ -13,6 +13,7 @@ sets:
             labels:
               pace: fast
             defaults: {}
+            needsDetector: true
           - record: node_remediator:fault_floors
             expr: |
               min_over_time(problem_counter{@clusterMatchers@reason=~"OOMKilling|KernelOops@tolerances@", job=@detectorJob@}[10m])
@@ -20,6 +21,7 @@ sets:
             labels:
               pace: fast
             defaults: {}
+            needsDetector: true
           - record: node_remediator:faults
             expr: |
               0 * (
@@ -39,6 +41,7 @@ sets:
               )
               or node_remediator:fault_counters@clusterSelector@ and node_remediator:fault_floors@clusterSelector@
             defaults: {}
+            needsDetector: true
           - record: node_remediator:unplanned_boots
             expr: |
               (
@@ -85,6 +88,7 @@ sets:
                   and ignoring (reason, pace) problem_counter{@clusterMatchers@reason="PodsOOMKilling", job=@detectorJob@}
                 )) or 0 * max(problem_counter{@clusterMatchers@node="$node"})) / @threshold@
               legendFormat: OOMKilling (@threshold@ in @window@)
+            needsDetector: true
           - alert: NodePodsOOMKilling
             expr: |
               max by (@clusterLabels@node, exported_node) (node_remediator:faults{@clusterMatchers@reason="PodsOOMKilling"} - min_over_time(node_remediator:faults{@clusterMatchers@reason="PodsOOMKilling"}[@window@])) >= @threshold@
@@ -103,6 +107,7 @@ sets:
             line:
               expr: (max(max by (node, exported_node) (node_remediator:faults{@clusterMatchers@node="$node", reason="PodsOOMKilling"} - min_over_time(node_remediator:faults{@clusterMatchers@node="$node", reason="PodsOOMKilling"}[@window@]))) or 0 * max(problem_counter{@clusterMatchers@node="$node"})) / @threshold@
               legendFormat: PodsOOMKilling (@threshold@ in @window@)
+            needsDetector: true
           - alert: NodeKernelOops
             expr: |
               max by (@clusterLabels@node, exported_node) (node_remediator:faults{@clusterMatchers@reason="KernelOops"} - min_over_time(node_remediator:faults{@clusterMatchers@reason="KernelOops"}[@window@])) >= @threshold@
@@ -122,6 +127,7 @@ sets:
             line:
               expr: (max(max by (node, exported_node) (node_remediator:faults{@clusterMatchers@node="$node", reason="KernelOops"} - min_over_time(node_remediator:faults{@clusterMatchers@node="$node", reason="KernelOops"}[@window@]))) or 0 * max(problem_counter{@clusterMatchers@node="$node"})) / @threshold@
               legendFormat: KernelOops (@threshold@ in @window@)
+            needsDetector: true
           - alert: NodeUnplannedReboots
             expr: |
               node_remediator:unplanned_boots@clusterSelector@ - min_over_time(node_remediator:unplanned_boots@clusterSelector@[@window@]) >= @threshold@
@@ -159,6 +165,7 @@ sets:
             line:
               expr: (max(max by (node, exported_node) (node_remediator:faults{@clusterMatchers@node="$node", reason=~"VolumeFailed|VolumeShutDown"} - min_over_time(node_remediator:faults{@clusterMatchers@node="$node", reason=~"VolumeFailed|VolumeShutDown"}[@window@]))) or 0 * max(problem_counter{@clusterMatchers@node="$node"})) / @threshold@
               legendFormat: VolumeFailed (@threshold@ in @window@)
+            needsDetector: true
       - name: node-remediator.counters
         interval: 1m
         rules:
@@ -168,6 +175,7 @@ sets:
             labels:
               pace: slow
             defaults: {}
+            needsDetector: true
           - record: node_remediator:fault_floors
             expr: |
               min_over_time(problem_counter{@clusterMatchers@reason!~"OOMKilling|KernelOops@tolerances@", job=@detectorJob@}[10m])
@@ -175,6 +183,7 @@ sets:
             labels:
               pace: slow
             defaults: {}
+            needsDetector: true
       - name: node-remediator.history
         interval: 15s
         rules:
@@ -193,6 +202,7 @@ sets:
             defaults:
               threshold: '1'
               window: 5m
+            needsDetector: true
           - alert: NodeUnclassifiedOOMKilling
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -218,6 +228,26 @@ sets:
                   unless ignoring (reason, pace) last_over_time(problem_counter{@clusterMatchers@reason="PodsOOMKilling", job=@detectorJob@}[@detectorLongGap@])
                 )) or 0 * max(problem_counter{@clusterMatchers@node="$node"})) / @threshold@
               legendFormat: UnclassifiedOOMKilling (@threshold@ in @window@)
+            needsDetector: true
+          - alert: NodeRepeatedRepairs
+            expr: |
+              max by (@clusterLabels@node) (
+                label_replace(
+                  last_over_time(node_remediator_node_repairs_in_week{@clusterMatchers@job="node-remediator"}[2m]),
+                  "node", "$1", "exported_node", "(.+)"
+                )
+              ) >= @threshold@
+            labels:
+              namespace: node-remediator
+              severity: warning
+              problem: RepeatedRepairs
+              remediation: notify
+            annotations:
+              summary: The node needs one repair after another.
+              description: The node has had {{ $value }} repairs in a week.
+              runbook_url: rules/runbooks/NodeRepeatedRepairs.md
+            defaults:
+              threshold: '3'
   - name: node-remediator-kernel
     labels:
       app.kubernetes.io/part-of: node-remediator
@@ -244,6 +274,7 @@ sets:
               settle: 3m
               runbook_url: rules/runbooks/NodeReadonlyFilesystem.md
             defaults: {}
+            needsDetector: true
           - alert: NodeKernelDeadlock
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -266,6 +297,7 @@ sets:
               settle: 3m
               runbook_url: rules/runbooks/NodeKernelDeadlock.md
             defaults: {}
+            needsDetector: true
           - alert: NodeXfsShutdown
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -285,6 +317,7 @@ sets:
               settle: 3m
               runbook_url: rules/runbooks/NodeXfsShutdown.md
             defaults: {}
+            needsDetector: true
           - alert: NodeCperHardwareErrorFatal
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -304,6 +337,7 @@ sets:
               settle: 2m
               runbook_url: rules/runbooks/NodeCperHardwareErrorFatal.md
             defaults: {}
+            needsDetector: true
       - name: node-remediator.hangs
         interval: 30s
         rules:
@@ -326,6 +360,7 @@ sets:
               condition: KernelDeadlock
               runbook_url: rules/runbooks/NodeKernelHang.md
             defaults: {}
+            needsDetector: true
   - name: node-remediator-peers
     labels:
       app.kubernetes.io/part-of: node-remediator
@@ -352,6 +387,69 @@ sets:
               runbook_url: rules/runbooks/NodeCutOff.md
             defaults:
               threshold: '0.5'
+  - name: node-remediator-pods
+    labels:
+      app.kubernetes.io/part-of: node-remediator
+    groups:
+      - name: node-remediator.starts
+        interval: 2m
+        rules:
+          - record: node_remediator:pods_started
+            expr: |
+              count by (@clusterLabels@node) (
+                label_replace(
+                  kube_pod_info{@clusterMatchers@host_network="false", pod_ip!="", job=@stateMetricsJob@}
+                  and on (uid)
+                  kube_pod_start_time{@clusterMatchers@job=@stateMetricsJob@} > scalar(min_over_time(vector(time())[3m:10s])),
+                  "node", "$1", "exported_node", "(.+)"
+                )
+              )
+            defaults: {}
+      - name: node-remediator.pods
+        interval: 1m
+        rules:
+          - record: node_remediator:pods_stuck
+            expr: |
+              count by (@clusterLabels@node) (
+                max by (@clusterLabels@node, uid) (
+                  label_replace(
+                    last_over_time(kube_pod_info{@clusterMatchers@host_network="false", pod_ip="", job=@stateMetricsJob@}[100s])
+                    and on (uid)
+                    last_over_time(kube_pod_container_status_waiting_reason{@clusterMatchers@reason=~"ContainerCreating|PodInitializing", job=@stateMetricsJob@}[100s]),
+                    "node", "$1", "exported_node", "(.+)"
+                  )
+                )
+              )
+              and on (node) (
+                max_over_time(kubelet_run_podsandbox_errors_total{@clusterMatchers@job=@kubeletJob@}[5m])
+                > min_over_time(kubelet_run_podsandbox_errors_total{@clusterMatchers@job=@kubeletJob@}[5m])
+              )
+            defaults: {}
+          - record: node_remediator:pods_stuck_alone
+            expr: |
+              node_remediator:pods_stuck@clusterSelector@
+              and on (node) (
+                node_remediator:pods_stuck_alone@clusterSelector@
+                or node_remediator:pods_stuck@clusterSelector@ offset 6m
+                and on () count(node_remediator:pods_started{@clusterMatchers@node!~"fargate-.*"}) >= count(node_remediator:pods_stuck@clusterSelector@)
+              )
+              unless on (node) last_over_time(node_remediator:pods_started@clusterSelector@[5m])
+            defaults: {}
+          - alert: NodeStartsNoPods
+            expr: |
+              node_remediator:pods_stuck_alone@clusterSelector@ >= @threshold@
+            for: 5m
+            labels:
+              namespace: node-remediator
+              severity: warning
+              problem: StartsNoPods
+              remediation: notify
+            annotations:
+              summary: The node starts no pods, while other nodes do.
+              description: '{{ $value }} pods wait for a sandbox that the node keeps failing to make.'
+              runbook_url: rules/runbooks/NodeStartsNoPods.md
+            defaults:
+              threshold: '2'
   - name: node-remediator-pressure
     labels:
       app.kubernetes.io/part-of: node-remediator
@@ -412,6 +510,30 @@ sets:
               description: The detector reports the condition ConntrackFull.
               condition: ConntrackFull
               runbook_url: rules/runbooks/NodeConntrackFull.md
+            defaults: {}
+            needsDetector: true
+      - name: node-remediator.disks
+        interval: 1m
+        rules:
+          - alert: NodeDiskPressure
+            expr: |
+              max by (@clusterLabels@node) (
+                label_replace(
+                  last_over_time(kube_node_status_condition{@clusterMatchers@condition="DiskPressure", status="true", job=@stateMetricsJob@}[100s]) > 0,
+                  "node", "$1", "exported_node", "(.+)"
+                )
+              ) == 1
+            for: 15m
+            labels:
+              namespace: node-remediator
+              severity: warning
+              problem: DiskPressure
+              remediation: notify
+            annotations:
+              summary: The node's disk stays nearly full.
+              description: The kubelet of {{ $labels.node }} reports DiskPressure, and has not freed enough.
+              condition: DiskPressure
+              runbook_url: rules/runbooks/NodeDiskPressure.md
             defaults: {}
   - name: node-remediator-readiness
     labels:
@@ -697,6 +819,7 @@ sets:
               description: No node-problem-detector metrics name {{ $labels.node }}, so its faults go unseen.
               runbook_url: rules/runbooks/NodeRemediatorDetectorMissing.md
             defaults: {}
+            needsDetector: true
           - alert: NodeRemediatorNoDetectors
             expr: |
               (
@@ -713,6 +836,7 @@ sets:
               description: Prometheus has no node-problem-detector metrics, so kernel and service faults go unseen.
               runbook_url: rules/runbooks/NodeRemediatorNoDetectors.md
             defaults: {}
+            needsDetector: true
       - name: node-remediator.checks
         interval: 4m
         rules:
@@ -737,6 +861,7 @@ sets:
               description: 'Nodes with a check that cannot run, whose faults go unseen: {{ $value }}.'
               runbook_url: rules/runbooks/NodeRemediatorCheckCannotRun.md
             defaults: {}
+            needsDetector: true
   - name: node-remediator-services
     labels:
       app.kubernetes.io/part-of: node-remediator
@@ -763,6 +888,7 @@ sets:
               settle: 4m30s
               runbook_url: rules/runbooks/NodeKubeletUnhealthy.md
             defaults: {}
+            needsDetector: true
           - alert: NodePLEGUnhealthy
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -782,6 +908,7 @@ sets:
               settle: 4m30s
               runbook_url: rules/runbooks/NodePLEGUnhealthy.md
             defaults: {}
+            needsDetector: true
           - alert: NodePodSandboxNotFound
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -801,6 +928,7 @@ sets:
               settle: 4m30s
               runbook_url: rules/runbooks/NodePodSandboxNotFound.md
             defaults: {}
+            needsDetector: true
           - alert: NodeContainerRuntimeUnhealthy
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -820,6 +948,7 @@ sets:
               settle: 3m
               runbook_url: rules/runbooks/NodeContainerRuntimeUnhealthy.md
             defaults: {}
+            needsDetector: true
           - alert: NodeNTPProblem
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -839,6 +968,7 @@ sets:
               settle: 1m40s
               runbook_url: rules/runbooks/NodeNTPProblem.md
             defaults: {}
+            needsDetector: true
           - alert: NodeSystemdOffline
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -858,6 +988,7 @@ sets:
               settle: 3m
               runbook_url: rules/runbooks/NodeSystemdOffline.md
             defaults: {}
+            needsDetector: true
           - alert: NodeFrequentKubeletRestart
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -876,6 +1007,7 @@ sets:
               settle: 6m30s
               runbook_url: rules/runbooks/NodeFrequentKubeletRestart.md
             defaults: {}
+            needsDetector: true
           - alert: NodeFrequentContainerdRestart
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -894,6 +1026,7 @@ sets:
               settle: 6m30s
               runbook_url: rules/runbooks/NodeFrequentContainerdRestart.md
             defaults: {}
+            needsDetector: true
           - alert: NodeFrequentDockerRestart
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -912,6 +1045,7 @@ sets:
               settle: 6m30s
               runbook_url: rules/runbooks/NodeFrequentDockerRestart.md
             defaults: {}
+            needsDetector: true
   - name: node-remediator-coredns
     labels:
       app.kubernetes.io/part-of: node-remediator
@@ -1253,6 +1387,66 @@ sets:
                 "node", "$1", "hostname", "(.+)"
               )
             defaults: {}
+          - record: node_remediator:gpu_conditions
+            expr: |
+              max by (@clusterLabels@node, exported_node, type) (
+                last_over_time(problem_gauge{@clusterMatchers@type=~"GPUNeedsReset|GPUBroken", job=@detectorJob@}[@detectorLongGap@]) > 0
+              )
+            defaults: {}
+          - record: node_remediator:gpu_faults
+            expr: |
+              (
+                max by (@clusterLabels@node, exported_node, UUID, type) (
+                  label_replace(
+                    (
+                      node_remediator:gpu_xid@clusterSelector@ == 46
+                      or node_remediator:gpu_xid@clusterSelector@ == 48
+                      or node_remediator:gpu_xid@clusterSelector@ == 54
+                      or node_remediator:gpu_xid@clusterSelector@ == 62
+                      or node_remediator:gpu_xid@clusterSelector@ == 63
+                      or node_remediator:gpu_xid@clusterSelector@ == 95
+                      or node_remediator:gpu_xid@clusterSelector@ == 109
+                      or node_remediator:gpu_xid@clusterSelector@ == 110
+                      or node_remediator:gpu_xid@clusterSelector@ == 119
+                      or node_remediator:gpu_xid@clusterSelector@ == 120
+                      or node_remediator:gpu_xid@clusterSelector@ == 136
+                      or node_remediator:gpu_xid@clusterSelector@ == 140
+                      or node_remediator:gpu_xid@clusterSelector@ == 142
+                      or node_remediator:gpu_xid@clusterSelector@ == 143
+                      or node_remediator:gpu_xid@clusterSelector@ == 151
+                      or node_remediator:gpu_xid@clusterSelector@ == 155
+                      or node_remediator:gpu_xid@clusterSelector@ == 156
+                      or node_remediator:gpu_xid@clusterSelector@ == 158
+                    ),
+                    "type", "GPUNeedsReset", "", ""
+                  )
+                  or label_replace(
+                    (
+                      node_remediator:gpu_xid@clusterSelector@ == 64
+                      or node_remediator:gpu_xid@clusterSelector@ == 74
+                      or node_remediator:gpu_xid@clusterSelector@ == 79
+                    ),
+                    "type", "GPUBroken", "", ""
+                  )
+                )
+                or last_over_time(node_remediator:gpu_faults@clusterSelector@[100s]) and on (node, exported_node, UUID) node_remediator:gpu_xid@clusterSelector@ > 0
+              )
+              unless on (node, exported_node, type) (
+                label_replace(
+                  last_over_time(problem_counter{@clusterMatchers@reason=~"GPUNeedsReset|GPUBroken", job=@detectorJob@}[@detectorLongGap@]) > 0,
+                  "type", "$1", "reason", "(.+)"
+                )
+                unless on (node, exported_node, type) node_remediator:gpu_conditions@clusterSelector@
+              )
+              or
+              last_over_time(node_remediator:gpu_faults@clusterSelector@[100s]) and on (node, exported_node, type) node_remediator:gpu_conditions@clusterSelector@
+              or on (node, exported_node, type)
+              node_remediator:gpu_conditions@clusterSelector@ * on (node, exported_node) group_left (UUID) (
+                max by (@clusterLabels@node, exported_node, UUID) (node_remediator:gpu_xid@clusterSelector@ == 45)
+                and on (node, exported_node)
+                count by (@clusterLabels@node, exported_node) (max by (@clusterLabels@node, exported_node, UUID) (node_remediator:gpu_xid@clusterSelector@ > 0)) == 1
+              )
+            defaults: {}
           - alert: NodeGPUErrorSeen
             expr: |
               max by (@clusterLabels@node, exported_node) (
@@ -1273,25 +1467,14 @@ sets:
             defaults: {}
           - alert: NodeGPUNeedsReset
             expr: |
-              max by (@clusterLabels@node, exported_node) (
-                node_remediator:gpu_xid@clusterSelector@ == 46
-                or node_remediator:gpu_xid@clusterSelector@ == 48
-                or node_remediator:gpu_xid@clusterSelector@ == 54
-                or node_remediator:gpu_xid@clusterSelector@ == 62
-                or node_remediator:gpu_xid@clusterSelector@ == 63
-                or node_remediator:gpu_xid@clusterSelector@ == 95
-                or node_remediator:gpu_xid@clusterSelector@ == 109
-                or node_remediator:gpu_xid@clusterSelector@ == 110
-                or node_remediator:gpu_xid@clusterSelector@ == 119
-                or node_remediator:gpu_xid@clusterSelector@ == 120
-                or node_remediator:gpu_xid@clusterSelector@ == 136
-                or node_remediator:gpu_xid@clusterSelector@ == 140
-                or node_remediator:gpu_xid@clusterSelector@ == 142
-                or node_remediator:gpu_xid@clusterSelector@ == 143
-                or node_remediator:gpu_xid@clusterSelector@ == 151
-                or node_remediator:gpu_xid@clusterSelector@ == 155
-                or node_remediator:gpu_xid@clusterSelector@ == 156
-                or node_remediator:gpu_xid@clusterSelector@ == 158
+              max by (@clusterLabels@node, exported_node, gpu_uuid) (
+                label_replace(
+                  node_remediator:gpu_faults{@clusterMatchers@type="GPUNeedsReset"}
+                  or on (node, exported_node) (
+                    node_remediator:gpu_conditions{@clusterMatchers@type="GPUNeedsReset"} and node_remediator:gpu_conditions@clusterSelector@ offset 1m
+                  ),
+                  "gpu_uuid", "$1", "UUID", "(.+)"
+                )
               ) > 0
             labels:
               namespace: node-remediator
@@ -1301,17 +1484,22 @@ sets:
               quarantine: 'true'
             annotations:
               summary: A GPU needs a reset.
-              description: A GPU reported XID {{ $value }}, which a reset cures.
+              description: A GPU reported an XID that a reset cures.
               settle: 1m
               runbook_url: rules/runbooks/NodeGPUNeedsReset.md
             defaults: {}
+            needsDetector: true
           - alert: NodeGPUBroken
             expr: |
-              max by (@clusterLabels@node, exported_node) (
-                node_remediator:gpu_xid@clusterSelector@ == 64
-                or node_remediator:gpu_xid@clusterSelector@ == 74
-                or node_remediator:gpu_xid@clusterSelector@ == 79
-                or node_remediator:gpu_remap_failure@clusterSelector@ == 1
+              max by (@clusterLabels@node, exported_node, gpu_uuid) (
+                label_replace(
+                  node_remediator:gpu_faults{@clusterMatchers@type="GPUBroken"}
+                  or node_remediator:gpu_remap_failure@clusterSelector@ == 1
+                  or on (node, exported_node) (
+                    node_remediator:gpu_conditions{@clusterMatchers@type="GPUBroken"} and node_remediator:gpu_conditions@clusterSelector@ offset 1m
+                  ),
+                  "gpu_uuid", "$1", "UUID", "(.+)"
+                )
               ) > 0
             labels:
               namespace: node-remediator

@@ -33,6 +33,7 @@ output must find the same labels on both sides.
   "clusterLabels" $labels
   "detectorJob" (quote $monitoring.detector.job)
   "stateMetricsJob" (quote $monitoring.stateMetricsJob)
+  "kubeletJob" (quote $monitoring.kubeletJob)
   "gpuExporterJob" (quote $monitoring.gpuExporterJob)
   "detectorGap" (print $detectorGap "s")
   "detectorLongGap" (print (max 100 $detectorGap) "s")
@@ -45,6 +46,32 @@ output must find the same labels on both sides.
 {{- $json }}
 {{- end }}
 
+{{/* Takes (list $ rule). Fails unless each step is built in or one of config.actions. */}}
+{{- define "remediator.checkLadder" -}}
+{{- $root := first . }}
+{{- $rule := last . }}
+{{- $ladder := $rule.labels.remediation | default "" }}
+{{- $known := concat ($root.Files.Get "files/steps.txt" | trim | splitList " ") ($root.Values.config.actions | default dict | keys | sortAlpha) }}
+{{- if and $ladder (not (contains "{{" $ladder)) }}
+{{- range nospace $ladder | lower | splitList "," }}
+{{- if not (has . $known) }}
+{{- fail (printf "%s: its remediation has the unknown step %q. Choose from %s, or define it under config.actions." $rule.alert . (join "|" $known)) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/*
+Takes a rule. Its settle time, if it repairs. A fault that a step only hid takes `for`, a check, a
+scrape and an evaluation to show again.
+*/}}
+{{- define "remediator.settle" -}}
+{{- if without (.labels.remediation | default "" | nospace | lower | splitList ",") "" "record" "notify" }}
+{{- $wait := include "remediator.seconds" (.for | default "0") | atoi }}
+{{- ternary (printf "%ds" (add $wait 90)) "1m" (gt $wait 0) }}
+{{- end }}
+{{- end }}
+
 {{/*
 Takes (list $ template settings). One entry of files/rules.yaml with the settings applied, as JSON.
 */}}
@@ -52,7 +79,7 @@ Takes (list $ template settings). One entry of files/rules.yaml with the setting
 {{- $root := first . }}
 {{- $template := index . 1 }}
 {{- $settings := last . }}
-{{- $text := omit $template "defaults" | toJson }}
+{{- $text := omit $template "defaults" "needsDetector" | toJson }}
 {{- range $key := list "threshold" "window" }}
 {{- if and (hasKey $settings $key) (not (hasKey $template.defaults $key)) }}
 {{- fail (printf "rules.%s.%s: that rule has no %s. To change how long its problem must last, set `for`." $template.alert $key $key) }}
@@ -69,10 +96,11 @@ Takes (list $ template settings). One entry of files/rules.yaml with the setting
 {{- end }}
 {{- $_ := set $rule.labels "remediation" (nospace .) }}
 {{- end }}
-{{- /* A fault that a step only hid takes `for`, a check, a scrape and an evaluation to show again. */}}
-{{- if and (or $settings.for $settings.remediation) (without (splitList "," ($rule.labels.remediation | default "")) "" "record" "notify") }}
-{{- $wait := include "remediator.seconds" ($rule.for | default "0") | atoi }}
-{{- $_ := set $rule.annotations "settle" (ternary (printf "%ds" (add $wait 90)) "1m" (gt $wait 0)) }}
+{{- if or $settings.for $settings.remediation }}
+{{- include "remediator.checkLadder" (list $root $rule) }}
+{{- with include "remediator.settle" $rule }}
+{{- $_ := set $rule.annotations "settle" . }}
+{{- end }}
 {{- end }}
 {{- range $name, $value := $settings.labels }}
 {{- if has $name (list "alertname" "node" "exported_node" "namespace" "remediation") }}
@@ -127,6 +155,7 @@ hour, so it gets none where the rule is off, is more patient, or waits for the m
 {{- $file := include "remediator.filled" (list . (.Files.Get "files/rules.yaml" | fromYaml | toJson)) | fromJson }}
 {{- $sets := list }}
 {{- $alerts := list }}
+{{- $hasDetector := .Values.monitoring.detector.installed }}
 {{- $tolerated := prepend (keys .Values.tolerances | sortAlpha) "" | join "|" }}
 {{- range $set := $file.sets }}
 {{- $wanted := or (not $set.optional) (has $set.optional $.Values.optionalRules) }}
@@ -140,9 +169,13 @@ hour, so it gets none where the rule is off, is more patient, or waits for the m
 {{- $followed := pick (get $.Values.rules "NodeNotReady" | default dict) "enabled" "remediation" "labels" }}
 {{- $settings = mergeOverwrite (deepCopy $followed) $settings }}
 {{- end }}
-{{- if .record }}
+{{- if and .needsDetector (not $hasDetector) }}
+{{- if and $settings (dig "enabled" true $settings) }}
+{{- fail (printf "rules.%s: that rule needs node-problem-detector, and monitoring.detector.installed is false." .alert) }}
+{{- end }}
+{{- else if .record }}
 {{- if $wanted }}
-{{- $rules = append $rules (set (omit . "defaults") "expr" (replace "@tolerances@" $tolerated .expr)) }}
+{{- $rules = append $rules (set (omit . "defaults" "needsDetector") "expr" (replace "@tolerances@" $tolerated .expr)) }}
 {{- end }}
 {{- else if dig "enabled" true $settings }}
 {{- if $wanted }}
@@ -164,6 +197,9 @@ hour, so it gets none where the rule is off, is more patient, or waits for the m
 
 {{- $added := list }}
 {{- range $reason, $settings := .Values.tolerances }}
+{{- if not $hasDetector }}
+{{- fail (printf "tolerances.%s: node-problem-detector counts those faults, and monitoring.detector.installed is false." $reason) }}
+{{- end }}
 {{- $template := toJson $file.tolerance.rule | replace "@reason@" $reason | fromJson }}
 {{- /* The shipped query leaves out detectors that count a container's own OOMs. */}}
 {{- if eq $reason "OOMKilling" }}
@@ -173,10 +209,23 @@ hour, so it gets none where the rule is off, is more patient, or waits for the m
 {{- fail (printf "tolerances.%s: the rule %s exists. Change it under rules.%s instead." $reason $template.alert $template.alert) }}
 {{- end }}
 {{- $added = append $added (include "remediator.rule" (list $ $template $settings) | fromJson) }}
+{{- $alerts = append $alerts $template.alert }}
 {{- end }}
 {{- if $added }}
 {{- $group := dict "name" "node-remediator.tolerances" "interval" $file.tolerance.interval "rules" $added }}
 {{- $sets = append $sets (dict "name" "node-remediator-tolerances" "labels" (first $file.sets).labels "groups" (list $group)) }}
+{{- end }}
+
+{{- $extra := list }}
+{{- range .Values.extraRules }}
+{{- if has .alert $alerts }}
+{{- fail (printf "extraRules: the rule %s exists. Give yours another name, or change that one under `rules` or `tolerances`." .alert) }}
+{{- end }}
+{{- $extra = append $extra (include "remediator.extraRule" (list $ .) | fromJson) }}
+{{- end }}
+{{- if $extra }}
+{{- $group := dict "name" "node-remediator.extra" "interval" "30s" "rules" $extra }}
+{{- $sets = append $sets (dict "name" "node-remediator-extra" "labels" (first $file.sets).labels "groups" (list $group)) }}
 {{- end }}
 {{- toJson $sets }}
 {{- end }}

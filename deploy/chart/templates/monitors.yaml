@@ -13,7 +13,7 @@ spec:
       # Our `node` label names the node under repair, not the one we run on.
       honorLabels: true
 {{- with .Values.monitoring.detector }}
-{{- if .enabled }}
+{{- if and .installed .enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor

@@ -11,6 +11,7 @@ const SETTINGS = {
   'job="node-remediator"}[35s]': 'job="node-remediator"}[@receiverGap@]',
   'job="node-problem-detector"': 'job=@detectorJob@',
   'job="kube-state-metrics"': 'job=@stateMetricsJob@',
+  'job="kubelet"': 'job=@kubeletJob@',
   'job=~"dcgm-exporter|nvidia-dcgm-exporter"': 'job=~@gpuExporterJob@',
 };
 

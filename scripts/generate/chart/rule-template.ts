@@ -3,6 +3,8 @@ import type { Rule } from './without-operator.js';
 /** A rule with `@threshold@` and `@window@` in place of the literals that values may change. */
 export interface RuleTemplate extends Rule {
   defaults: { threshold?: string; window?: string };
+  /** The chart leaves it out where there is no detector. */
+  needsDetector?: boolean;
   /** For a rule that counts faults: its line on the Node dashboard, where 1 is the threshold. */
   line?: { expr: string; legendFormat: string };
 }
@@ -12,7 +14,7 @@ const THRESHOLD = /(?<=>=? )(?!0\s*$)[\d.]+(?=\s*$)/;
 /** The range of `last_over_time` only outlasts failed scrapes, so it is no window. */
 const WINDOW = /(?<=(?<!last_over_time\([^[]*)\[|offset )(?:\d+(?:ms|[smhdwy]))+/g;
 /** The reasons that are recorded at every evaluation. The chart adds those of `tolerances`. */
-const FAST_REASONS = /(?<=problem_counter\{reason[=!]~")[\w|]+/g;
+const FAST_REASONS = /(?<=problem_counter\{reason[=!]~")OOMKilling\|KernelOops/g;
 const COUNTED = /node_remediator:(?:faults\{|unplanned_boots)/g;
 
 const ofOneNode = (start: string) =>

@@ -42,7 +42,7 @@ const EXPECTED = 'expected a PrometheusRule, or a rule file with "groups"';
 
 /** Ours, kube-prometheus-stack's and the Prometheus chart's. */
 const HELM_VALUES =
-  /^(tolerances|optionalRules|config|aws|image|monitoring|routing|additionalPrometheusRules(Map)?|serverFiles)$/;
+  /^(tolerances|optionalRules|extraRules|config|aws|image|monitoring|routing|additionalPrometheusRules(Map)?|serverFiles)$/;
 const NO_STRING = /^(true|false|yes|no|on|off|-?\d+(\.\d+)?)$/i;
 const EXACTLY = { exactly: true };
 

@@ -28,6 +28,7 @@ const gpu = (labels) => [
   `DCGM_FI_DEV_GPU_TEMP{${labels}}`,
 ];
 const HEALTHY_GPU = gpu('job="dcgm-exporter",hostname="a"');
+const PODS = ['up', 'kube_pod_start_time'].map((name) => `${name}{job="kube-state-metrics"}`);
 
 const CASES = [
   [checkDetector, 'ok', /on 2 nodes/, [...ours('a'), ...ours('b')]],
@@ -40,11 +41,17 @@ const CASES = [
   [checkGpus, 'ok', /on 1 node/, gpu('job="nvidia-dcgm-exporter",Hostname="a"')],
   [checkGpus, 'broken', /job gpus, /, gpu('job="gpus",hostname="a"')],
   [checkSeries, 'ok', /2 repair rules exist/, HEALTHY_GPU, /gpu_|GPU/],
+  [checkDetector, 'broken', /no problem_counter/, []],
+  [checkDetector, 'ok', /no loaded rule needs/, [], /gpu_|GPU|FDPressure|NotReady/],
+  [checkSeries, 'ok', /1 repair rule exist/, [...PODS, 'up{job="kubelet"}'], /pods_|NoPods/],
+  [checkSeries, 'warning', /no series up\{job="kubelet"\}/, PODS, /pods_|NoPods/],
 ];
 
 let server, rules;
 beforeAll(async () => {
-  const chart = renderChart({ values: { optionalRules: ['nvidia'] } });
+  const chart = renderChart({
+    values: { optionalRules: ['nvidia'], rules: { NodeStartsNoPods: { remediation: 'reboot' } } },
+  });
   rules = rulesOf(toRuleFile(chart)).map(({ alert, record, expr, labels }) => ({
     name: alert ?? record,
     query: expr,

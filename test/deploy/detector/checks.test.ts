@@ -213,11 +213,48 @@ it.each([
   ['pressure.sh', []],
   ['pressure.sh', ['inodes', '80']],
   ['pressure.sh', ['files', '80%']],
+  ['gpu.sh', []],
+  ['gpu.sh', ['.*']],
   ['restarts.sh', ['kubelet']],
   ['restarts.sh', ['kubelet', 'five', '20']],
 ])('a mistake in the monitor is no fault: %s %j', (script, args) => {
   const programs = { cat: says('900 0 1000'), journalctl: says('Started it.') };
   expect(run(script, args, programs).condition).toBe('Unknown');
+});
+
+describe('GPUs', () => {
+  const NVIDIA = says('5300\t10de2330\t0');
+  const logged = (...lines) => ({ cat: NVIDIA, journalctl: says(lines.join('\n')) });
+  const xid = (code, bus = '53') => `NVRM: Xid (PCI:0000:${bus}:00): ${code}, pid=7, name=python`;
+  const reset = (card) => `node-remediator reset GPU ${card}`;
+  const intel = { ...logged(xid(48)), cat: says('0000\t80861237\t0') };
+  table('GPUNeedsReset', [
+    ['True', '45 follows 62 three times', logged(xid(62), xid(45), xid(45), xid(45))],
+    ['True', 'a part of a card has it', logged('NVRM: Xid (PCI:0000:3b:00 GPU-I:05): 95, pid=7')],
+    ['False', 'applications fail', logged(...[13, 31, 43, 45, 94].map((code) => xid(code)))],
+    ['False', 'a code only begins like a fatal one', logged(xid(480))],
+    ['False', 'another line quotes one', logged(`audit: name="${xid(48)}"`)],
+    [
+      'False',
+      'the card was reset',
+      logged(xid(48, 'ca'), xid(62, 'ca'), reset('00000000:CA:00.0')),
+    ],
+    ['False', 'all were reset', logged(xid(48), xid(48, 'ca'), reset('all'))],
+    ['True', 'another card was reset', logged(xid(48), xid(48, 'ca'), reset('0000:ca:00'))],
+    ['True', 'the reset names no card', logged(xid(48), reset(''), reset('No devices'))],
+    ['True', 'it failed again after its reset', logged(xid(48), reset('0000:53:00'), xid(48))],
+    ['False', 'the node has no NVIDIA device', intel],
+  ]);
+  table('GPUBroken', [
+    ['True', 'one fell off the bus', logged('NVRM: Xid (0000:53:00): 79, GPU has fallen off')],
+    ['False', 'one only needs a reset', logged(xid(48))],
+  ]);
+
+  it('says each code and card once, from this boot', () => {
+    const { stdout, calls } = check('GPUNeedsReset', logged(xid(48), xid(48), xid(62, 'ca')));
+    expect(stdout).toBe('XID 48 on 0000:53:00, XID 62 on 0000:ca:00');
+    expect(calls.at(-1)).toMatch(/--boot .*--dmesg/);
+  });
 });
 
 describe('volumes', () => {

@@ -136,7 +136,16 @@ export class RealMachine extends Machine {
           this.report(detector.noteCheck(rule.condition!, status, output)),
         ),
       );
-    await Promise.all([this.readKernel(detector), ...checks]);
+    await Promise.all([this.readKernel(detector), this.readKubelet(signal), ...checks]);
+  }
+
+  /** Prometheus cannot reach the guest's kubelet, so the fleet's page repeats what it counts. */
+  private async readKubelet(signal: AbortSignal) {
+    const script = 'curl -sf 127.0.0.1:10255/metrics | grep ^kubelet_run_podsandbox_errors_total';
+    for (this.sandboxErrors = 0; !signal.aborted; await sleep(10_000, undefined, { signal })) {
+      const line = await this.shell.run(script, 20_000).catch(() => undefined);
+      if (line) this.sandboxErrors = Number(line.split(' ').at(-1));
+    }
   }
 
   private async readKernel(detector: Detector) {

@@ -73,6 +73,42 @@ export function nodeStateMetrics({ metadata, spec, status }: KubeObject): string
   ];
 }
 
+/** Those of kube-state-metrics' series for one pod that the rules read. */
+export function podStateMetrics({ metadata, spec, status }: KubeObject): string[] {
+  const { namespace, name: pod, uid, ownerReferences = [] } = metadata;
+  const series = (name: string, labels = {}, value = 1) =>
+    sample(`kube_pod_${name}`, { namespace, pod, uid, ...labels }, value);
+  const owner = ownerReferences.find(({ controller }: KubeObject) => controller);
+  return [
+    series('info', {
+      host_ip: status.hostIP,
+      pod_ip: status.podIP,
+      node: spec.nodeName,
+      created_by_kind: owner?.kind,
+      created_by_name: owner?.name,
+      priority_class: spec.priorityClassName,
+      host_network: String(spec.hostNetwork ?? false),
+    }),
+    ...(status.startTime ? [series('start_time', {}, seconds(status.startTime))] : []),
+    ...(status.containerStatuses ?? []).flatMap(({ name, state }: KubeObject) =>
+      state?.waiting
+        ? series('container_status_waiting_reason', {
+            container: name,
+            reason: state.waiting.reason,
+          })
+        : [],
+    ),
+  ];
+}
+
+/** The kubelet has no such series before its first error. */
+export function kubeletMetrics({ name, sandboxErrors }: { name: string; sandboxErrors: number }) {
+  const labels = { node: name, runtime_handler: '' };
+  return sandboxErrors > 0
+    ? [sample('kubelet_run_podsandbox_errors_total', labels, sandboxErrors)]
+    : [];
+}
+
 /** Shares of the kernel's limits that are in use, from 0 to 1. */
 export interface Usage {
   files: number;

@@ -8,7 +8,7 @@ import { freePort, serve } from '../network.js';
 import { startPart } from '../process.js';
 import { inBatches, waitFor } from '../wait.js';
 import { shippedMonitors } from './detector.js';
-import { metricsPage, nodeStateMetrics } from './exporters.js';
+import { kubeletMetrics, metricsPage, nodeStateMetrics, podStateMetrics } from './exporters.js';
 import { conditionOf } from './kubelet.js';
 import { Machine, type MachineSpec, type Surroundings } from './machine.js';
 
@@ -219,7 +219,7 @@ class Fleet {
   }
 }
 
-/** The simulated machines, and an endpoint in kube-state-metrics' format for all Nodes. */
+/** The simulated machines, an endpoint in kube-state-metrics' format, and one for all kubelets. */
 export function startFleet(options: FleetOptions) {
   return startPart(async (cleanup) => {
     const fleet = new Fleet(options, {
@@ -229,8 +229,15 @@ export function startFleet(options: FleetOptions) {
       prober: await freePort(),
     });
     cleanup.add(await fleet.start());
-    const page = metricsPage(() => [...fleet.nodes.values()].flatMap(nodeStateMetrics));
-    return Object.assign(fleet, { stateMetrics: cleanup.add(await serve(page)).address });
+    const addressOf = async (lines: () => string[]) =>
+      cleanup.add(await serve(metricsPage(lines))).address;
+    return Object.assign(fleet, {
+      stateMetrics: await addressOf(() => [
+        ...[...fleet.nodes.values()].flatMap(nodeStateMetrics),
+        ...[...fleet.pods.values()].flatMap(podStateMetrics),
+      ]),
+      kubeletMetrics: await addressOf(() => [...fleet.machines.values()].flatMap(kubeletMetrics)),
+    });
   });
 }
 

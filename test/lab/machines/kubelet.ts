@@ -67,25 +67,19 @@ export class Kubelet {
     }
     const isFinished = ['Succeeded', 'Failed'].includes(pod.status.phase);
     if (isFinished || conditionOf(pod, 'Ready')?.status === 'True' || !this.machine.ready) return;
+    if (!this.machine.podNetworkWorks && !pod.spec.hostNetwork) {
+      this.machine.sandboxErrors++;
+      if (pod.status.startTime) return;
+      return this.postPod(path, pod, { waiting: { reason: 'ContainerCreating' } }, {});
+    }
     if (!(await this.hasStarted(pod))) return;
     const conditions = ['Initialized', 'ContainersReady', 'Ready'].map((type) => ({
       type,
       status: 'True',
       lastTransitionTime: now(),
     }));
-    const containerStatuses = pod.spec.containers.map(({ name, image }: KubeObject) => ({
-      name,
-      image,
-      imageID: image,
-      ready: true,
-      restartCount: 0,
-      state: { running: { startedAt: now() } },
-    }));
-    const change = {
-      metadata: { uid },
-      status: { phase: 'Running', conditions, containerStatuses },
-    };
-    await this.kube.patch(`${path}/status`, change, 'strategic-merge').catch(ignore(404, 409, 422));
+    const status = { phase: 'Running', conditions, podIP: pod.status.podIP ?? this.machine.ip };
+    await this.postPod(path, pod, { running: { startedAt: now() } }, status);
   }
 
   /** Like client-go's recorder, it counts a repeated message on its first Event. */
@@ -110,6 +104,20 @@ export class Kubelet {
         });
     this.events.set(reason + message, event);
     return event;
+  }
+
+  private async postPod(path: string, pod: KubeObject, state: object, rest: object) {
+    const containerStatuses = pod.spec.containers.map(({ name, image }: KubeObject) => ({
+      name,
+      image,
+      imageID: image,
+      ready: 'running' in state,
+      restartCount: 0,
+      state,
+    }));
+    const status = { startTime: pod.status.startTime ?? now(), containerStatuses, ...rest };
+    const change = { metadata: { uid: pod.metadata.uid }, status };
+    await this.kube.patch(`${path}/status`, change, 'strategic-merge').catch(ignore(404, 409, 422));
   }
 
   private async hasStarted({ metadata: { uid }, spec }: KubeObject) {

@@ -57,6 +57,9 @@ export class Machine {
   forged: string[] = [];
   /** What a working kubelet reports. It is posted at the next heartbeat. */
   ready = true;
+  /** false: a pod gets no sandbox, unless it is on the host's network. */
+  podNetworkWorks = true;
+  sandboxErrors = 0;
   state: 'up' | 'booting' | 'cut off' | 'dead' | 'off' = 'up';
 
   /** Failing checks by condition, with the steps that cure them. */
@@ -140,6 +143,7 @@ export class Machine {
     this.writeToConsole(BOOT_MESSAGES);
     this.cure('reboot');
     this.bootId = randomUUID();
+    this.sandboxErrors = 0;
     this.detector = new Detector(this.surroundings.monitors);
     for (const condition of this.faults.keys()) this.detector.failCheck(condition, 'Still failing');
     await this.enter('up');

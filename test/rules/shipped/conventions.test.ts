@@ -109,6 +109,16 @@ describe('rules on the detector', () => {
     expect(conditions).toEqual(expect.arrayContaining(named('type').map(({ value }) => value)));
   });
 
+  it("take the same XIDs for fatal as the exporter's", () => {
+    const lists = read('rules/optional/nvidia.yaml').matchAll(
+      /\(([^()]+)\),\s+"type", "(GPU\w+)"/g,
+    );
+    const { rules } = monitors.find(({ source }) => source === 'gpu-monitor');
+    expect([...lists].map(([, codes, type]) => [type, codes.match(/\d+/g)])).toEqual(
+      rules.map(({ condition, args }) => [condition, args]),
+    );
+  });
+
   it('have the Node checked for the condition that they read', () => {
     // Pressure may be read from node_exporter instead.
     const reading = alerts.filter(

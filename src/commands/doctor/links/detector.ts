@@ -1,5 +1,6 @@
 import type { Labels } from '../../../support/selector.js';
 import { listSome, plural } from '../../../support/text.js';
+import { needsDetector } from '../../rules/promql/detector.js';
 import { broken, type Finding, ok, warning } from '../finding.js';
 import type { Inspection } from '../inspection.js';
 import { believedJob, otherJobs } from '../jobs.js';
@@ -13,6 +14,9 @@ export function nodeOf(labels: Labels): string | undefined {
 
 export async function checkDetector(inspection: Inspection): Promise<Finding> {
   const prometheus = await inspection.prometheus();
+  const { rules, remediating } = prometheus;
+  if (remediating.length > 0 && !remediating.some(({ query }) => needsDetector(query, rules)))
+    return ok('no loaded rule needs node-problem-detector');
   const job = believedJob(prometheus, 'problem_counter');
   const series = await prometheus.series(
     `count by (node, exported_node) (problem_counter{${job}})`,
@@ -25,13 +29,9 @@ export async function checkDetector(inspection: Inspection): Promise<Finding> {
     const fix =
       'Install node-problem-detector with deploy/detector/values.yaml, in the namespace ' +
       'monitoring.detector.namespace, and check that Prometheus ' +
-      'selects the PodMonitor node-remediator-detector (monitoring.labels in the values).';
-    const isNeeded = prometheus.remediating.some(({ query }) =>
-      /\b(problem_counter|problem_gauge|node_remediator:faults)\b/.test(query),
-    );
-    return isNeeded || prometheus.remediating.length === 0
-      ? broken(detail, fix)
-      : warning(`${detail}; no loaded rule needs one`, fix);
+      'selects the PodMonitor node-remediator-detector (monitoring.labels in the values). ' +
+      'To do without it, set monitoring.detector.installed to false.';
+    return broken(detail, fix);
   }
 
   const labelled = new Set(series.flatMap((labels) => nodeOf(labels) ?? []));

@@ -15,6 +15,13 @@ import { TEMPERATURE, XID } from './gpus.js';
 /** Most of the receiver's series exist only while something is wrong, so this one stands in. */
 const RECEIVER = 'node_remediator_build_info';
 
+/** A healthy cluster has none of these that a rule selects, so their job's `up` stands in. */
+const ONLY_WITH_A_FAULT = [
+  'kube_pod_info',
+  'kube_pod_container_status_waiting_reason',
+  'kubelet_run_podsandbox_errors_total',
+];
+
 /** What the series behind an expression allow. */
 interface Supply {
   /** Selectors that have no series, and without which it has no result. */
@@ -130,6 +137,10 @@ class Sources {
   private async ofSelector(metric: string, text: string, within: string[]): Promise<Supply> {
     if (RECORDED_FAULTS.includes(metric)) return this.ask(text.replace(metric, DETECTOR_COUNTER));
     if (metric === XID) return this.ask(`${text} or ${text.replace(XID, TEMPERATURE)}`);
+    if (ONLY_WITH_A_FAULT.includes(metric)) {
+      const job = /\bjob[=!~]+"[^"]*"/.exec(text)?.[0] ?? '';
+      return { ...(await this.ask(`up{${job}}`)), namesNode: true };
+    }
     if (metric.startsWith('node_remediator_'))
       return { ...(await this.ask(RECEIVER)), namesNode: true };
     if (within.includes(metric)) return { missing: [text], namesNode: false };

@@ -14,7 +14,7 @@ export const SHIPPED_REASONS = words(`
   FilesystemIsReadOnly PLEGUnhealthy PodSandboxNotFound FDPressure ThreadPressure ConntrackFull
   FrequentKubeletRestart FrequentContainerdRestart FrequentDockerRestart KubeletUnhealthy
   ContainerRuntimeUnhealthy SystemdOffline NTPIsDown
-  EnaReset GPUXid NvmeTimeout PodsOOMKilling VolumeFailed VolumeShutDown`);
+  EnaReset GPUBroken GPUNeedsReset GPUXid NvmeTimeout PodsOOMKilling VolumeFailed VolumeShutDown`);
 
 /** What only node-problem-detector's own monitors count. */
 const STOCK_REASONS = words(`
