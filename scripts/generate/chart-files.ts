@@ -32,7 +32,8 @@ function toleranceModel(sets: RuleSet[]) {
 /** The rules that need the detector, and those that watch it. */
 function detectorRules(rules: Rule[]): Rule[] {
   const recordings = rules.map(({ record = '', expr }) => ({ name: record, query: expr }));
-  const watchesIt = ({ alert, expr }: Rule) => alert?.startsWith('NodeRemediator') && /problem_(counter|gauge)/.test(expr);
+  const watchesIt = ({ alert, expr }: Rule) =>
+    alert?.startsWith('NodeRemediator') && /problem_(counter|gauge)/.test(expr);
   const others = rules.filter((rule) => !needsDetector(rule.expr, recordings) && !watchesIt(rule));
   // `doctor` wants every series recorded that a rule reads, even one that stays empty.
   const isRead = ({ record }: Rule) => record && others.some(({ expr }) => expr.includes(record));

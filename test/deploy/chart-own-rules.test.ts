@@ -1,20 +1,21 @@
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { ofKind, receiverConfig, renderChart } from '../../scripts/generate/chart/render.js';
+import { ofKind, renderChart } from '../../scripts/generate/chart/render.js';
 import { readRuleSets, rulesOf } from '../../scripts/generate/chart/rule-sets.js';
 import { toRuleFile } from '../../scripts/generate/chart/without-operator.js';
-import { loadConfig, parseConfig } from '../../src/config/load.js';
-import { check } from '../commands/rules/support.js';
+import { checkFiles } from '../../src/commands/rules/check/check.js';
+import { parseConfig } from '../../src/config/load.js';
 import { read } from '../rules/shipped/files.js';
+import { scratchFolder } from './support.js';
 
 const render = (values) => renderChart({ values, namespace: 'repair' });
 const extraOf = (chart) => toRuleFile(chart).groups.find(({ name }) => /\.extra/.test(name)).rules;
 
 function findingsIn(chart) {
   const text = chart.map((object) => stringify(object, { version: '1.1' })).join('---\n');
-  const { findings, warnings } = check(text, parseConfig(receiverConfig(chart), 'config.yaml'));
+  const { findings, warnings } = checkFiles([scratchFolder().write('chart.yaml', text)]);
   // Forgets the actions.
-  loadConfig(undefined);
+  parseConfig('{}', 'config.yaml');
   return [...findings, ...warnings].map(({ code }) => code);
 }
 

@@ -33,6 +33,8 @@ shareLab({
     calm: { size: 2 },
     budget: { size: 2 },
     silenced: { size: 2 },
+    cni: { size: 1 },
+    peer: { size: 1 },
     unlabelled: { size: 1, optIn: false },
   },
 });
@@ -41,6 +43,25 @@ const allowDisruption = (name: string) =>
   lab.kube.patch(`${BUDGETS}/${name}`, { spec: { minAvailable: 1 } });
 
 describe.concurrent('from kernel line to notice', () => {
+  test('a Ready node that starts no pods is told of, until they start', async () => {
+    const machine = lab.fleet.machine('cni-1');
+    const labels = { alertname: 'NodeStartsNoPods', node: machine.name };
+    const isFiring = async () => (await lab.alertmanager.alerts(labels)).length > 0;
+    machine.podNetworkWorks = false;
+    const started = deploy(lab.kube, { name: 'stuck', pool: 'cni', replicas: 2 });
+    const stuckForLong = 'node_remediator:pods_stuck{node="cni-1"} offset 20s';
+    await waitFor('stuck pods', async () => (await lab.prometheus.query(stuckForLong)).length);
+
+    await deploy(lab.kube, { name: 'fine', pool: 'peer' });
+    await waitFor('the alert', isFiring);
+    await waitForNotice(lab, machine, /StartsNoPods/);
+    machine.podNetworkWorks = true;
+
+    await started;
+    await waitFor('its end', async () => !(await isFiring()));
+    expect(actionsOn(lab, machine)).toEqual([]);
+  });
+
   test('two OOM kills get the node drained, rebooted and returned', async () => {
     const machine = lab.fleet.machine('oom-1');
     const { bootId } = machine;

@@ -1488,7 +1488,6 @@ sets:
               settle: 1m
               runbook_url: rules/runbooks/NodeGPUNeedsReset.md
             defaults: {}
-            needsDetector: true
           - alert: NodeGPUBroken
             expr: |
               max by (@clusterLabels@node, exported_node, gpu_uuid) (

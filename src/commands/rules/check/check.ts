@@ -1,6 +1,9 @@
+import { loadConfig, parseConfig } from '../../../config/load.js';
 import type { Config } from '../../../config/schema.js';
+import { objectsIn } from '../../../files/objects.js';
+import { parseDocuments } from '../../../files/parse.js';
 import { displayName, readText } from '../../../files/text.js';
-import { placeWithin, type Mistake } from '../../../files/tree.js';
+import { field, placeWithin, textOf, type Mistake } from '../../../files/tree.js';
 import { parseLadder } from '../../../policy/steps/registry.js';
 import { MINUTE } from '../../../support/duration.js';
 import { PromqlError } from '../promql/expression.js';
@@ -106,10 +109,20 @@ function objectionsTo(rule: Rule, text: string, config: Config): Objection[] {
   ].filter((objection) => objection !== undefined);
 }
 
-export function checkFiles(files: string[], config: Config): Checked {
+/** Without a configuration, that of a rendered chart among the files serves, with its actions. */
+export function checkFiles(files: string[], config?: Config): Checked {
   const sources = [...new Set(files)].map((path) => ({
     file: displayName(path),
     text: readText(path),
   }));
-  return checkRules(sources, config);
+  return checkRules(sources, config ?? sources.flatMap(renderedConfig)[0] ?? loadConfig(undefined));
+}
+
+function renderedConfig({ file, text }: Source): Config[] {
+  if (!text.includes('config.yaml')) return [];
+  return objectsIn(parseDocuments(text, file)).flatMap((object) => {
+    const isOurs = textOf(field(field(object, 'metadata'), 'name')) === 'node-remediator';
+    const content = textOf(field(field(object, 'data'), 'config.yaml'));
+    return isOurs && content !== undefined ? parseConfig(content, `${file} (config.yaml)`) : [];
+  });
 }

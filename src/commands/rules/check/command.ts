@@ -13,7 +13,8 @@ export interface CheckOptions {
 
 /** Returns the exit code. */
 export function runCheck(files: string[], options: CheckOptions): number {
-  const { rules, findings, warnings } = checkFiles(files, loadConfig(options.config));
+  const config = options.config === undefined ? undefined : loadConfig(options.config);
+  const { rules, findings, warnings } = checkFiles(files, config);
   if (options.output) {
     console.log(serialize({ findings, warnings }, options.output));
   } else {
