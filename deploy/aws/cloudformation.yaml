@@ -41,6 +41,11 @@ Parameters:
     AllowedPattern: '[a-zA-Z0-9_.-]{3,128}'
     Default: node-remediator-repair
     Description: The chart's config.ssm.document. A second cluster in the region needs another name.
+  ActionDocuments:
+    Type: String
+    AllowedPattern: '([a-z]{3}:[a-z-]+:ssm:[a-z0-9-]+:([0-9]{12})?:document/[a-zA-Z0-9_.-]{3,128}(,[a-z]{3}:[a-z-]+:ssm:[a-z0-9-]+:([0-9]{12})?:document/[a-zA-Z0-9_.-]{3,128})*)?'
+    Default: ''
+    Description: The ARNs of the SSM documents that your actions run, with commas and no spaces. The ARN of one of AWS's own has no account.
   Email:
     Type: String
     Default: ''
@@ -67,6 +72,7 @@ Conditions:
   UsesPodIdentity: !Equals [!Ref Identity, pod-identity]
   HasRole: !Not [!Equals [!Ref Identity, none]]
   UsesClusterTag: !Equals [!Ref ScopeTagKey, '']
+  HasActionDocuments: !Not [!Equals [!Ref ActionDocuments, '']]
   CreatesTopic: !Equals [!Ref ExistingTopicArn, '']
   HasEmail: !And [!Condition CreatesTopic, !Not [!Equals [!Ref Email, '']]]
   ReadsWorkspace: !Not [!Equals [!Ref PrometheusWorkspaceArn, '']]
@@ -167,10 +173,10 @@ Resources:
                 "Condition": { "StringEquals": { "ssm:resourceTag/${Tag}": "${ScopeTagValue}" } }
               },
               {
-                "Sid": "RunOnlyOurDocument",
+                "Sid": "RunOnlyTheseDocuments",
                 "Effect": "Allow",
                 "Action": ["ssm:SendCommand", "ssm:DescribeDocument"],
-                "Resource": "arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:document/${Document}"
+                "Resource": ["arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:document/${Documents}"]
               },
               {
                 "Sid": "FollowCommands",
@@ -188,6 +194,11 @@ Resources:
             ]
           }
         - Tag: !If [UsesClusterTag, !Sub 'kubernetes.io/cluster/${ClusterName}', !Ref ScopeTagKey]
+          # Our document's name, and then each further ARN as a JSON string of its own.
+          Documents: !If
+            - HasActionDocuments
+            - !Join ['", "', !Split [',', !Sub '${Document},${ActionDocuments}']]
+            - !Ref Document
           Notices: !If [CreatesTopic, !Ref Topic, !Ref ExistingTopicArn]
 
   # The last two actions serve only `doctor`.

@@ -84,10 +84,13 @@ resource "aws_iam_policy" "policy" {
         Condition = { StringEquals = { "ssm:resourceTag/${local.scope_tag}" = var.scope_tag_value } }
       },
       {
-        Sid      = "RunOnlyOurDocument"
-        Effect   = "Allow"
-        Action   = ["ssm:SendCommand", "ssm:DescribeDocument"]
-        Resource = "arn:${local.partition}:ssm:${local.region}:${local.account_id}:document/${aws_ssm_document.document.name}"
+        Sid    = "RunOnlyTheseDocuments"
+        Effect = "Allow"
+        Action = ["ssm:SendCommand", "ssm:DescribeDocument"]
+        Resource = concat(
+          ["arn:${local.partition}:ssm:${local.region}:${local.account_id}:document/${aws_ssm_document.document.name}"],
+          compact(split(",", var.action_documents)),
+        )
       },
       {
         Sid    = "FollowCommands"

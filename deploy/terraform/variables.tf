@@ -93,6 +93,18 @@ variable "document_name" {
   }
 }
 
+variable "action_documents" {
+  description = "The ARNs of the SSM documents that your actions run, with commas and no spaces. The ARN of one of AWS's own has no account."
+  type        = string
+  default     = ""
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([a-z]{3}:[a-z-]+:ssm:[a-z0-9-]+:([0-9]{12})?:document/[a-zA-Z0-9_.-]{3,128}(,[a-z]{3}:[a-z-]+:ssm:[a-z0-9-]+:([0-9]{12})?:document/[a-zA-Z0-9_.-]{3,128})*)?$", var.action_documents))
+    error_message = "Give whole ARNs with no wildcard, such as arn:aws:ssm:eu-west-1:111122223333:document/collect-logs."
+  }
+}
+
 variable "email" {
   description = "An address to subscribe to the module's own topic, if any."
   type        = string

@@ -46,7 +46,7 @@ describe('the IAM policy', () => {
     const unscoped = statements.filter(
       ({ Condition, Resource }) =>
         !JSON.stringify(Condition?.StringEquals ?? {}).includes('esourceTag/${Tag}') &&
-        !/\$\{(Notices|Document)\}$/.test(Resource),
+        !/\$\{(Notices|Documents)\}$/.test(Resource),
     );
     const changes = unscoped
       .flatMap(({ Action }) => Action)

@@ -12,6 +12,12 @@ const IRELAND = {
 };
 const BEIJING = { ...IRELAND, 'AWS::Partition': 'aws-cn', 'AWS::Region': 'cn-north-1' };
 
+const OWN_SHARED_AND_AMAZONS = [
+  'arn:aws-cn:ssm:cn-north-1:111122223333:document/collect-logs',
+  'arn:aws-cn:ssm:cn-north-1:444455556666:document/Shared_1.0',
+  'arn:aws-cn:ssm:cn-north-1::document/AWS-RunPatchBaseline',
+];
+
 const CASES = {
   'the defaults': IRELAND,
   'China, IRSA and every option': {
@@ -23,6 +29,7 @@ const CASES = {
     ScopeTagKey: 'team:cluster',
     ScopeTagValue: 'shop floor',
     DocumentName: 'repair-shop',
+    ActionDocuments: OWN_SHARED_AND_AMAZONS.join(),
     Email: 'you@example.com',
   },
   "a role and a topic of one's own": {
@@ -65,7 +72,22 @@ test.each(Object.entries(CASES))('the module and the stack agree, with %s', (_, 
   );
 });
 
+test.each([[[]], [OWN_SHARED_AND_AMAZONS]])('commands may run our document and %j', (listed) => {
+  const { Policy } = evaluateStack({ ...BEIJING, ActionDocuments: listed.join() }).resources;
+  const sendable = parsed(Policy.PolicyDocument)
+    .Statement.filter(({ Action }) => Action.includes('ssm:SendCommand'))
+    .flatMap(({ Resource }) => Resource);
+
+  expect(sendable).toEqual([
+    'arn:aws-cn:ec2:cn-north-1:111122223333:instance/*',
+    'arn:aws-cn:ssm:cn-north-1:111122223333:document/node-remediator-repair',
+    ...listed,
+  ]);
+});
+
 test.each([
+  [{ ActionDocuments: 'collect-logs' }, 'Give whole ARNs'],
+  [{ ActionDocuments: 'arn:aws:ssm:eu-west-1::document/AWS-*' }, 'Give whole ARNs'],
   [{ Identity: 'irsa' }, 'irsa needs oidc_provider'],
   [{ Identity: 'node' }, 'one of pod-identity, irsa and none'],
   [{ ScopeTagValue: 'owned", "*' }, "A tag's value has"],

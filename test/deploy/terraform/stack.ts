@@ -4,12 +4,12 @@ import { readSource } from '../../../scripts/generate/repository.js';
 /** Each function becomes a plain object. */
 const longForm = (text: string) =>
   parse(text, {
-    customTags: ['Ref', 'GetAtt', 'Sub', 'If', 'Equals', 'Not', 'And', 'Or', 'Condition'].flatMap(
-      (fn) => [
+    customTags: 'Ref GetAtt Sub Join Split If Equals Not And Or Condition'
+      .split(' ')
+      .flatMap((fn) => [
         { tag: `!${fn}`, resolve: (argument) => ({ fn, args: [argument] }) },
         { tag: `!${fn}`, collection: 'seq', resolve: (list) => ({ fn, args: list.toJSON() }) },
-      ],
-    ),
+      ]),
   });
 
 export const template = longForm(readSource('deploy/aws/cloudformation.yaml'));
@@ -31,6 +31,8 @@ export function evaluateStack(given: Record<string, string>) {
     GetAtt: (path) => `<${path.replace(/Arn$/, 'arn')}>`,
     Sub: (text, own = {}) =>
       text.replace(/\$\{(.+?)\}/g, (_, name) => (name in own ? evaluate(own[name]) : ref(name))),
+    Join: (glue, list) => evaluate(list).join(glue),
+    Split: (glue, text) => evaluate(text).split(glue),
     If: (name, yes, no) => evaluate(holds(name) ? yes : no),
     Equals: (left, right) => evaluate(left) === evaluate(right),
     Not: (value) => !evaluate(value),
