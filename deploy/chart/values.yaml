@@ -22,7 +22,7 @@ config: {}
 podTemplates: {}
 
 # The chart grants what canary and isolate-gpu need only where these values name them. List them here
-# if only rules kept elsewhere, or `repair --steps`, do.
+# if only rules that you keep elsewhere do, or for `repair --steps canary`.
 grantSteps: []
 
 aws:

@@ -39,7 +39,7 @@ function addCheck(rules: Command): void {
     .command('check')
     .description('Find mistakes that would make a rule repair too much, or nothing')
     .argument('<file...>', 'PrometheusRules or Prometheus rule files; - for standard input')
-    .option('--config <file>', "the receiver's configuration, for its verify timeouts")
+    .option('--config <file>', "the receiver's configuration, for its actions and verify timeouts")
     .option('--strict', 'exit with 1 on a warning too')
     .addOption(outputOption())
     .addHelpText('after', CHECK_HELP)
@@ -58,7 +58,10 @@ function addBacktest(rules: Command): void {
     .option('--since <time>', 'how long ago to start, or a date or RFC 3339 time', '30d')
     .option('--until <time>', 'the same for the end (default: now)')
     .option('--step <duration>', 'time between evaluations (default: 1s to 1m, by the range)')
-    .option('--config <file>', "the receiver's configuration, for its limits and alerts.match");
+    .option(
+      '--config <file>',
+      "the receiver's configuration, for its actions, limits and alerts.match",
+    );
   withAccess(backtest)
     .addOption(outputOption())
     .addHelpText('after', BACKTEST_HELP)

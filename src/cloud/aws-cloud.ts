@@ -197,8 +197,7 @@ export class AwsCloud implements Cloud {
   }
 
   /** `Active` when it can be run. Undefined if it does not exist. */
-  ssmDocumentStatus(): Promise<string | undefined> {
-    const { document } = this.options;
+  ssmDocumentStatus(document = this.options.document): Promise<string | undefined> {
     return this.ssm.call('DescribeDocument', (ssm, send) => ssm.documentStatus(document, send));
   }
 

@@ -44,8 +44,12 @@ export function canaryTemplate(image: string, imagePullSecrets: object[]): PodTe
   };
 }
 
-export function jobManifest(job: NodeJob, { metadata, spec }: PodTemplate): object {
-  const labels = { [ACTION_LABEL]: job.action };
+export type JobPod = Omit<NodeJob, 'owner' | 'timeout'>;
+
+export function podOfJob(
+  job: JobPod,
+  { metadata, spec }: PodTemplate,
+): { metadata: object; spec: object } {
   // The kubelet would expand `$(NAME)` in a value, and that can be a Secret's.
   const ours = Object.entries(job.environment).map(([name, value]) => ({
     name,
@@ -56,23 +60,28 @@ export function jobManifest(job: NodeJob, { metadata, spec }: PodTemplate): obje
     env: [...ours, ...each.env.filter(({ name }) => !Object.hasOwn(job.environment, name))],
   });
   return {
+    metadata: { ...metadata, labels: { ...metadata.labels, [ACTION_LABEL]: job.action } },
+    spec: {
+      ...spec,
+      containers: spec.containers.map(withEnvironment),
+      initContainers: spec.initContainers.map(withEnvironment),
+      nodeName: job.nodeName,
+      restartPolicy: 'Never',
+      tolerations: [{ operator: 'Exists' }],
+    },
+  };
+}
+
+export function jobManifest(job: NodeJob, template: PodTemplate): object {
+  const labels = { [ACTION_LABEL]: job.action };
+  return {
     apiVersion: 'batch/v1',
     kind: 'Job',
     metadata: { name: job.name, labels, ownerReferences: [job.owner] },
     spec: {
       activeDeadlineSeconds: Math.ceil((job.timeout + DEADLINE_MARGIN) / SECOND),
       backoffLimit: 0,
-      template: {
-        metadata: { ...metadata, labels: { ...metadata.labels, ...labels } },
-        spec: {
-          ...spec,
-          containers: spec.containers.map(withEnvironment),
-          initContainers: spec.initContainers.map(withEnvironment),
-          nodeName: job.nodeName,
-          restartPolicy: 'Never',
-          tolerations: [{ operator: 'Exists' }],
-        },
-      },
+      template: podOfJob(job, template),
     },
   };
 }

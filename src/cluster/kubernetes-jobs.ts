@@ -5,7 +5,9 @@ import { unlessConflict } from './conflict.js';
 import {
   canaryTemplate,
   jobManifest,
+  podOfJob,
   podTemplateSchema,
+  type JobPod,
   type PodTemplate,
 } from './job-manifest.js';
 import type { JobOutput, Jobs, NodeJob } from './port.js';
@@ -59,6 +61,14 @@ export class KubernetesJobs implements Jobs {
     const { api, namespace } = this.options;
     const manifest = jobManifest(job, await this.template(job.podTemplate));
     await unlessConflict(api.create({ ...JOBS, namespace }, manifest, z.unknown(), how));
+  }
+
+  /** A dry run of the pod itself, since Pod Security and quotas refuse no Job. */
+  async tryPod(job: JobPod): Promise<void> {
+    const { api, namespace } = this.options;
+    const { metadata, spec } = podOfJob(job, await this.template(job.podTemplate));
+    const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { ...metadata, name: job.name }, spec };
+    await api.create({ ...PODS, namespace }, pod, z.unknown(), { dryRun: true });
   }
 
   async state(name: string): ReturnType<Jobs['state']> {

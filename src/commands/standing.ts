@@ -1,7 +1,7 @@
 import type { Config } from '../config/schema.js';
 import { factsOf, openAlerts } from '../policy/facts.js';
 import { isServed } from '../policy/problems.js';
-import { endsNode } from '../policy/steps/registry.js';
+import { endsNode, runsAction } from '../policy/steps/registry.js';
 import { asksForRepair } from '../reports/alerts.js';
 import type { Report } from '../reports/schema.js';
 import type { Alert } from '../reports/spec.js';
@@ -28,5 +28,6 @@ export function servedAlerts(report: Report, { now, config }: Moment): Alert[] {
 }
 
 export function describeSent({ step }: StepRun): string {
+  if (runsAction(step)) return `The action ${step} has been started and cannot be called back.`;
   return `The ${endsNode(step) ? 'termination' : step} has been sent and cannot be called back.`;
 }

@@ -137,3 +137,25 @@ test('only a dry run needs no reason', async () => {
     runRepair('web-1', { steps: 'reboot', kubeconfig: (await cluster({})).kubeconfig }),
   ).rejects.toThrow('--reason is missing');
 });
+
+const FLUSHES = {
+  actions: { flush: { job: { podTemplate: 'flush' }, drain: true } },
+  pools: { web: { hooks: { beforeUncordon: ['canary'] } } },
+};
+
+test("knows the cluster's actions, and the pool's hooks", async () => {
+  expect(await dryRun({ steps: 'flush,reboot', config: FLUSHES })).toMatch(
+    /would run flush\n {2}It would evict shop\/cart[^]*Before the uncordon it would run canary\./,
+  );
+});
+
+test.each([
+  [{ steps: 'flsh', config: FLUSHES }, /"flsh"; expected some of .*replace, flush$/],
+  [{ steps: 'isolate-gpu,reboot' }, /needs an alert that names the card/],
+  [
+    { steps: 'purge,replace', [`${NAMESPACE}/configmaps/node-remediator`]: 403 },
+    /"purge", which only the receiver's configuration could define/,
+  ],
+])('refuses %j', async (change, words) => {
+  await expect(dryRun(change)).rejects.toThrow(words);
+});

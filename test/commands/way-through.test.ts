@@ -57,7 +57,7 @@ test('a repair of a node with no report creates one', async () => {
 });
 
 test.each([
-  ['rebot', 'Why', /--steps has "rebot"; expected some of cordon/],
+  ['rebot', 'Why', /--steps has "rebot", which only the receiver/],
   ['notify', 'Why', /--steps has "notify"/],
   ['reboot', ' ', /--reason is empty/],
 ])('a repair with the steps %j and the reason %j is refused', async (steps, reason, words) => {

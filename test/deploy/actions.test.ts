@@ -46,6 +46,16 @@ test.each([
     { rules: { NodeKernelOops: { remediation: 'canary, isolate-gpu' } } },
     [...TAINTS, ...JOBS],
   ],
+  [
+    'an extra rule',
+    {
+      extraRules: [
+        { record: 'a:b', expr: 'heat' },
+        { alert: 'Hot', expr: 'a:b > 80', labels: { remediation: 'isolate-gpu' } },
+      ],
+    },
+    TAINTS,
+  ],
   ['rules that are kept elsewhere', { grantSteps: ['isolate-gpu'] }, TAINTS],
   [
     'Jobs',
@@ -56,7 +66,12 @@ test.each([
   expect(grantsWith(values)).toEqual(grants);
 });
 
-test('refuses a hook that names no action', () => {
+test('refuses a hook or a ladder that names no action', () => {
+  const rules = { NodeKernelOops: { remediation: 'restart-cin,reboot' } };
+  expect(() => renderChart({ values: { config: { actions }, rules } })).toThrow(
+    /unknown step "restart-cin".*restart-cni/,
+  );
+
   const pools = { gpu: { hooks: { beforeUncordon: ['gpu-diag'] } } };
   expect(() => renderChart({ values: { config: { actions, pools } } })).toThrow(
     'hooks.beforeUncordon has the unknown action "gpu-diag". Choose from canary|collect-logs|restart-cni',

@@ -3,17 +3,18 @@ import { parse, stringify } from 'yaml';
 import { ofKind, renderChart } from '../../scripts/generate/chart/render.js';
 import { readRuleSets, rulesOf } from '../../scripts/generate/chart/rule-sets.js';
 import { toRuleFile } from '../../scripts/generate/chart/without-operator.js';
-import { checkFiles } from '../../src/commands/rules/check/check.js';
+import { checkRules } from '../../src/commands/rules/check/check.js';
+import { configFor } from '../../src/commands/rules/sources.js';
 import { parseConfig } from '../../src/config/load.js';
 import { read } from '../rules/shipped/files.js';
-import { scratchFolder } from './support.js';
 
 const render = (values) => renderChart({ values, namespace: 'repair' });
 const extraOf = (chart) => toRuleFile(chart).groups.find(({ name }) => /\.extra/.test(name)).rules;
 
 function findingsIn(chart) {
   const text = chart.map((object) => stringify(object, { version: '1.1' })).join('---\n');
-  const { findings, warnings } = checkFiles([scratchFolder().write('chart.yaml', text)]);
+  const sources = [{ file: 'chart.yaml', text }];
+  const { findings, warnings } = checkRules(sources, configFor(sources, undefined));
   // Forgets the actions.
   parseConfig('{}', 'config.yaml');
   return [...findings, ...warnings].map(({ code }) => code);

@@ -1,6 +1,7 @@
 import { describeError } from '../../support/errors.js';
 import { broken, Down, type Finding, notChecked, OutOfSight } from './finding.js';
 import type { Inspection } from './inspection.js';
+import { checkActions } from './links/actions.js';
 import { checkAlerting, checkSilences } from './links/alertmanager.js';
 import { checkHealthChecks } from './links/checks.js';
 import { checkDelivery } from './links/delivery.js';
@@ -34,6 +35,7 @@ const CHAIN = {
   silences: checkSilences,
   nodes: checkScope,
   placeholders: checkPlaceholders,
+  actions: checkActions,
   karpenter: checkKarpenter,
   iam: checkIam,
   topic: checkTopic,

@@ -40,7 +40,7 @@ export interface Inspection extends Installation, Servers {
   /** We run in the receiver's pod, so with its service account and its AWS credentials. */
   inPod: boolean;
   /** Throws `UserError` if the cluster's is invalid. Undefined if it cannot be read. */
-  knownConfig(): Promise<Config | undefined>;
+  knownConfig: () => Promise<Config | undefined>;
   /** The defaults stand in for one that is unknown or invalid; the first link says so. */
   config(): Promise<Config>;
   nodes(): Promise<Node[]>;
@@ -56,6 +56,16 @@ export interface Inspection extends Installation, Servers {
 
 const MOUNTED_CONFIG = '/etc/node-remediator/config/config.yaml';
 
+/** Undefined if it is invalid too. */
+export function soundConfig({
+  knownConfig,
+}: Pick<Inspection, 'knownConfig'>): Promise<Config | undefined> {
+  return knownConfig().catch((error: unknown) => {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  });
+}
+
 export async function startInspection(options: DoctorOptions): Promise<Inspection> {
   const { env } = process;
   const isAimedElsewhere = (options.kubeconfig ?? options.context) !== undefined;
@@ -70,12 +80,7 @@ export async function startInspection(options: DoctorOptions): Promise<Inspectio
   // Without a cluster, every link would wait for a time-out of its own.
   await api.getPath('/version', z.unknown());
   const knownConfig = lazy(async () => givenConfig ?? (await readConfig(installation)));
-  const config = lazy(async () => {
-    const known = await knownConfig().catch((error: unknown) => {
-      if (!(error instanceof UserError)) throw error;
-    });
-    return known ?? loadConfig(undefined);
-  });
+  const config = lazy(async () => (await soundConfig({ knownConfig })) ?? loadConfig(undefined));
   const nodes = lazy(() => api.listAll(NODES, nodeSchema));
   const command = (text: string): string => withClusterFlags(text, options);
   return {

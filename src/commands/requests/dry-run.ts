@@ -10,6 +10,7 @@ import { surveyFleet } from '../../policy/fleet/survey.js';
 import { describeWay, wayWithoutRoom } from '../../policy/guards/room.js';
 import { askGuards } from '../../policy/guards/table.js';
 import type { Question } from '../../policy/guards/types.js';
+import { describeHooks } from '../../policy/hooks.js';
 import { firstRunnable, waitingPlans } from '../../policy/ladder.js';
 import { isUnreachable } from '../../policy/liveness.js';
 import { isOnlyOn, pinnedPaths } from '../../policy/local-data.js';
@@ -19,7 +20,13 @@ import { isYetToBeMadeAgain, podPolicyOf } from '../../policy/preview/pods.js';
 import { previewDrain } from '../../policy/preview/preview.js';
 import { reviewDrain } from '../../policy/preview/review.js';
 import type { ReasonMessage } from '../../policy/reasons/index.js';
-import { drainsNode, endsNode, entryOf, holdsNode } from '../../policy/steps/registry.js';
+import {
+  drainsNode,
+  endsNode,
+  entryOf,
+  holdsNode,
+  runsAction,
+} from '../../policy/steps/registry.js';
 import type { Report, Status } from '../../reports/schema.js';
 import { distinct } from '../../support/collections.js';
 import { describeError } from '../../support/errors.js';
@@ -78,10 +85,12 @@ export async function rehearseRequest(
     },
   );
   const obstacles = distinct([askGuards('begin', question), ...pods.obstacles]);
+  const deed = runsAction(plan.step) ? `run ${plan.step}` : plan.step;
   return [
-    `${node.name}: dry run, would ${obstacles.length > 0 ? 'be blocked, and not ' : ''}${plan.step}`,
+    `${node.name}: dry run, would ${obstacles.length > 0 ? 'be blocked, and not ' : ''}${deed}`,
     ...obstacles.map(({ reason, message }) => `${reason}: ${message.replace(/\.?$/, '.')}`),
     ...pods.lines,
+    ...describeHooks(plan.step, node, facts.config),
     NOT_ASKED,
   ];
 }

@@ -5,6 +5,7 @@ import { exclusionOf, forbiddenBy } from '../../policy/guards/scope.js';
 import { whyCannotRun } from '../../policy/ladder.js';
 import { isHolding, runningStep } from '../../policy/state.js';
 import {
+  ISOLATE_GPU,
   parseLadder,
   rankOf,
   stepsThat,
@@ -31,13 +32,13 @@ export interface RepairOptions extends ClusterOptions {
 }
 
 export async function runRepair(word: string, options: RepairOptions): Promise<void> {
-  const steps = readSteps(options.steps);
   if (options.reason === undefined && !options.dryRun)
     throw new UserError('--reason is missing; say why, for whoever reads the report');
   const reason = readReason(options.reason ?? 'A dry run');
   const api = connect(options);
   const installation = await findInstallation(api, options);
   const state = await readClusterState(installation, [word]);
+  const steps = readSteps(options.steps, state);
   const { node, report } = await findSubject(api, state.reports, word);
   if (!node) throw new UserError(safe(`cannot repair ${word}: its Node is gone`));
   const refusal = whyNot(node, report, steps, state);
@@ -66,9 +67,16 @@ export async function runRepair(word: string, options: RepairOptions): Promise<v
   warnOfStandstill(state);
 }
 
-function readSteps(text: string): Step[] {
+/** A word is never taken on trust: the receiver would skip a slip, and go on to the next step. */
+function readSteps(text: string, { configKnown }: ClusterState): Step[] {
   const reading = parseLadder(text);
-  const known = stepsThat(touchesNode);
+  if ('unknownStep' in reading && !configKnown) {
+    const why = "which only the receiver's configuration could define, and that cannot be read";
+    throw new UserError(safe(`--steps has "${reading.unknownStep}", ${why}`));
+  }
+  if ('ladder' in reading && reading.ladder.includes(ISOLATE_GPU))
+    throw new UserError(`--steps has ${ISOLATE_GPU}, which needs an alert that names the card`);
+  const known = stepsThat((step) => touchesNode(step) && step !== ISOLATE_GPU);
   const wrong =
     'unknownStep' in reading
       ? reading.unknownStep

@@ -1,8 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { ofKind, renderChart } from '../../../scripts/generate/chart/render.js';
 import { runDoctor } from '../../../src/commands/doctor/command.js';
-import { neededPermissions } from '../../../src/commands/doctor/links/rbac.js';
-import { configSchema } from '../../../src/config/schema.js';
 import { freePort, serve } from '../../lab/network.js';
 import { captureConsole, cluster, REPORTS, wireNode } from '../support.js';
 
@@ -460,31 +457,29 @@ test('a flag that is no URL is refused by name', async () => {
   );
 });
 
-test.each([{}, { karpenter: { enabled: true } }, { pools: { web: { drain: { surge: true } } } }])(
-  'it asks for what the chart grants, with %j',
-  (config) => {
-    const chart = renderChart({ values: { config } });
-    const granted = [...ofKind(chart, 'ClusterRole'), ...ofKind(chart, 'Role')]
-      .filter(({ metadata }) =>
-        ['node-remediator', 'node-remediator-events'].includes(metadata.name),
-      )
-      .flatMap(({ metadata: { namespace }, rules }) =>
-        rules.flatMap(({ apiGroups: [group], resources, verbs, resourceNames: [name] = [] }) =>
-          resources.flatMap((resource) =>
-            verbs.map((verb) => [verb, group, resource, namespace, name].join()),
-          ),
-        ),
-      );
-    const needed = neededPermissions('node-remediator', configSchema.parse(config)).map(
-      ({ verb, group, resource, subresource, namespace, name }) =>
-        [
-          verb,
-          group,
-          subresource ? `${resource}/${subresource}` : resource,
-          namespace,
-          name,
-        ].join(),
-    );
-    expect(needed.sort()).toEqual(granted.sort());
-  },
-);
+describe('a rule that names an action', () => {
+  const rules = [{ ...RULES[0], labels: { remediation: 'isolate-gpu,flush' } }, RULES[1]];
+  const flush = 'actions: { flush: { job: { podTemplate: flush } } }';
+
+  test('is sound if the configuration has it, and then its needs are checked', async () => {
+    const result = await diagnose({
+      rules,
+      [CONFIG]: { data: { 'config.yaml': flush } },
+      [REVIEWS]: ({ body }) => ({
+        status: { allowed: body.spec.resourceAttributes.resource !== 'devicetaintrules' },
+      }),
+    });
+    expect(result.rules.verdict).toBe('ok');
+    expect(result.rbac.detail).toMatch(/may not list devicetaintrules/);
+    expect(result.actions.detail).toBe('flush: there is no PodTemplate node-remediator/flush');
+  });
+
+  test('is not judged where the configuration cannot be read', async () => {
+    const result = await diagnose({
+      rules: [{ ...RULES[0], labels: { remediation: 'purge' } }, RULES[1]],
+      [CONFIG]: 403,
+    });
+    expect(result.having('not checked')).toEqual(expect.arrayContaining(['rules', 'actions']));
+    expect(result.code).toBe(0);
+  });
+});

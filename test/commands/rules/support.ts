@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { checkFiles, checkRules } from '../../../src/commands/rules/check/check.js';
+import { checkRules } from '../../../src/commands/rules/check/check.js';
+import { readSources } from '../../../src/commands/rules/sources.js';
 import { loadConfig } from '../../../src/config/load.js';
 import { REPOSITORY } from '../../lab/program.js';
 
@@ -20,7 +21,7 @@ export function check(text: string, config = loadConfig(undefined)) {
 }
 
 export function checkPaths(files: string[]) {
-  return checkFiles(files, loadConfig(undefined));
+  return checkRules(readSources(files), loadConfig(undefined));
 }
 
 export function alert(expr: string, labels = {}, rest = {}) {

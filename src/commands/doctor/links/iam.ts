@@ -16,7 +16,7 @@ import type { Inspection } from '../inspection.js';
 import type { ServerPod } from '../pods.js';
 import { tryGroup } from './groups.js';
 import { tryLoadBalancers } from './load-balancers.js';
-import { trySsm } from './ssm.js';
+import { tryDocuments, trySsm } from './ssm.js';
 
 const MEND_POLICY =
   'Attach the policy of deploy/aws/cloudformation.yaml to the role, and check that the instance ' +
@@ -64,8 +64,13 @@ export async function checkIam(inspection: Inspection): Promise<Finding> {
     }
     const tried = `${samples.length} of ${plural(pools.size, 'pool')}`;
     const passed = `${whose} pass the reads and dry runs in ${tried}; changes to groups, tags and SendCommand were not tried`;
-    const ofSsm = works() ? await trySsm(cloud, samples, config).catch(judgeFailure) : undefined;
-    if (ofSsm) findings.push(ofSsm);
+    for (const attempt of [
+      () => trySsm(cloud, samples, config),
+      () => tryDocuments(cloud, config),
+    ]) {
+      const finding = works() ? await attempt().catch(judgeFailure) : undefined;
+      if (finding) findings.push(finding);
+    }
     const last = findings.at(-1);
     return last?.verdict === 'warning' ? (asOneWarning(findings) ?? last) : (last ?? ok(passed));
   } finally {

@@ -5,11 +5,14 @@ import { LEASE_NAME } from '../../../cluster/kubernetes-lease.js';
 import { PAUSE_CONFIG_MAP } from '../../../cluster/wire/index.js';
 import { PLACEHOLDER } from '../../../cluster/workload.js';
 import type { Config } from '../../../config/schema.js';
+import { CANARY, ISOLATE_GPU, type Step } from '../../../policy/steps/registry.js';
 import { REPORT_RESOURCE } from '../../../reports/schema.js';
+import { distinct } from '../../../support/collections.js';
 import { listSome } from '../../../support/text.js';
 import { NAME } from '../../installation.js';
 import { broken, ok, OutOfSight, type Finding } from '../finding.js';
 import type { Inspection } from '../inspection.js';
+import { namedSteps } from '../named-steps.js';
 
 export interface Permission {
   verb: string;
@@ -33,7 +36,23 @@ const FOR_SURGE: Need[] = [
   ['patch', { resource: 'pods' }],
 ];
 
-export function neededPermissions(namespace: string, config: Config): Permission[] {
+const FOR_ISOLATION: Need = [
+  'list create delete',
+  { group: 'resource.k8s.io', resource: 'devicetaintrules' },
+];
+
+function forJobs(namespace: string, { actions }: Config, named: Step[]): Need[] {
+  const templates = distinct(Object.values(actions).map(({ job }) => job?.podTemplate));
+  if (templates.length === 0 && !named.includes(CANARY)) return [];
+  return [
+    ['get create delete', { group: 'batch', resource: 'jobs', namespace }],
+    ['get', { resource: 'pods', subresource: 'log', namespace }],
+    ...templates.map((name): Need => ['get', { resource: 'podtemplates', namespace, name }]),
+  ];
+}
+
+/** `named` has the steps of the hooks and the ladders. */
+export function neededPermissions(namespace: string, config: Config, named: Step[]): Permission[] {
   const surges = [config, ...Object.values(config.pools)].some(({ drain }) => drain?.surge);
   const reports = { group: REPORT_RESOURCE.group, resource: REPORT_RESOURCE.plural };
   const leases = { group: 'coordination.k8s.io', resource: 'leases', namespace };
@@ -59,6 +78,8 @@ export function neededPermissions(namespace: string, config: Config): Permission
     ['get', { group: 'scheduling.k8s.io', resource: 'priorityclasses', name: PLACEHOLDER }],
     ...(config.karpenter.enabled ? FOR_KARPENTER : []),
     ...(surges ? FOR_SURGE : []),
+    ...forJobs(namespace, config, named),
+    ...(named.includes(ISOLATE_GPU) ? [FOR_ISOLATION] : []),
   ];
   return needs.flatMap(([verbs, on]) => verbs.split(' ').map((verb) => ({ verb, ...on })));
 }
@@ -73,13 +94,18 @@ export async function checkRbac(inspection: Inspection): Promise<Finding> {
   const who = account
     ? `the service account ${namespace}/${account}`
     : "this pod's service account";
-  const needed = neededPermissions(namespace, await inspection.config());
+  const needed = neededPermissions(
+    namespace,
+    await inspection.config(),
+    await namedSteps(inspection),
+  );
   const answers = await Promise.all(needed.map((each) => isAllowed(inspection, account, each)));
   const lacking = needed.filter((_, index) => !answers[index]).map(describe);
   if (lacking.length === 0) return ok(`${who} has all ${needed.length} permissions`);
   return broken(
     `${who} may not ${listSome(lacking, 6)}`,
-    "Restore the chart's roles and bindings with `helm upgrade`, or from deploy/manifests/receiver.yaml.",
+    "Restore the chart's roles and bindings with `helm upgrade`, or from deploy/manifests/receiver.yaml. " +
+      'If rules outside the chart name canary or isolate-gpu, list that step in grantSteps.',
   );
 }
 

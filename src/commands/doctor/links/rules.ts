@@ -1,8 +1,8 @@
 import { HEARTBEAT_ALERT } from '../../../alertmanager/port.js';
 import { parseLadder } from '../../../policy/steps/registry.js';
 import { plural } from '../../../support/text.js';
-import { broken, ok, warning, type Finding } from '../finding.js';
-import type { Inspection } from '../inspection.js';
+import { broken, notChecked, ok, warning, type Finding } from '../finding.js';
+import { soundConfig, type Inspection } from '../inspection.js';
 import type { Rule } from '../prometheus.js';
 
 const CHECK = 'Mend the rule; `node-remediator rules check FILE` finds such mistakes.';
@@ -26,12 +26,26 @@ export async function checkRules(inspection: Inspection): Promise<Finding> {
     );
   }
   const recording = rules.filter(({ name }) => name.match(RECORDED));
-  const defect = recording.map(failureOf).find(Boolean) ?? remediating.map(defectOf).find(Boolean);
-  if (defect) return broken(defect, CHECK);
+  const failure = [...recording, ...remediating].map(failureOf).find(Boolean);
+  if (failure) return broken(failure, CHECK);
+  const config = await soundConfig(inspection);
+  const [stray] = remediating.flatMap(strayStepOf);
+  if (stray && config) {
+    return broken(
+      `${stray.rule} asks for the unknown step "${stray.step}"`,
+      'Mend the rule, or define the step under config.actions.',
+    );
+  }
   if (!rules.some(({ name }) => name === HEARTBEAT_ALERT)) {
     return warning(
       `${HEARTBEAT_ALERT} is not loaded, so nothing tests the route between repairs`,
       'Load the rules of rules/self.yaml.',
+    );
+  }
+  if (stray) {
+    return notChecked(
+      `${stray.rule} asks for "${stray.step}", which only the configuration could define`,
+      'Give it with --config FILE.',
     );
   }
   return ok(`${plural(remediating.length, 'rule')} with a remediation label loaded`);
@@ -41,9 +55,11 @@ function failureOf({ name, health, lastError }: Rule): string | undefined {
   return health === 'err' ? `${name} fails to evaluate: ${lastError}` : undefined;
 }
 
-function defectOf(rule: Rule): string | undefined {
-  const { remediation = '' } = rule.labels;
+function strayStepOf({
+  name,
+  labels: { remediation = '' },
+}: Rule): { rule: string; step: string }[] {
   const steps = parseLadder(remediation);
-  if (remediation.includes('{{') || 'ladder' in steps) return failureOf(rule);
-  return `${rule.name} asks for the unknown step "${steps.unknownStep}"`;
+  if (remediation.includes('{{') || 'ladder' in steps) return [];
+  return [{ rule: name, step: steps.unknownStep }];
 }

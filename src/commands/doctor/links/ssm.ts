@@ -5,7 +5,7 @@ import type { Node } from '../../../cluster/model.js';
 import type { Config } from '../../../config/schema.js';
 import { whyCannotRun } from '../../../policy/ladder.js';
 import { listSome } from '../../../support/text.js';
-import { warning, type Finding } from '../finding.js';
+import { broken, warning, type Finding } from '../finding.js';
 
 /** A missing document or agent is a warning, since a ladder passes over a restart that cannot run. */
 export async function trySsm(
@@ -40,4 +40,27 @@ export async function trySsm(
       'Run it again.',
     );
   }
+}
+
+/** The stack lets the role describe just those documents that it may send. */
+export async function tryDocuments(cloud: AwsCloud, config: Config): Promise<Finding | undefined> {
+  for (const [name, { ssm }] of Object.entries(config.actions)) {
+    if (!ssm) continue;
+    const subject = `the SSM document ${ssm.document} of the action ${name}`;
+    try {
+      const status = await cloud.ssmDocumentStatus(ssm.document);
+      if (status === 'Active') continue;
+      return broken(
+        `${subject} is ${status ?? 'missing'}`,
+        "Create it in the nodes' region. Name a document of another account by its ARN.",
+      );
+    } catch (error) {
+      if (!(error instanceof CloudError) || error.failure !== 'denied') throw error;
+      return broken(
+        `${subject} is denied: ${error.message}`,
+        "Put its ARN in the stack's ActionDocuments, or the module's action_documents.",
+      );
+    }
+  }
+  return undefined;
 }

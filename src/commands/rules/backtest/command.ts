@@ -1,13 +1,13 @@
 import { type AccessOptions, readAccessFlags } from '../../../config/access-flags.js';
-import { loadConfig } from '../../../config/load.js';
 import { FileError } from '../../../files/tree.js';
 import { UserError } from '../../../support/errors.js';
 import { clearProgress, showTask } from '../../../terminal/progress.js';
 import { serialize } from '../../../terminal/serialize.js';
 import { safe, warn } from '../../../terminal/text.js';
-import { checkFiles } from '../check/check.js';
+import { checkRules } from '../check/check.js';
 import type { CheckOptions } from '../check/command.js';
 import { describeFinding } from '../check/finding.js';
+import { configFor, readSources } from '../sources.js';
 import { backtest } from './backtest.js';
 import { Prometheus } from './prometheus.js';
 import { formatReport, toReport } from './report.js';
@@ -21,8 +21,9 @@ export async function runBacktest(files: string[], options: BacktestOptions): Pr
   const period = readPeriod(options, Date.now());
   const access = readAccessFlags(options)('PROMETHEUS_TOKEN');
   const prometheus = new Prometheus(options.prometheus, access);
-  const config = loadConfig(options.config);
-  const { rules, findings, warnings } = checkFiles(files, config);
+  const sources = readSources(files);
+  const config = configFor(sources, options.config);
+  const { rules, findings, warnings } = checkRules(sources, config);
   const fatal = findings.filter(({ code }) => /^(bad-file|bad-promql|unknown-step)$/.test(code));
   if (fatal.length > 0) throw new FileError(fatal);
   for (const finding of [...findings, ...warnings]) warn(describeFinding(finding));

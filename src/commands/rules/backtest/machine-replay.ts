@@ -26,6 +26,7 @@ import {
   holdsNode,
   isRestart,
   rankOf,
+  runsAction,
   touchesNode,
 } from '../../../policy/steps/registry.js';
 import { asksForRepair } from '../../../reports/alerts.js';
@@ -175,9 +176,11 @@ export class MachineReplay implements Facts {
         problem,
         ladder: [first = step],
       } = episode.demand;
-      const isCovered = isRestart(step) ? first === step : rankOf(first) <= rankOf(step);
+      const isNarrow = isRestart(step) || runsAction(step);
+      const isCovered = isNarrow ? first === step : rankOf(first) <= rankOf(step);
       if (key !== cause.key && problem !== NOT_READY && !isCovered) continue;
-      const done = isRestart(step) ? 'restarted' : 'rebooted';
+      const restarted = runsAction(step) ? `${step} ran` : 'restarted';
+      const done = isNarrow ? restarted : 'rebooted';
       const reason = endsNode(step) ? 'already replaced' : `${done} for ${cause.problem}`;
       if (asksForRepair(episode.demand)) this.judge(episode.demand, { outcome: 'Skipped', reason });
       this.resolve(episode);

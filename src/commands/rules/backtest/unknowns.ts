@@ -8,11 +8,11 @@ import type { Range } from './prometheus.js';
 
 export function alwaysUnknown({ step }: Range): string[] {
   return [
-    'What a repair would have changed. A restart, reboot or replacement counts as having cured ' +
+    'What a repair would have changed. A restart, action, reboot or replacement counts as having cured ' +
       'its alert, and later alerts come as they did.',
     'How long repairs take. Here they take no time, so with limits.maxConcurrent real ones start ' +
       'later, and some never do.',
-    'Silences, pauses, disruption budgets, drains that cannot finish, machines without SSM, ' +
+    'Silences, pauses, disruption budgets, drains that cannot finish, machines without SSM, hooks, ' +
       'and what AWS would have answered.',
     `What happened between evaluations, which are ${formatDuration(step)} apart (--step).`,
   ];

@@ -1,9 +1,5 @@
-import { loadConfig, parseConfig } from '../../../config/load.js';
 import type { Config } from '../../../config/schema.js';
-import { objectsIn } from '../../../files/objects.js';
-import { parseDocuments } from '../../../files/parse.js';
-import { displayName, readText } from '../../../files/text.js';
-import { field, placeWithin, textOf, type Mistake } from '../../../files/tree.js';
+import { placeWithin, type Mistake } from '../../../files/tree.js';
 import { parseLadder } from '../../../policy/steps/registry.js';
 import { MINUTE } from '../../../support/duration.js';
 import { PromqlError } from '../promql/expression.js';
@@ -11,17 +7,13 @@ import { Inliner } from '../promql/inline.js';
 import { parsePromql } from '../promql/parse.js';
 import { checkTypes } from '../promql/types.js';
 import { collecting, rulesIn, type Rule } from '../rule-file.js';
+import type { Source } from '../sources.js';
 import { checkCondition } from './condition.js';
 import { increaseAsCount, neverClears, slowToClear } from './counts.js';
 import { finding, isWarning, type Finding } from './finding.js';
 import { checkLabels } from './labels.js';
 import { alwaysFires, lostNode, missingProblem, type Objection } from './result.js';
 import { repairsOnAbsence, routingRisks, silencedByCordon } from './risks.js';
-
-export interface Source {
-  file: string;
-  text: string;
-}
 
 export interface Checked {
   /** Those whose PromQL is sound. */
@@ -107,22 +99,4 @@ function objectionsTo(rule: Rule, text: string, config: Config): Objection[] {
     repairsOnAbsence({ text, expression }, ladder),
     silencedByCordon({ text, expression }, ladder),
   ].filter((objection) => objection !== undefined);
-}
-
-/** Without a configuration, that of a rendered chart among the files serves, with its actions. */
-export function checkFiles(files: string[], config?: Config): Checked {
-  const sources = [...new Set(files)].map((path) => ({
-    file: displayName(path),
-    text: readText(path),
-  }));
-  return checkRules(sources, config ?? sources.flatMap(renderedConfig)[0] ?? loadConfig(undefined));
-}
-
-function renderedConfig({ file, text }: Source): Config[] {
-  if (!text.includes('config.yaml')) return [];
-  return objectsIn(parseDocuments(text, file)).flatMap((object) => {
-    const isOurs = textOf(field(field(object, 'metadata'), 'name')) === 'node-remediator';
-    const content = textOf(field(field(object, 'data'), 'config.yaml'));
-    return isOurs && content !== undefined ? parseConfig(content, `${file} (config.yaml)`) : [];
-  });
 }

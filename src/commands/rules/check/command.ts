@@ -1,8 +1,8 @@
-import { loadConfig } from '../../../config/load.js';
 import { plural } from '../../../support/text.js';
 import { type Format, serialize } from '../../../terminal/serialize.js';
 import { safe } from '../../../terminal/text.js';
-import { checkFiles } from './check.js';
+import { configFor, readSources } from '../sources.js';
+import { checkRules } from './check.js';
 import { describeFinding } from './finding.js';
 
 export interface CheckOptions {
@@ -13,8 +13,8 @@ export interface CheckOptions {
 
 /** Returns the exit code. */
 export function runCheck(files: string[], options: CheckOptions): number {
-  const config = options.config === undefined ? undefined : loadConfig(options.config);
-  const { rules, findings, warnings } = checkFiles(files, config);
+  const sources = readSources(files);
+  const { rules, findings, warnings } = checkRules(sources, configFor(sources, options.config));
   if (options.output) {
     console.log(serialize({ findings, warnings }, options.output));
   } else {

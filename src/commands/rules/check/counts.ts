@@ -1,5 +1,11 @@
 import type { Config } from '../../../config/schema.js';
-import { entryOf, isRestart, touchesNode, type Step } from '../../../policy/steps/registry.js';
+import {
+  entryOf,
+  isRestart,
+  runsAction,
+  touchesNode,
+  type Step,
+} from '../../../policy/steps/registry.js';
 import { verifyTimeout } from '../../../policy/verdict.js';
 import { formatDuration } from '../../../support/duration.js';
 import { childrenOf, partsOf, selectorsIn, type Expression } from '../promql/expression.js';
@@ -42,11 +48,12 @@ export function increaseAsCount(expression: Expression, ladder: Step[]): Objecti
 export function neverClears(
   expression: Expression,
   ladder: Step[],
-  { timeout, restartTimeout }: Config['verify'],
+  verify: Config['verify'],
 ): Objection | undefined {
   const causes = causesOf(expression);
-  const restart = ladder.find(isRestart);
-  const deadline = Math.min(restartTimeout, timeout);
+  const { timeout } = verify;
+  const restart = ladder.find(isRestart) ?? ladder.find(runsAction);
+  const deadline = verifyTimeout(restart ?? '', { verify });
   const count = causes.find((part) => isCount(part) && windowOf(part) > deadline);
   if (restart && count) {
     const advice = 'alert on a condition that clears, or start the ladder at reboot';

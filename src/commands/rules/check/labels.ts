@@ -48,7 +48,9 @@ function badLadder(rule: Rule, remediation: string): Finding[] {
   const place = placeOfLabel(rule, 'remediation');
   const parsed = parseLadder(remediation);
   if ('unknownStep' in parsed) {
-    const message = `unknown step "${parsed.unknownStep}"; ${suggest(parsed.unknownStep, stepsThat())}`;
+    const [word, known] = [parsed.unknownStep, stepsThat()];
+    const orOwn = closest(word, known) ? '' : ', or an action of the file given with --config';
+    const message = `unknown step "${word}"; ${suggest(word, known)}${orOwn}`;
     return [finding(rule, place, 'unknown-step', message)];
   }
   const last = parsed.ladder.find(endsNode);

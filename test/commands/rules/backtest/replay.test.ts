@@ -20,12 +20,13 @@ function fleetOf(size, labelsOf = undefined, extra = []) {
 
 /** Each alert is a node's number, two minutes and labels. */
 function play(alerts, { fleet = fleetOf(10), config = '' } = {}) {
+  const settings = parseConfig(config, 'c');
   const episodes = alerts.map(([index, from, to, rest]) => {
     const labels = { node: `n${index}`, problem: 'P', remediation: 'reboot', ...rest };
     return toEpisode(labels.problem, { labels, from: from * MINUTE, to: to * MINUTE });
   });
   const past = { episodes: withoutDuplicates(episodes), outages: [], fleet };
-  const result = replay(past, parseConfig(config, 'c'), RANGE);
+  const result = replay(past, settings, RANGE);
   const story = result.decisions.map((each) =>
     each.step ? `${each.outcome} ${each.step} ${each.at / MINUTE}` : each.reason,
   );
@@ -45,6 +46,22 @@ describe('a node', () => {
       'Repair reboot 100',
       'Repair replace 130',
       'already replaced',
+    ]);
+  });
+
+  it('gets its actions as steps, and one that drains cures no other problem', () => {
+    const config = 'actions: { flush: { job: { podTemplate: flush }, drain: true } }';
+    const alerts = [
+      [0, 0, 5, { remediation: 'flush,reboot' }],
+      [0, 0, 5, { problem: 'Q', remediation: 'flush' }],
+      [0, 0, 5, { problem: 'R', remediation: 'restart-ntp' }],
+      [0, 30, 35, { remediation: 'flush,reboot' }],
+    ];
+    expect(play(alerts, { config }).story).toEqual([
+      'Repair flush 0',
+      'flush ran for P',
+      'Repair restart-ntp 1',
+      'Repair reboot 30',
     ]);
   });
 
