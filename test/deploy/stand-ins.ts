@@ -15,7 +15,7 @@ export function runWithStandIns(command: string[], programs: Record<string, stri
   const log = join(bin, 'calls.log');
   try {
     writeFileSync(log, '');
-    for (const name of HARMLESS) {
+    for (const name of HARMLESS.filter((each) => !(each in programs))) {
       const path = findOnPath(name, `g${name}`);
       if (!path) throw new Error(`these tests need ${name} on PATH`);
       symlinkSync(path, join(bin, name));
