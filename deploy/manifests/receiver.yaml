@@ -2758,7 +2758,7 @@ spec:
                   type: string
                   format: date-time
                 archivedAt:
-                  description: Since when the receiver keeps only an outline of this report in memory.
+                  description: When the receiver found that this report needs no more work.
                   type: string
                   format: date-time
               required:
@@ -2993,6 +2993,7 @@ rules:
       - watch
       - create
       - update
+      - patch
       - delete
   - apiGroups:
       - node-remediator.dev

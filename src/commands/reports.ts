@@ -1,7 +1,7 @@
 import type { ApiClient } from '../cluster/api/index.js';
 import type { Config } from '../config/schema.js';
 import { toArchived } from '../policy/retention.js';
-import { eachReport } from '../reports/kubernetes-store.js';
+import { eachReport } from '../reports/listing.js';
 import { ReportIndex } from '../reports/report-index.js';
 import type { Report } from '../reports/schema.js';
 import { warn } from '../terminal/text.js';

@@ -6,13 +6,14 @@ import type { Report } from '../reports/schema.js';
 import type { Repair } from '../reports/status.js';
 import { toMillis, type Millis } from '../support/clock.js';
 import { distinct } from '../support/collections.js';
-import { HOUR } from '../support/duration.js';
+import { DAY, HOUR } from '../support/duration.js';
 import { cameBack, faultsSince, hasDropped, isWithinADay, startsOf } from './faults.js';
 import { Standouts, type Standout } from './standouts.js';
 import { increase, sumOf, Sums, type Figures } from './sums.js';
 import { GROUPING_OF, TRAITS, type Grouping, type Traits } from './traits.js';
 
 export const UNKNOWN = '(unknown)';
+export const METRICS_PERIOD = 30 * DAY;
 
 /** An alert follows its kills by up to its rule's window, and lasts while more come. */
 const VICTIM_SPAN = HOUR;

@@ -1,19 +1,23 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Registry } from 'prom-client';
 import { sumOf } from '../history/sums.js';
-import { Tally, type Row, type Summary } from '../history/tally.js';
+import { METRICS_PERIOD, Tally, type Row, type Summary } from '../history/tally.js';
 import { GROUPINGS } from '../history/traits.js';
-import { outlineOf } from '../reports/archive.js';
-import type { Archive } from '../reports/report-index.js';
 import type { Report } from '../reports/schema.js';
 import type { Millis } from '../support/clock.js';
-import { DAY, SECOND } from '../support/duration.js';
+import { SECOND } from '../support/duration.js';
 import { addReadGauge, type Sample } from '../support/gauge.js';
 import { PREFIX } from './counters.js';
 
-type State = { now: Millis; reports: Report[]; archive?: Archive } | undefined;
+/** What is known of the reports that memory does not hold whole. */
+export interface ArchiveFigures {
+  isEmpty(): boolean;
+  /** Of all reports, archived or not. */
+  summary: Summary | undefined;
+}
 
-const PERIOD = 30 * DAY;
+type State = { now: Millis; reports: Report[]; archive?: ArchiveFigures } | undefined;
+
 /** Groups are named from outside, so only this many of each kind get a series. */
 const MOST = 10;
 /** The sums read every report, so the more there are, the longer the sums are kept. */
@@ -112,20 +116,20 @@ class LatestSummary {
 
   read(state: State): Summary | undefined {
     if (!state) return undefined;
-    if (state.now >= this.renewAt) void this.renew(state);
+    if (state.archive?.isEmpty() === false) this.summary = state.archive.summary ?? this.summary;
+    else if (state.now >= this.renewAt) void this.renew(state);
     return this.summary;
   }
 
-  private async renew({ now, reports, archive }: NonNullable<State>): Promise<void> {
+  private async renew({ now, reports }: NonNullable<State>): Promise<void> {
     this.renewAt = Infinity;
-    const tally = new Tally(now - PERIOD, GROUPINGS);
-    const all = [...reports, ...(archive?.values() ?? [])];
-    for (const [index, report] of all.entries()) {
+    const tally = new Tally(now - METRICS_PERIOD, GROUPINGS);
+    for (const [index, report] of reports.entries()) {
       if (index > 0 && index % SLICE === 0) await nextTurn();
-      tally.add('spec' in report ? report : outlineOf(report));
+      tally.add(report);
     }
     this.summary = tally.finish();
-    this.renewAt = now + KEPT_PER_REPORT * all.length;
+    this.renewAt = now + KEPT_PER_REPORT * reports.length;
   }
 }
 

@@ -1,19 +1,19 @@
 import { Gauge, type Registry } from 'prom-client';
 import type { Config } from '../config/schema.js';
+import { increase } from '../history/sums.js';
 import { factsOf, openAlerts } from '../policy/facts.js';
 import type { Survey } from '../policy/fleet/survey.js';
 import { standingOf } from '../policy/state.js';
 import { touchesNode } from '../policy/steps/registry.js';
 import { repairsOf } from '../reports/history.js';
-import type { Archive } from '../reports/report-index.js';
 import type { Report } from '../reports/schema.js';
-import { PHASES, type Need } from '../reports/status.js';
+import { PHASES, type Need, type Phase } from '../reports/status.js';
 import { toMillis, type Millis } from '../support/clock.js';
 import { distinct } from '../support/collections.js';
 import { DAY, HOUR } from '../support/duration.js';
 import { addReadGauge, type Sample } from '../support/gauge.js';
 import { addBootMetrics } from './boots.js';
-import { addCauseMetrics } from './causes.js';
+import { addCauseMetrics, type ArchiveFigures } from './causes.js';
 import { PREFIX } from './counters.js';
 
 /** What the leader knows at the moment of a scrape. */
@@ -21,7 +21,7 @@ export interface LeaderState {
   now: Millis;
   fleet: Survey;
   reports: Report[];
-  archive: Archive;
+  archive: ArchiveFigures & { phases(): Map<Phase, number> };
   paused: boolean;
   config: Config;
 }
@@ -101,11 +101,16 @@ function dueNeeds({ status }: Report): Need[] {
 
 const DEFINITIONS: Definition[] = [
   single('paused', '1 while repairs are paused.', ({ paused }) => Number(paused)),
-  tally('reports', 'Reports, by phase.', 'phase', PHASES, ({ reports, archive }) =>
-    [...reports.map(({ status }) => status), ...archive.values()].map(
-      (each) => each?.phase ?? 'Observed',
-    ),
-  ),
+  {
+    name: 'reports',
+    help: 'Reports, by phase.',
+    labelNames: ['phase'],
+    read({ reports, archive }) {
+      const counts = archive.phases();
+      for (const { status } of reports) increase(counts, status?.phase ?? 'Observed');
+      return PHASES.map((phase) => [{ phase }, counts.get(phase) ?? 0]);
+    },
+  },
   tally('waiting_reports', 'Waiting reports, by reason.', 'reason', [], ({ reports }) =>
     reports.flatMap(({ status }) => (status?.phase === 'Waiting' ? [status.reason] : [])),
   ),

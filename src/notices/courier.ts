@@ -1,5 +1,6 @@
 import type { Message, Publisher } from '../cloud/port.js';
 import type { Leadership } from '../cluster/port.js';
+import type { VictimList } from '../reports/archive.js';
 import type { ReportStore } from '../reports/port.js';
 import type { Clock, Millis } from '../support/clock.js';
 import { MINUTE, SECOND } from '../support/duration.js';
@@ -23,6 +24,7 @@ export interface CourierServices {
   publisher: Publisher;
   leadership: Leadership;
   observer: NoticeObserver;
+  archivedVictims: () => VictimList[];
   onDelivered: (reportName: string) => void;
 }
 
@@ -123,8 +125,7 @@ export class Courier {
       this.planDigest();
       return;
     }
-    const earlier = [...reports.archive.values()].flatMap((each) => each.recentVictims ?? []);
-    const fleet = [...reports.all(), ...earlier];
+    const fleet = [...reports.all(), ...this.services.archivedVictims()];
     const message = wordNotice(letter.notice, letter.report, clusterName, fleet);
     await this.publish(message, [letter]).finally(() => this.triedAt.set(id, clock.now()));
   }

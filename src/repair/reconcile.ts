@@ -51,7 +51,7 @@ export async function reconcile(pass: Pass): Promise<void> {
   await reviewNeeds(pass);
   // The write is what makes every replica look at the report again, and let go of it.
   if (pass.hasReached(archiveAt(pass.status, pass.config)))
-    pass.status.archivedAt ??= pass.timestamp();
+    pass.status.archivedAt = pass.timestamp();
   await pass.save();
 }
 

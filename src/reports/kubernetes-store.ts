@@ -1,22 +1,21 @@
 import { z } from 'zod';
 import { check } from '../cluster/api/check.js';
-import { hasCode, type ApiClient, type Resource } from '../cluster/api/index.js';
+import { hasCode, type ApiClient } from '../cluster/api/index.js';
 import { Cache } from '../cluster/cache/cache.js';
 import { Listeners } from '../cluster/cache/listeners.js';
 import { Reflector, type Timing } from '../cluster/cache/reflector.js';
 import { orConflict } from '../cluster/conflict.js';
 import { Conflict } from '../cluster/port.js';
-import { describeError, UserError } from '../support/errors.js';
+import { describeError } from '../support/errors.js';
 import type { Log } from '../support/log.js';
-import type { Archived } from './archive.js';
+import { ARCHIVED_LABEL, type Archived } from './archive.js';
+import { eachReport, explainListFailure, REPORTS, SelectedReports } from './listing.js';
 import { migrate } from './migration/status.js';
 import type { ReportStore } from './port.js';
 import { ReportIndex } from './report-index.js';
-import { REPORT_RESOURCE, reportSchema, storedReport, type Report } from './schema.js';
+import { REPORT_RESOURCE, reportSchema, type Report } from './schema.js';
 
-const { group, version, kind, plural } = REPORT_RESOURCE;
-
-export const REPORTS: Resource = { apiVersion: `${group}/${version}`, plural };
+const { kind } = REPORT_RESOURCE;
 
 /** What people and their tools put on a report. An update that left it out would remove it. */
 const foreignMetadata = z
@@ -45,26 +44,6 @@ const storedSchema: z.ZodType<Stored> = z
     };
   });
 
-/** Every report, once and a page at a time, for a command that needs no watch. */
-export async function* eachReport(
-  api: ApiClient,
-  onInvalid?: (problem: string) => void,
-): AsyncGenerator<Report> {
-  try {
-    yield* api.list(REPORTS, storedReport, { onInvalid });
-  } catch (error) {
-    throw explainListFailure(error);
-  }
-}
-
-function explainListFailure(cause: unknown): Error {
-  if (!hasCode(cause, 404)) return new Error(`cannot list ${kind}s`, { cause });
-  return new UserError(
-    `the cluster has no CustomResourceDefinition ${plural}.${group}; ` +
-      'install the chart, or run: kubectl apply -f deploy/chart/crds/',
-  );
-}
-
 function explainOldDefinition(cause: unknown): never {
   if (!hasCode(cause, 400) || !describeError(cause).includes('unknown field')) throw cause;
   throw new Error(
@@ -78,26 +57,44 @@ export interface StoreOptions {
   timing?: Timing;
   /** Without it, every report is kept whole. */
   toArchived?: (report: Report) => Archived | undefined;
+  /** The value of the label by which reports are left out. Without it, none is. */
+  label?: string;
 }
 
 export class KubernetesReportStore implements ReportStore {
   readonly archive = new ReportIndex();
   private readonly api: ApiClient;
+  private readonly label: string | undefined;
   private readonly listeners: Listeners<string>;
   private readonly cache: Cache<Stored | Archived>;
+  private readonly lists: SelectedReports | undefined;
   private readonly reflector: Reflector;
 
-  constructor({ api, log, timing, toArchived }: StoreOptions) {
+  constructor({ api, log, timing, toArchived, label }: StoreOptions) {
     this.api = api;
+    this.label = label;
     this.listeners = new Listeners(log);
     const onChange = (name: string): void => {
       const kept = this.cache.get(name);
-      this.archive.set(name, kept && 'report' in kept ? kept.report : kept);
-      this.listeners.tell(name);
+      if (this.archive.set(name, kept && 'report' in kept ? kept.report : kept))
+        this.listeners.tell(name);
     };
-    const schema = storedSchema.transform((stored) => toArchived?.(stored.report) ?? stored);
-    this.cache = new Cache({ kind, schema, log, onChange });
-    this.reflector = new Reflector(this.cache, { api, log, timing, collection: REPORTS });
+    const schema = storedSchema.transform((stored) =>
+      label && stored.foreign?.labels?.[ARCHIVED_LABEL] === label
+        ? undefined
+        : (toArchived?.(stored.report) ?? stored),
+    );
+    this.cache = new Cache<Stored | Archived>({ kind, schema, log, onChange });
+    const labelSelector = label && `${ARCHIVED_LABEL}!=${label}`;
+    this.lists = labelSelector ? new SelectedReports(api, log, labelSelector) : undefined;
+    this.reflector = new Reflector(this.cache, {
+      api,
+      log,
+      timing,
+      collection: REPORTS,
+      selection: { labelSelector },
+      pages: this.lists?.pages.bind(this.lists),
+    });
   }
 
   /** Resolves when the reports are cached. Waits out an outage, but throws if it is refused. */
@@ -107,6 +104,8 @@ export class KubernetesReportStore implements ReportStore {
     } catch (error) {
       throw explainListFailure(error);
     }
+    // A list that lagged would take the cache back from now on.
+    this.lists?.keepCurrent();
   }
 
   stop(): void {
@@ -130,7 +129,13 @@ export class KubernetesReportStore implements ReportStore {
   }
 
   refresh(): Promise<void> {
+    this.lists?.keepCurrent();
     return this.reflector.relist();
+  }
+
+  /** The watch has warned of an invalid one already. */
+  each(): AsyncIterable<Report> {
+    return eachReport(this.api, () => undefined);
   }
 
   async read(name: string): Promise<Report | undefined> {
@@ -156,6 +161,13 @@ export class KubernetesReportStore implements ReportStore {
   /** The status subresource ignores everything else in the body, labels included. */
   replaceStatus(report: Report): Promise<Report> {
     return this.replace(report, 'status');
+  }
+
+  async setLabelled({ name, resourceVersion }: Report['metadata'], on: boolean): Promise<void> {
+    const labels = { [ARCHIVED_LABEL]: on ? this.label : null };
+    const patch = { metadata: { resourceVersion, labels } };
+    const writing = this.api.mergePatch({ ...REPORTS, name }, patch, z.unknown());
+    this.cache.record(await orConflict(writing));
   }
 
   async remove(name: string): Promise<void> {

@@ -4,6 +4,7 @@ import type { Report } from './schema.js';
 /** The archived reports, as those who only read them see them. */
 export interface Archive {
   readonly size: number;
+  has(name: string): boolean;
   values(): Iterable<Archived>;
   /** The report of the machine that this instance replaced. */
   predecessorOf(instanceID: string): Archived | undefined;
@@ -19,6 +20,10 @@ export class ReportIndex implements Archive {
     return this.archived.size;
   }
 
+  has(name: string): boolean {
+    return this.archived.has(name);
+  }
+
   values(): Iterable<Archived> {
     return this.archived.values();
   }
@@ -27,7 +32,8 @@ export class ReportIndex implements Archive {
     return this.bySuccessor.get(instanceID);
   }
 
-  set(name: string, kept: Report | Archived | undefined): void {
+  /** True if the report is whole, or was. */
+  set(name: string, kept: Report | Archived | undefined): boolean {
     const before = this.archived.get(name);
     // On Karpenter, two nodes can have the same successor.
     if (before?.successorID && this.bySuccessor.get(before.successorID) === before) {
@@ -36,11 +42,10 @@ export class ReportIndex implements Archive {
     this.archived.delete(name);
     if (kept && 'spec' in kept) {
       this.whole.set(name, kept);
-      return;
+      return true;
     }
-    this.whole.delete(name);
-    if (!kept) return;
-    this.archived.set(name, kept);
-    if (kept.successorID) this.bySuccessor.set(kept.successorID, kept);
+    if (kept) this.archived.set(name, kept);
+    if (kept?.successorID) this.bySuccessor.set(kept.successorID, kept);
+    return this.whole.delete(name);
   }
 }

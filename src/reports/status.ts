@@ -233,7 +233,7 @@ export const statusSchema = z
       .describe('When the Node went. history.retention counts from here.'),
     archivedAt: timestamp
       .optional()
-      .describe('Since when the receiver keeps only an outline of this report in memory.'),
+      .describe('When the receiver found that this report needs no more work.'),
   })
   .describe('What was done. Only the leader writes it.');
 

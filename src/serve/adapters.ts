@@ -16,7 +16,7 @@ import { KubernetesLease } from '../cluster/kubernetes-lease.js';
 import { KubernetesPlaceholders } from '../cluster/placeholder.js';
 import type { Config } from '../config/schema.js';
 import type { Counters } from '../metrics/counters.js';
-import { toArchived } from '../policy/retention.js';
+import { labelFor, toArchived } from '../policy/retention.js';
 import { KubernetesReportStore } from '../reports/kubernetes-store.js';
 import type { Log } from '../support/log.js';
 import type { Ports } from './receiver.js';
@@ -50,6 +50,7 @@ export function createAdapters(
     api,
     log,
     toArchived: (report) => toArchived(report, config, clock.now()),
+    label: labelFor(config),
   });
   const isIdle = (): boolean => ![...reports.all()].some(({ status }) => status?.repair);
   return {

@@ -62,6 +62,7 @@ export function startReceiver(ports: Ports): Receiver {
     observer,
     clusterName: config.cluster,
     digestInterval: config.notices.digestInterval,
+    archivedVictims: () => leader.controller?.archivist.recentVictims() ?? [],
     onDelivered: (name) => leader.controller?.wake(name),
   });
   const clusters = new HeardClusters(ports);
@@ -136,7 +137,7 @@ function leaderState(ports: Ports, { controller }: Leader): LeaderState | undefi
     now,
     fleet: controller.fleet.recent(),
     reports: [...ports.reports.all()],
-    archive: ports.reports.archive,
+    archive: controller.archivist,
     paused: isPaused(ports.cluster.pause(), now),
     config: ports.config,
   };

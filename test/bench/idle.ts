@@ -24,14 +24,6 @@ function startBareWatcher({ controlPlane: { url, ca, token } }: Stage) {
   });
 }
 
-export async function measureStart(stage: Stage, note: Note) {
-  const floor = await startBareWatcher(stage);
-  await floor.stop();
-  const receiver = await stage.startReceiver('start');
-  await receiver.stop('SIGTERM');
-  note('start', receiver.startMillis, floor.startMillis);
-}
-
 /** Leaves the receiver alone but for its visitors. Returns what each process used meanwhile. */
 export async function idle(receiver: Replica, seconds: number, pids = [receiver.pid]) {
   const started = performance.now();
@@ -59,6 +51,7 @@ export async function measureIdle(stage: Stage, note: Note) {
   const after = await metricsOf(receiver);
   const requests = (page: string) => sumOf(page, /^node_remediator_kubernetes_requests_total/);
 
+  note('start', receiver.startMillis, floor.startMillis);
   note('idleMemory', ours.resident, bare.resident);
   note('idleCpu', ours.millicores, bare.millicores);
   note('idleAwsCalls', stage.cloud.calls.length - calls);

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { LEASE_NAME } from '../../src/cluster/kubernetes-lease.js';
+import { ARCHIVED_LABEL } from '../../src/reports/archive.js';
 import { REPORTS } from '../lab/control-plane.js';
 import { ignore, type KubeObject } from '../lab/kube.js';
-import type { Replica } from '../lab/receivers.js';
+import { NAMESPACE, type Replica } from '../lab/receivers.js';
 import { sleep, waitFor } from '../lab/wait.js';
 import { type Alert, type Host, host, podOn } from './objects.js';
-import { deliver, NODES, patchStatus, PODS, register, type Stage, webhookBody } from './stage.js';
-import { removeReports } from './storm.js';
+import { deliver, loggedAt, NODES, patchStatus, PODS, register, type Stage, webhookBody } from './stage.js';
 import type { Note } from './table.js';
 import { memoryOf } from './usage.js';
 
@@ -14,6 +15,9 @@ const NO_WAITS = {
   drain: { loadBalancerWait: '0s' },
   verify: { settle: '0s' },
 };
+
+const UNLABELLED = `${REPORTS}?resourceVersion=0&labelSelector=!${ARCHIVED_LABEL}`;
+const LEASES = `/apis/coordination.k8s.io/v1/namespaces/${NAMESPACE}/leases`;
 
 /** Long enough for the receiver to go to sleep, and shorter than any of its polls. */
 const DOZE = 700;
@@ -24,7 +28,7 @@ interface Scene extends Stage {
 
 async function until<T>({ kube }: Scene, what: string, check: () => T) {
   const explain = async () =>
-    JSON.stringify((await kube.list(REPORTS)).map(({ status }) => status?.message));
+    JSON.stringify((await kube.list(UNLABELLED)).map(({ status }) => status?.message));
   return (await waitFor(what, check, { interval: 20, explain })) as NonNullable<T>;
 }
 
@@ -68,14 +72,19 @@ async function send({ announce, receiver }: Scene, shipped: Alert) {
   return sent;
 }
 
-const callTo = (scene: Scene, operation: string, { instanceId }: Host) =>
-  until(scene, operation, () => scene.cloud.callsTo(operation, instanceId)[0]);
+const callTo = (scene: Scene, operation: string, { instanceId }: Host, since = 0) =>
+  until(scene, operation, () =>
+    scene.cloud.callsTo(operation, instanceId).find(({ at }) => at >= since),
+  );
 
-async function reboot(scene: Scene, patient: Host) {
+/** `begin` runs once the alert is stored, and says from when the time counts. */
+async function reboot(scene: Scene, patient: Host, begin?: () => Promise<number>) {
   const alert = scene.alert('NodeOOMKilling', patient.name);
   await watchEviction(scene, patient, (pod) => void finishPod(scene, pod));
   const sent = await send(scene, alert);
-  const toReboot = withoutMoto(scene, sent, (await callTo(scene, 'RebootInstances', patient)).at);
+  const from = (await begin?.()) ?? sent;
+  const call = await callTo(scene, 'RebootInstances', patient, sent);
+  const toReboot = withoutMoto(scene, from, call.at);
 
   await send(scene, { ...alert, status: 'resolved', endsAt: new Date().toISOString() });
   let uncordoned: number | undefined;
@@ -172,6 +181,28 @@ async function floors(
   };
 }
 
+/** A new process stores an alert while another holds the Lease, and then takes it and reboots the node. */
+export async function takeOver(stage: Stage) {
+  const { kube, hosts } = stage;
+  const hold = (holderIdentity: string) =>
+    kube.patch(`${LEASES}/${LEASE_NAME}`, { spec: { holderIdentity, leaseDurationSeconds: 3600 } });
+  await kube.create(LEASES, { metadata: { name: LEASE_NAME } }).catch(ignore(409));
+  await hold('another');
+  await kube.create(PODS, podOn(hosts[0], 0)).catch(ignore(409));
+  const scene = { ...stage, receiver: await stage.startReplica('take-over', NO_WAITS) };
+  const { toReboot } = await reboot(scene, hosts[0], async () => {
+    await sleep(DOZE);
+    await hold('');
+    return until(scene, 'the receiver to lead', () => loggedAt(scene.receiver, 'leading'));
+  });
+  const [{ metadata }] = await until(scene, 'the repair to end', async () => {
+    const reports = await kube.list(UNLABELLED);
+    return reports[0].status.phase === 'Repaired' && reports;
+  });
+  await kube.delete(`${REPORTS}/${metadata.name}`);
+  return { receiver: scene.receiver, toReboot };
+}
+
 /** A process's first repairs, which also load the AWS clients: repairs are rare, so most are. */
 export async function measureRepairs(stage: Stage, note: Note, round: number) {
   const [rebooted, replaced] = stage.hosts.slice(2 * round);
@@ -181,13 +212,14 @@ export async function measureRepairs(stage: Stage, note: Note, round: number) {
   note('repairMemory', memoryOf(scene.receiver.pid).resident);
   await scene.receiver.stop('SIGTERM');
 
-  const reports = await removeReports(stage);
+  const reports = await stage.kube.list(REPORTS);
+  await stage.removeReports();
   const floor = await floors(
     stage,
     rebooted,
     reports.find(({ spec }) => spec.nodeName === rebooted.name)!,
   );
-  await removeReports(stage);
+  await stage.removeReports();
   for (const [row, millis] of Object.entries(figures))
     note(row as keyof typeof figures, millis, floor[row]);
 }

@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { measureDetection } from './detection.js';
 import { measureFence } from './fence.js';
-import { measureHistory } from './history.js';
-import { measureIdle, measureStart } from './idle.js';
+import { measureHistory, measureUpgrade } from './history.js';
+import { measureIdle } from './idle.js';
 import { measureOrdinary } from './ordinary/index.js';
 import { measureRepairs } from './repair.js';
 import { measureRules } from './rules.js';
@@ -12,8 +12,10 @@ import { startStage } from './stage.js';
 import { measureStorm, recordKills } from './storm.js';
 import { type Note, Table } from './table.js';
 
-const SIZED_PARTS = ['start', 'idle', 'repair', 'storm', 'history'];
+const SIZED_PARTS = ['idle', 'repair', 'storm', 'history', 'upgrade'];
 const PARTS = [...SIZED_PARTS, 'detection', 'fence', 'ordinary', 'rules'];
+/** It has no target. */
+const DEFAULT_PARTS = PARTS.filter((name) => name !== 'upgrade');
 /** Each round of repairs uses up two nodes, and the smallest cluster has ten. */
 const MAX_ROUNDS = 5;
 
@@ -32,11 +34,11 @@ const sizeList = (text: string) =>
 
 const { sizes, only, rounds, profile } = new Command('npm run bench --')
   .description('Measures the built receiver in the lab, and prints Markdown tables.')
-  .option('--sizes <list>', 'numbers of nodes', sizeList, [10, 500, 5000])
-  .option('--only <list>', 'parts to run', (text) => text.split(',').map(part), PARTS)
+  .option('--sizes <list>', 'numbers of nodes', sizeList, [5000])
+  .option('--only <list>', 'parts to run', (text) => text.split(',').map(part), DEFAULT_PARTS)
   .option(
     '--rounds <n>',
-    'repeats of start, repair and storm',
+    'repeats of repair, and of the starts in history',
     (text) => between(1, MAX_ROUNDS, text),
     3,
   )
@@ -47,23 +49,30 @@ const { sizes, only, rounds, profile } = new Command('npm run bench --')
   .parse()
   .opts();
 
+const announce = (what: string) => console.error(`${Math.round(process.uptime())} s: ${what}`);
+
 async function measureSize(size: number, note: Note) {
-  console.error(`Building a cluster of ${size} nodes`);
+  announce(`Building a cluster of ${size} nodes`);
   const stage = await startStage({ size, patients: 2 * rounds, profile });
-  const repeat = async (name: string, measure: (round: number) => Promise<void>) => {
-    for (let round = 0; round < rounds && only.includes(name); round++) await measure(round);
-  };
-  try {
-    await repeat('start', () => measureStart(stage, note));
-    if (only.includes('idle')) await measureIdle(stage, note);
-    await repeat('repair', (round) => measureRepairs(stage, note, round));
-    if (only.includes('storm')) await recordKills(stage);
-    await repeat('storm', async () => {
+  const parts = {
+    idle: () => measureIdle(stage, note),
+    async repair() {
+      for (let round = 0; round < rounds; round++) await measureRepairs(stage, note, round);
+    },
+    async storm() {
+      await recordKills(stage);
       await measureStorm(stage, note, 'one');
       await measureStorm(stage, note, 'each');
-    });
-    // Last, since it leaves its reports behind.
-    if (only.includes('history')) await measureHistory(stage, note);
+    },
+    // Last, since they leave their reports behind.
+    history: () => measureHistory(stage, note, rounds),
+    upgrade: () => measureUpgrade(stage, note),
+  };
+  try {
+    for (const name of SIZED_PARTS.filter((each) => only.includes(each))) {
+      announce(`Measuring ${name}`);
+      await parts[name]();
+    }
   } finally {
     await stage.stop();
   }
@@ -79,18 +88,18 @@ if (SIZED_PARTS.some((name) => only.includes(name))) {
   console.log(`\n${table.render()}`);
 }
 if (only.includes('detection')) {
-  console.error('Following faults from the kernel log to the cordon');
+  announce('Following faults from the kernel log to the cordon');
   console.log(`\n${await measureDetection()}`);
 }
 if (only.includes('fence')) {
-  console.error('Following stopped machines to the release of their pods');
+  announce('Following stopped machines to the release of their pods');
   console.log(`\n${await measureFence()}`);
 }
 if (only.includes('ordinary')) {
-  console.error('Repairing nine ordinary clusters in three ways');
+  announce('Repairing nine ordinary clusters in three ways');
   console.log(`\n${await measureOrdinary()}`);
 }
 if (only.includes('rules')) {
-  console.error('Filling Prometheus with samples');
+  announce('Filling Prometheus with samples');
   console.log(`\n${await measureRules(sizes.at(-1))}`);
 }

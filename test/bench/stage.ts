@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import pLimit from 'p-limit';
@@ -5,9 +6,9 @@ import { parse, stringify } from 'yaml';
 import { receiverConfig, renderChart } from '../../scripts/generate/chart/render.js';
 import { toRuleFile } from '../../scripts/generate/chart/without-operator.js';
 import { startCloud } from '../lab/cloud/index.js';
-import { startControlPlane } from '../lab/control-plane.js';
+import { REPORTS, startControlPlane } from '../lab/control-plane.js';
 import { installChart } from '../lab/installation.js';
-import { ignore, Kube } from '../lab/kube.js';
+import { ignore, Kube, type KubeObject } from '../lab/kube.js';
 import { startAlertmanager } from '../lab/monitoring.js';
 import { fetchJson } from '../lab/network.js';
 import { startPart } from '../lab/process.js';
@@ -28,8 +29,19 @@ import { metricsOf } from './usage.js';
 export const NODES = '/api/v1/nodes';
 export const PODS = '/api/v1/namespaces/default/pods';
 
+export const REPORT_KEYS = '/registry/node-remediator.dev/nodeissuereports/';
+
 /** Three of a node's ten pods stand for the CNI, kube-proxy and a CSI driver. */
-const podsPath = (pod: number) => (pod < 7 ? PODS : '/api/v1/namespaces/kube-system/pods');
+const namespaceOf = (pod: number) => (pod < 7 ? 'default' : 'kube-system');
+const PLANTED_AT_ONCE = 100;
+
+interface Planted {
+  /** In etcd. */
+  key: string;
+  /** At the API server. */
+  path: string;
+  object: KubeObject;
+}
 
 const TOKEN = 'the-token-of-the-benchmark';
 /** A slow start is a figure to report, not a reason to give up. */
@@ -136,10 +148,45 @@ export function startStage({ size, patients, profile }: StageOptions) {
       const client = new Kube(controlPlane.url, controlPlane.ca, controlPlane.token);
       await forEach(items, (item) => work(client, item)).finally(() => client.stop());
     }
+
+    /** Straight into etcd, which is many times faster. Resolves once the API server's cache has them. */
+    async function plant(count: number, make: (index: number) => Planted) {
+      for (let from = 0; from < count; from += PLANTED_AT_ONCE) {
+        const batch = times(Math.min(PLANTED_AT_ONCE, count - from), (index) => {
+          const { key, object } = make(from + index);
+          const metadata = { ...object.metadata, uid: randomUUID(), resourceVersion: undefined };
+          return { key, value: JSON.stringify({ ...object, metadata }) };
+        });
+        await controlPlane.etcd.put(batch);
+      }
+      const last = `${make(count - 1).path}?resourceVersion=0`;
+      await waitFor('the planted objects', () => kube.get(last), { timeout: PATIENCE });
+    }
+
+    async function removeReports() {
+      await controlPlane.etcd.forgetFolder(REPORT_KEYS);
+      const left = () => kube.list(`${REPORTS}?resourceVersion=0`);
+      const patience = { timeout: PATIENCE, interval: size };
+      await waitFor('the reports to go', async () => (await left()).length === 0, patience);
+    }
+
     await inBulk(hosts, register);
-    await inBulk(hosts, async (client, machine) => {
-      const pods = size > 10 && machine.pool !== 'patients' ? 10 : 1;
-      for (let pod = 0; pod < pods; pod++) await client.create(podsPath(pod), podOn(machine, pod));
+    const model = await kube.create(`${PODS}?dryRun=All`, podOn(hosts[0], 0));
+    const pods = hosts.flatMap((machine) =>
+      times(size > 10 && machine.pool !== 'patients' ? 10 : 1, (pod) => ({ machine, pod })),
+    );
+    await plant(pods.length, (index) => {
+      const { machine, pod } = pods[index];
+      const [{ metadata, spec }, namespace] = [podOn(machine, pod), namespaceOf(pod)];
+      return {
+        key: `/registry/pods/${namespace}/${metadata.name}`,
+        path: `/api/v1/namespaces/${namespace}/pods/${metadata.name}`,
+        object: {
+          ...model,
+          metadata: { ...model.metadata, ...metadata, namespace },
+          spec: { ...model.spec, ...spec },
+        },
+      };
     });
     cleanup.add(startHeartbeats(kube, hosts));
 
@@ -158,26 +205,33 @@ export function startStage({ size, patients, profile }: StageOptions) {
     const resending = setInterval(() => void announce([heartbeat]), 60_000);
     cleanup.add({ stop: () => clearInterval(resending) });
 
-    /** Resolves to a new process that leads and has had the heartbeat alert. */
-    async function startReceiver(name: string, overrides: object = {}) {
-      const config = stringify({ ...parse(receiverConfig(chart)), ...overrides });
-      const file = `${name}-${size}.cpuprofile`;
-      const nodeFlags = profile
-        ? ['--cpu-prof', `--cpu-prof-dir=${profile}`, `--cpu-prof-name=${file}`]
+    const profiling = (name: string) =>
+      profile
+        ? ['--cpu-prof', `--cpu-prof-dir=${profile}`, `--cpu-prof-name=${name}-${size}.cpuprofile`]
         : [];
+
+    /** Resolves to a new process that is ready and has had the heartbeat alert. */
+    async function startReplica(name: string, overrides: object = {}) {
+      const config = stringify({ ...parse(receiverConfig(chart)), ...overrides });
       const started = Date.now();
       const replica = await receivers.start({
         config,
         kubeconfig,
         token: TOKEN,
         env: cloud.env,
-        nodeFlags,
+        nodeFlags: profiling(name),
         patience: PATIENCE,
       });
-      const leads = async () => /^node_remediator_paused /m.test(await metricsOf(replica));
-      await waitFor('the receiver to lead', leads, { timeout: PATIENCE });
       await deliver(replica, webhookBody([heartbeat]));
       return { ...replica, startMillis: loggedAt(replica, 'ready') - started };
+    }
+
+    /** The same, once it leads. */
+    async function startReceiver(name: string, overrides: object = {}) {
+      const replica = await startReplica(name, overrides);
+      const leads = async () => /^node_remediator_paused /m.test(await metricsOf(replica));
+      await waitFor('the receiver to lead', leads, { timeout: PATIENCE });
+      return replica;
     }
 
     /** A client with the receiver's account and, like a receiver at rest, one open connection. */
@@ -190,6 +244,10 @@ export function startStage({ size, patients, profile }: StageOptions) {
 
     return {
       inBulk,
+      plant,
+      removeReports,
+      profiling,
+      startReplica,
       connectAsReceiver,
       size,
       controlPlane,

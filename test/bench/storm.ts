@@ -4,7 +4,7 @@ import { waitFor } from '../lab/wait.js';
 import { killEvent } from './objects.js';
 import { deliver, forEach, type Stage, webhookBody } from './stage.js';
 import type { Note } from './table.js';
-import { memoryOf, metricsOf, seriesOf, sumOf } from './usage.js';
+import { memoryOf, metricsOf, seriesOf, sumOf, timed } from './usage.js';
 
 const OUR_WRITES =
   /^apiserver_request_total.*resource="(nodeissuereports|events)".*verb="(POST|PUT|PATCH|DELETE)"/;
@@ -20,18 +20,6 @@ async function untilQuiet(stage: Stage) {
   return last;
 }
 
-export async function removeReports({ kube, inBulk }: Stage) {
-  const reports = await kube.list(REPORTS);
-  await inBulk(reports, (client, { metadata }) => client.delete(`${REPORTS}/${metadata.name}`));
-  return reports;
-}
-
-async function timed(work: () => Promise<unknown>) {
-  const started = performance.now();
-  await work();
-  return performance.now() - started;
-}
-
 /** The same reports, one create each, with no receiver running. */
 async function floorFor(stage: Stage, reports: KubeObject[]) {
   const kube = await stage.connectAsReceiver();
@@ -41,7 +29,7 @@ async function floorFor(stage: Stage, reports: KubeObject[]) {
     ),
   );
   kube.stop();
-  await removeReports(stage);
+  await stage.removeReports();
   return millis;
 }
 
@@ -73,7 +61,8 @@ export async function measureStorm(stage: Stage, note: Note, webhooks: 'one' | '
   // The next receiver would give each alert that still fires a report.
   await stage.announce(alerts.map((alert) => ({ ...alert, status: 'resolved' })));
 
-  const reports = await removeReports(stage);
+  const reports = await stage.kube.list(`${REPORTS}?resourceVersion=0`);
+  await stage.removeReports();
   const judged = reports
     .filter(({ status }) => status)
     .map(({ status }) => Date.parse(status.since));

@@ -35,6 +35,11 @@ const overFloor = (ratio: number, show: Row['show'], work: string): Row => ({
   meets: ({ value, floor }) => value <= ratio * floor,
   isRatio: true,
 });
+const atScale = (ratio: number, show: Row['show'], work: string): Row => ({
+  ...overFloor(ratio, show, work),
+  target: `≤ ${ratio} × floor at 5,000`,
+  meets: ({ value, floor, size }) => (size < 5000 ? undefined : value <= ratio * floor),
+});
 const below = (limit: number, show: Row['show'], work: string): Row => ({
   work,
   show,
@@ -62,7 +67,7 @@ const ROWS = {
   judged: { work: 'Storm in one webhook → all have a status', show: showMillis },
   repeat: { work: 'That webhook again → answered', show: showMillis },
   repeatWrites: none('Writes for the same alerts again'),
-  toReboot: below(400, showMillis, 'Webhook → RebootInstances'),
+  toReboot: atScale(4, showMillis, 'Webhook → RebootInstances'),
   afterPod: below(250, showMillis, 'Pod gone → TerminateInstances'),
   afterBoot: below(250, showMillis, 'New boot → uncordon'),
   afterSuccessor: below(250, showMillis, 'Successor Ready → eviction'),
@@ -75,17 +80,14 @@ const ROWS = {
   repairMemory: { work: 'Memory, after the first repairs', show: showMemory },
   oneMemory: below(200, showMemory, 'Memory, peak with one webhook'),
   eachMemory: below(200, showMemory, 'Memory, peak with a webhook each'),
-  idleCpu: {
-    ...overFloor(2, showNumber, 'Millicores, idle'),
-    target: '≤ 2 × floor at 5,000',
-    meets: ({ value, floor, size }) => (size < 5000 ? undefined : value <= 2 * floor),
-  },
+  idleCpu: atScale(2, showNumber, 'Millicores, idle'),
   idleAwsCalls: none('AWS calls in an idle minute'),
   idleRequests: {
     work: 'API requests in an idle minute',
     show: showNumber,
     target: 'no growth',
-    meets: ({ value }, smallest) => value <= smallest.value + REQUEST_JITTER,
+    meets: (figure, smallest) =>
+      figure === smallest ? undefined : figure.value <= smallest.value + REQUEST_JITTER,
   },
   start: {
     work: 'Start → ready',
@@ -93,10 +95,13 @@ const ROWS = {
     target: '< 1 s at 10',
     meets: ({ value, size }) => (size <= 10 ? value < 1000 : undefined),
   },
-  historyStart: below(15_000, showMillis, 'Start → ready, with a month of history'),
-  historyMemory: below(200, showMemory, 'Memory, peak with that history'),
-  historyCommand: below(15_000, showMillis, '`history` over it'),
+  historyStart: atScale(1.5, showMillis, 'Start → ready, with a month of history'),
+  historyTakeOver: atScale(1.5, showMillis, 'New leader → RebootInstances, with that history'),
+  historyMemory: below(150, showMemory, 'Memory, peak with that history'),
+  historyCommand: atScale(1.5, showMillis, '`history` over it'),
   historyCommandMemory: below(200, showMemory, 'Memory of `history`'),
+  upgradeStart: { work: 'Start → ready, before that history has labels', show: showMillis },
+  upgradeMemory: { work: 'Memory, peak before it has labels', show: showMemory },
   idleSeries: { work: 'Series exported, idle', show: showNumber },
   stormSeries: { work: 'Series exported, in the storm', show: showNumber },
 } satisfies Record<string, Row>;
@@ -130,7 +135,10 @@ export class Table {
         ),
       );
     const columns = sizes.map((size) => `${showNumber(size)} nodes (floor)`);
-    return markdown(['Work', 'Target', ...columns, '500 → 5,000', 'Verdict'], rows);
+    const header = ['Work', 'Target', ...columns, '500 → 5,000', 'Verdict'];
+    const showsGrowth = sizes.includes(500) && sizes.includes(5000);
+    const shown = (cells: string[]) => (showsGrowth ? cells : cells.toSpliced(-2, 1));
+    return markdown(shown(header), rows.map(shown));
   }
 
   private figure(key: string, { isRatio }: Row, size: number): Figure {

@@ -40,6 +40,12 @@ export function sumOf(page: string, series: RegExp) {
 
 export const metricsOf = async ({ url }: { url: string }) => (await fetch(`${url}/metrics`)).text();
 
+export async function timed(work: () => Promise<unknown>) {
+  const started = performance.now();
+  await work();
+  return performance.now() - started;
+}
+
 export function median(values: number[]) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;

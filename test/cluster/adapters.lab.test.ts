@@ -5,7 +5,8 @@ import { Election } from '../../src/cluster/election.js';
 import { KubernetesCluster } from '../../src/cluster/kubernetes-cluster.js';
 import { KubernetesLease } from '../../src/cluster/kubernetes-lease.js';
 import { Conflict } from '../../src/cluster/port.js';
-import { eachReport, KubernetesReportStore } from '../../src/reports/kubernetes-store.js';
+import { KubernetesReportStore } from '../../src/reports/kubernetes-store.js';
+import { eachReport } from '../../src/reports/listing.js';
 import { systemClock } from '../../src/support/clock.js';
 import { UserError } from '../../src/support/errors.js';
 import { REPORTS, startControlPlane } from '../lab/control-plane.js';
@@ -173,6 +174,33 @@ describe('against the real API server', () => {
     await kube.patch(path, { spec: { versions } });
     await until(write);
     expect((await kube.get(`${REPORTS}/old`)).status).toEqual(status);
+  });
+
+  it('leaves labelled reports out, and is current after a refresh among many', async () => {
+    const newStore = async (label) => {
+      const store = new KubernetesReportStore({ api, log: spyLog(), label });
+      onTestFinished(() => store.stop());
+      return store.start().then(() => store);
+    };
+    const [writer, reader] = [await newStore('1d'), await newStore('1d')];
+    const spec = { nodeName: 'a', nodeUID: 'u', alerts: [] };
+    const [first, second] = await Promise.all(
+      Array.from({ length: 210 }, (_, at) => writer.create({ metadata: { name: `z${at}` }, spec })),
+    );
+    await until(() => expect(reader.cached('z0')).toBeDefined());
+
+    await writer.setLabelled(first.metadata, true);
+    await until(() => expect(reader.cached('z0')).toBeUndefined());
+    await expect(writer.setLabelled(first.metadata, false)).rejects.toThrow(Conflict);
+    const written = await writer.replaceSpec({ ...second, spec: { ...spec, pool: 'p' } });
+    await reader.refresh();
+
+    expect([reader.cached('z0'), reader.cached('z1')]).toEqual([undefined, written]);
+    const all = await Readable.from(reader.each()).toArray();
+    expect(all.filter(({ metadata }) => metadata.name.startsWith('z'))).toHaveLength(210);
+    expect((await newStore('2d')).cached('z0')).toBeDefined();
+    await writer.setLabelled((await writer.read('z0')).metadata, false);
+    await until(() => expect(reader.cached('z0')).toBeDefined());
   });
 
   it('catches up after the API server is restarted', async () => {

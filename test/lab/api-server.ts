@@ -59,6 +59,7 @@ export function startApiServer(flags: string[]) {
       ca,
       servingKey: readFileSync(certificate('key'), 'utf8'),
       token,
+      etcd,
       keepLogs: folder.keepLogs,
       halt: () => server.stop(),
       resume,

@@ -103,6 +103,7 @@ export function startControlPlane(options: ControlPlaneOptions = {}) {
         const { status } = await kube.create(path, { spec: { expirationSeconds: 7 * 86_400 } });
         return writeKubeconfig(`${namespace}.${account}`, status.token);
       },
+      etcd: apiServer.etcd,
       stopApiServer: apiServer.halt,
       startApiServer: apiServer.resume,
     };

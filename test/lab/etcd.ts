@@ -27,6 +27,16 @@ export async function startEtcd(cleanup: Cleanup, folder: Folder) {
   return {
     url,
     revision: async () => Number((await list({ limit: 1 })).header.revision),
+    /** In one transaction, which takes 128 at most. */
+    put: (entries: { key: string; value: string }[]) =>
+      call('txn', {
+        success: entries.map(({ key, value }) => ({
+          requestPut: { key: btoa(key), value: Buffer.from(value).toString('base64') },
+        })),
+      }),
+    /** The folder's name ends with a slash. */
+    forgetFolder: (folder: string) =>
+      call('deleterange', { key: btoa(folder), range_end: btoa(folder.replace(/\/$/, '0')) }),
     /** Deletes the keys that were made after that revision. */
     async forgetSince(revision: number) {
       const { kvs = [] } = await list({ min_create_revision: revision + 1 });

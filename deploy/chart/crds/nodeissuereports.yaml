@@ -2803,8 +2803,7 @@ spec:
                   type: string
                   format: date-time
                 archivedAt:
-                  description: Since when the receiver keeps only an outline of this report in
-                    memory.
+                  description: When the receiver found that this report needs no more work.
                   type: string
                   format: date-time
               required:

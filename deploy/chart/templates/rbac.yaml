@@ -44,7 +44,7 @@ rules:
     verbs: [list]
   - apiGroups: [node-remediator.dev]
     resources: [nodeissuereports]
-    verbs: [get, list, watch, create, update, delete]
+    verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [node-remediator.dev]
     resources: [nodeissuereports/status]
     verbs: [update]

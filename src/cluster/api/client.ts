@@ -1,11 +1,12 @@
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
-import { SECOND } from '../../support/duration.js';
+import { MINUTE, SECOND } from '../../support/duration.js';
 import { check, checkOrSkip } from './check.js';
 import { hasCode, toApiError } from './errors.js';
 import { type Destination, type KubeconfigChoice, loadDestination } from './kubeconfig.js';
 import { type Collection, type Item, pathOf, type Query } from './resources.js';
+import { ListSplitter } from './list-stream.js';
 import { type Call, type Observers, Transport } from './transport.js';
 
 export interface ConnectOptions extends KubeconfigChoice, Observers {
@@ -38,6 +39,12 @@ export interface ListOptions extends Selection, CallOptions {
   onInvalid?: (problem: string) => void;
 }
 
+export interface Page<T> {
+  items: T[];
+  /** In a stream, only the last page has it. */
+  resourceVersion: string;
+}
+
 export interface WatchOptions extends Selection {
   /** Without it, the watch begins with an ADDED for everything that exists. */
   resourceVersion?: string | undefined;
@@ -58,6 +65,7 @@ const PAGE_SIZE = 100;
 const listMetadata = z.object({
   resourceVersion: z.string().default(''),
   continue: z.string().nullish(),
+  remainingItemCount: z.number().default(0),
 });
 const page = z.object({
   metadata: listMetadata.prefault({}),
@@ -117,7 +125,7 @@ export class ApiClient {
     collection: Collection,
     schema: z.ZodType<T>,
     options: ListOptions = {},
-  ): AsyncGenerator<{ items: T[]; resourceVersion: string }> {
+  ): AsyncGenerator<Page<T> & { remaining: number }> {
     const {
       labelSelector,
       fieldSelector,
@@ -133,9 +141,26 @@ export class ApiClient {
       yield {
         items: (items ?? []).flatMap((item) => checkOrSkip(collection, schema, item, onInvalid)),
         resourceVersion: metadata.resourceVersion,
+        remaining: metadata.remainingItemCount,
       };
       next = metadata.continue ?? undefined;
     } while (next);
+  }
+
+  /** One answer of any size from the API server's cache, taken apart as it arrives. `0`: any version. */
+  async *stream(
+    collection: Collection,
+    notOlderThan: string,
+    { labelSelector, signal }: Pick<ListOptions, 'labelSelector' | 'signal'> = {},
+  ): AsyncGenerator<Page<unknown>> {
+    const from = { resourceVersion: notOlderThan, resourceVersionMatch: 'NotOlderThan' };
+    const path = pathOf(collection, { labelSelector, ...from });
+    const call = { verb: 'list', method: 'GET', path, timeout: MINUTE, signal };
+    const chunks: AsyncIterable<Buffer> = await this.transport.open(call);
+    const splitter = new ListSplitter();
+    for await (const chunk of chunks) yield { items: splitter.push(chunk), resourceVersion: '' };
+    const { resourceVersion } = check(collection, page, splitter.end()).metadata;
+    yield { items: [], resourceVersion };
   }
 
   async *list<T>(from: Collection, schema: z.ZodType<T>, options?: ListOptions): AsyncGenerator<T> {

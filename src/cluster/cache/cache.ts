@@ -27,8 +27,8 @@ interface Entry<T> {
 export interface CacheOptions<T> {
   /** For the log. */
   kind: string;
-  /** Checks an object, and trims it to what is kept. */
-  schema: z.ZodType<T>;
+  /** Checks an object, and trims it to what is kept. Undefined: the watch leaves it out. */
+  schema: z.ZodType<T | undefined>;
   log: Log;
   /** Called when a kept value changes, comes or goes. */
   onChange(name: string): void;
@@ -130,6 +130,11 @@ export class Cache<T> implements Sink {
     if (!parsed.success) {
       // The last good version stays: a report that vanished would give up its repair's slot.
       this.reportInvalid(id.name, parsed.error);
+      return;
+    }
+
+    if (parsed.data === undefined) {
+      if (entry) this.remove(id.name);
       return;
     }
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { MINUTE, SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import type { Log } from '../../support/log.js';
-import type { ApiClient, Selection, WatchEvent } from '../api/client.js';
+import type { ApiClient, Page, Selection, WatchEvent } from '../api/client.js';
 import { hasCode } from '../api/errors.js';
 import type { Collection } from '../api/resources.js';
 
@@ -31,6 +31,8 @@ export interface ReflectorOptions {
   selection?: Selection;
   /** Lists come from the API server's cache. Only for a selection that is small. */
   cached?: boolean;
+  /** Lists in place of the client. */
+  pages?: ((signal: AbortSignal) => AsyncIterable<Page<unknown>>) | undefined;
   /** `start` then waits for one attempt, whatever comes of it. */
   optional?: boolean;
   /** How long to leave the watch unread once it has caught up. Changes cost far less in batches. */
@@ -157,11 +159,11 @@ export class Reflector {
   }
 
   private async readPages(signal: AbortSignal): Promise<string> {
-    const { api, collection, selection, cached } = this.options;
+    const { api, collection, selection, cached, pages } = this.options;
     const list = this.sink.beginList?.();
     const options = { ...selection, signal, cached, pageSize: list ? undefined : 1 };
     let version = '';
-    for await (const page of api.pages(collection, z.unknown(), options)) {
+    for await (const page of pages?.(signal) ?? api.pages(collection, z.unknown(), options)) {
       version = page.resourceVersion;
       if (!list) break;
       for (const object of page.items) list.add(object);

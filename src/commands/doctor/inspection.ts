@@ -7,7 +7,7 @@ import type { AccessOptions } from '../../config/access-flags.js';
 import { loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/schema.js';
 import { exclusionOf } from '../../policy/guards/scope.js';
-import { eachReport } from '../../reports/kubernetes-store.js';
+import { eachReport } from '../../reports/listing.js';
 import type { Report } from '../../reports/schema.js';
 import { UserError } from '../../support/errors.js';
 import { lazy } from '../../support/lazy.js';

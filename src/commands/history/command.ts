@@ -1,7 +1,7 @@
 import { connect } from '../../cluster/api/index.js';
 import { Tally } from '../../history/tally.js';
 import type { Grouping } from '../../history/traits.js';
-import { eachReport } from '../../reports/kubernetes-store.js';
+import { eachReport } from '../../reports/listing.js';
 import { parseDuration } from '../../support/duration.js';
 import { UserError } from '../../support/errors.js';
 import { painter } from '../../terminal/colour.js';

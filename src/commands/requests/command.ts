@@ -1,5 +1,5 @@
 import { connect } from '../../cluster/api/index.js';
-import { REPORTS } from '../../reports/kubernetes-store.js';
+import { REPORTS } from '../../reports/listing.js';
 import { storedReport, type Report } from '../../reports/schema.js';
 import { toTimestamp } from '../../support/clock.js';
 import { UserError } from '../../support/errors.js';

@@ -1,6 +1,6 @@
 import type { ApiClient } from '../../cluster/api/client.js';
 import { hasCode } from '../../cluster/api/errors.js';
-import { REPORTS } from '../../reports/kubernetes-store.js';
+import { REPORTS } from '../../reports/listing.js';
 import { REPORT_RESOURCE, storedReport, type Report } from '../../reports/schema.js';
 import type { Spec } from '../../reports/spec.js';
 import { UserError } from '../../support/errors.js';

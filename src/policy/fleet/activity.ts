@@ -1,5 +1,6 @@
 import type { Config } from '../../config/schema.js';
 import { repairsOf } from '../../reports/history.js';
+import type { Replacement } from '../../reports/archive.js';
 import type { Failure, Repair, Status } from '../../reports/schema.js';
 import type { Spec } from '../../reports/spec.js';
 import { toMillis, type Millis } from '../../support/clock.js';
@@ -16,14 +17,6 @@ interface OfReport {
 
 export type SlotHolder = OfReport & { slot: NonNullable<Repair['slot']> };
 export type Halt = OfReport & Failure;
-
-export interface Replacement {
-  instanceId: string | undefined;
-  problem: string;
-  /** When the replaced node first raised it. */
-  raisedAt: Millis;
-  endedAt: Millis;
-}
 
 /** How much of the limits over time has been used. */
 export interface Usage {

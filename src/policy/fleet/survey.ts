@@ -2,12 +2,12 @@ import { poolOf } from '../../cluster/machine.js';
 import type { Node } from '../../cluster/model.js';
 import type { Config } from '../../config/schema.js';
 import { dailyLimit } from '../../config/shares.js';
-import { outlineOf } from '../../reports/archive.js';
+import type { Replacement } from '../../reports/archive.js';
 import type { Archive } from '../../reports/report-index.js';
 import type { Report, Status } from '../../reports/schema.js';
 import type { Millis } from '../../support/clock.js';
 import { isOptedIn } from '../ownership.js';
-import { replacementsOn, surveyActivity, type Activity, type Replacement } from './activity.js';
+import { surveyActivity, type Activity } from './activity.js';
 import { updateBreakers, type Breaker } from './breakers.js';
 import { takeCensus, type Census, type Sizes } from './census.js';
 import type { Machines } from './machines.js';
@@ -20,7 +20,7 @@ export interface Survey extends Activity {
   successors: Map<string, Successor>;
   breakers: Breaker[];
   dailyLimit: number;
-  /** What this instance has replaced, however long ago. */
+  /** What this instance has replaced. A report that this could be asked about gets no label. */
   replacedBy(instanceId: string): Replacement | undefined;
   /** Absent where nobody asks AWS. */
   machines: Machines | undefined;
@@ -79,11 +79,8 @@ export function surveyFleet(facts: FleetFacts): Survey {
     census,
     breakers: updateBreakers(facts.breakers ?? [], census, known),
     dailyLimit: dailyLimit(config, nodes.length + (quiet?.size ?? 0)),
-    replacedBy(instanceId) {
-      const recent = activity.replacements.get(instanceId);
-      const archived = recent ? undefined : facts.archive?.predecessorOf(instanceId);
-      const old = archived && outlineOf(archived);
-      return old ? new Map(replacementsOn(old.spec, old.status)).get(instanceId) : recent;
-    },
+    replacedBy: (instanceId) =>
+      activity.replacements.get(instanceId) ??
+      facts.archive?.predecessorOf(instanceId)?.replacement,
   };
 }

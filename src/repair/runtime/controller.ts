@@ -10,9 +10,9 @@ import { SECOND } from '../../support/duration.js';
 import { describeError } from '../../support/errors.js';
 import { releaseOrphans } from '../marks/sync.js';
 import { reconcile, showTrouble } from '../reconcile.js';
+import { Archivist, recall } from '../watches/archivist.js';
 import { MachineWatch, UnreportedNodes } from '../watches/machine-watch.js';
 import { reportMonitoringHosts } from '../watches/monitoring-hosts.js';
-import { Pruner } from '../watches/pruner.js';
 import { Fleet } from './fleet.js';
 import { Pass } from './pass.js';
 import { NotLeading, type Services } from './services.js';
@@ -31,9 +31,8 @@ const SURVEY_DELAY = 50;
 /** Decides when each report gets a pass. One lives for as long as its replica leads. */
 export class Controller {
   readonly fleet: Fleet;
+  readonly archivist: Archivist;
   private readonly machineWatch: MachineWatch;
-
-  private readonly pruner: Pruner;
   private readonly writer: StatusWriter;
   private readonly queue: WorkQueue;
   private readonly subscriptions: Subscriptions;
@@ -59,7 +58,7 @@ export class Controller {
     this.surveys = new Alarm(clock, () => this.survey());
     const machines = (): Machines => this.machineWatch.machines;
     this.fleet = new Fleet(services, unsaved, machines, () => this.wakeInterested('fleet'));
-    this.pruner = new Pruner(services, this.fleet);
+    this.archivist = new Archivist(services, this.fleet);
     const isUnderRepair = (name: string): boolean =>
       (unsaved(name)?.repair ?? reports.cached(name)?.status?.repair) !== undefined;
     this.queue = new WorkQueue(clock, (name) => this.work(name), isUnderRepair);
@@ -71,7 +70,7 @@ export class Controller {
     const { reports, cluster, boots } = this.services;
     this.fleet.recallBreakers();
     this.machineWatch.planNext();
-    this.pruner.alarm.within(0);
+    this.archivist.start();
     const queue = [...reports.all()]
       .map((report) => ({ name: report.metadata.name, since: askingSince(report) ?? '~' }))
       .sort((a, b) => (a.since < b.since ? -1 : Number(a.since > b.since)));
@@ -81,7 +80,7 @@ export class Controller {
   }
 
   async stop(): Promise<void> {
-    for (const alarm of [this.surveys, this.machineWatch.alarm, this.pruner.alarm]) alarm.stop();
+    for (const alarm of [this.surveys, this.machineWatch.alarm, this.archivist.alarm]) alarm.stop();
     await this.queue.stop();
     this.subscriptions.clear();
   }
@@ -174,19 +173,20 @@ export class Controller {
     return node && ((await reports.read(name)) ?? reports.create(reportOn(node, config)));
   }
 
-  /** Someone may have deleted a report in the middle of its repair. */
+  /** Someone may have deleted or labelled a report in the middle of its repair. */
   private async cleanUpAfter(name: string): Promise<void> {
     const { cluster, reports } = this.services;
+    const hasMarks = [...cluster.nodes()].some((node) => markOwners(node).includes(name));
+    const isMissed = [...this.reportsByNode.values()].some((names) => names.has(name));
+    const mayExist = hasMarks || (isMissed && !reports.archive.has(name));
+    const stored = mayExist ? await recall(this.services, name) : undefined;
+    if (stored && reports.cached(name)) return this.queue.add(name);
     this.writer.forget(name);
     this.judged.delete(name);
     this.subscriptions.set(name, '', new Set());
     this.queue.addAt(name, Infinity);
-    const hasMarks = [...cluster.nodes()].some((node) => markOwners(node).includes(name));
-    if (hasMarks && !(await reports.read(name))) await releaseOrphans(this.services, name);
-    if (reports.cached(name)) {
-      this.queue.add(name);
-      return;
-    }
+    if (hasMarks && !stored) await releaseOrphans(this.services, name);
+    if (reports.cached(name)) return this.queue.add(name);
     for (const [nodeName, names] of this.reportsByNode) {
       if (names.delete(name) && names.size === 0) this.reportsByNode.delete(nodeName);
     }

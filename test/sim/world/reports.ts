@@ -13,6 +13,8 @@ export class Reports {
   version = 0;
   /** Those that someone's finalizer keeps. */
   finalized = new Set<string>();
+  /** The value of the archive's label, on those that have it. */
+  labels = new Map<string, string>();
   onChange: ((report: Report, before?: Report) => void)[] = [];
 
   constructor(private world: World) {}
@@ -30,14 +32,29 @@ export class Reports {
     return this.put({ ...this.current(report), status: report.status }, 'status');
   }
 
+  /** Like any write it makes a new version, and it changes neither spec nor status. */
+  label(metadata: Report['metadata'], value: string | undefined) {
+    const { name } = metadata;
+    const before = this.current({ metadata });
+    if (this.labels.get(name) === value) return before;
+    if (value) this.labels.set(name, value);
+    else this.labels.delete(name);
+    const resourceVersion = String(++this.version);
+    const stored = Object.freeze({ ...before, metadata: { ...before.metadata, resourceVersion } });
+    this.byName.set(name, stored);
+    this.publish(name, this.version, stored);
+    return stored;
+  }
+
   remove(name: string) {
     if (this.finalized.has(name) || !this.byName.delete(name)) return;
+    this.labels.delete(name);
     this.world.timeline.note('report', `${name} is removed`);
     this.world.karpenter.placeholders.collect(name);
     this.publish(name, ++this.version);
   }
 
-  private current({ metadata }: Report) {
+  private current({ metadata }: Pick<Report, 'metadata'>) {
     const stored = this.byName.get(metadata.name);
     if (!stored || stored.metadata.resourceVersion !== metadata.resourceVersion) {
       throw new Conflict(`${metadata.name} has changed`);

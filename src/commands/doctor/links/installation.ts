@@ -9,7 +9,9 @@ import type { Inspection } from '../inspection.js';
 
 export async function checkInstallation(inspection: Inspection): Promise<Finding> {
   try {
-    await inspection.reports().next();
+    const reports = inspection.reports();
+    await reports.next();
+    await reports.return(undefined);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return broken(error.message, 'Install the chart, as docs/install.md shows.');

@@ -68,7 +68,7 @@ export function neededPermissions(namespace: string, config: Config, named: Step
       'list',
       { group: 'resource.k8s.io', resource: plural },
     ]),
-    ['get list watch create update delete', reports],
+    ['get list watch create update patch delete', reports],
     ['update', { ...reports, subresource: 'status' }],
     ['create', leases],
     ['get update', { ...leases, name: LEASE_NAME }],
