@@ -25,7 +25,10 @@ const NAME = 'gone.ec2.internal';
 async function storedReplacement({ kube }: Stage, labels: object) {
   const { writes } = readRecordings().find(({ story }) => story === 'replace');
   const { spec, status } = reportAfter(writes);
-  status.evidence.console = NAME.padEnd(BYTES - JSON.stringify({ spec, status }).length, ' console');
+  status.evidence.console = NAME.padEnd(
+    BYTES - JSON.stringify({ spec, status }).length,
+    ' console',
+  );
   const created = await kube.create(REPORTS, {
     apiVersion: 'node-remediator.dev/v1alpha1',
     kind: 'NodeIssueReport',
@@ -116,7 +119,10 @@ export async function measureUpgrade(stage: Stage, note: Note) {
   await untilSummedUp(receiver, count);
   note('upgradeStart', receiver.startMillis);
   note('upgradeMemory', memoryOf(receiver.pid).peak);
-  const labelled = () => stage.kube.list(`${REPORTS}?resourceVersion=0&labelSelector=${ARCHIVED_LABEL}`);
-  await waitFor('the labelling to begin', async () => (await labelled()).length, { interval: 1000 });
+  const labelled = () =>
+    stage.kube.list(`${REPORTS}?resourceVersion=0&labelSelector=${ARCHIVED_LABEL}`);
+  await waitFor('the labelling to begin', async () => (await labelled()).length, {
+    interval: 1000,
+  });
   await receiver.stop('SIGTERM');
 }

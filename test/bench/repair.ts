@@ -6,7 +6,16 @@ import { ignore, type KubeObject } from '../lab/kube.js';
 import { NAMESPACE, type Replica } from '../lab/receivers.js';
 import { sleep, waitFor } from '../lab/wait.js';
 import { type Alert, type Host, host, podOn } from './objects.js';
-import { deliver, loggedAt, NODES, patchStatus, PODS, register, type Stage, webhookBody } from './stage.js';
+import {
+  deliver,
+  loggedAt,
+  NODES,
+  patchStatus,
+  PODS,
+  register,
+  type Stage,
+  webhookBody,
+} from './stage.js';
 import type { Note } from './table.js';
 import { memoryOf } from './usage.js';
 
