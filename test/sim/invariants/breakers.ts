@@ -19,6 +19,17 @@ export function watchBreakers(witness: Witness, check: Check) {
 
   const longAgo = (time: number) => witness.longAgo(time);
 
+  // An alert that a window holds back is known from when its report shows it.
+  const heldSince = new Map<string, number>();
+  witness.onStatus(({ uid }, { held = [] }, before) => {
+    for (const { key, problem } of held)
+      if (!before?.held?.some((each) => each.key === key)) heldSince.set(uid + problem, world.now);
+  });
+  const awaitsWindow = (machine: Machine, problem: string) =>
+    machine.status?.held?.some((each) => each.problem === problem && each.by === 'routing') &&
+    longAgo(heldSince.get(machine.uid + problem)) &&
+    witness.demands(machine).some(({ labels }) => labels.problem === problem);
+
   const counts = (machine: Machine) =>
     witness.inScope(machine) &&
     longAgo(machine.node.createdAt + limits.newNodeGrace) &&
@@ -55,7 +66,7 @@ export function watchBreakers(witness: Witness, check: Check) {
     for (const scope of [world.machines, world.pool(machine.pool)]) {
       const limit = Math.max(2, shareOf(limits.maxUnhealthy, witness.sizeOf(scope), 0));
       for (const isSick of [
-        (each) => problem !== 'NotReady' && witness.knowsOf(each, problem),
+        (each) => problem !== 'NotReady' && (witness.knowsOf(each, problem) || awaitsWindow(each, problem)),
         notReady,
       ]) {
         const sick = scope.filter(

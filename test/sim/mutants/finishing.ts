@@ -74,7 +74,7 @@ export const FINISHING_MUTANTS = [
     (real, ...args) =>
       real(...args).map((plan) => ({ ...plan, cause: { ...plan.cause, quarantine: true } })),
   ),
-  quarantinesDespite('an opt-out', ['quarantine/scope', 1], /Opted/),
+  mutant('quarantines despite an opt-out', ['quarantine/scope', 1], 'policy/guards/scope#optIn'),
   quarantinesDespite('a missing approval', ['quarantine/approval', 1], /AwaitingApproval/),
   quarantinesDespite('a silence', ['quarantine/silence', 1], /Silenced/),
   quarantinesDespite('a pause', ['quarantine/pause', 1], /Paused/),

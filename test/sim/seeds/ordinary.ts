@@ -2,6 +2,7 @@ import type { World, WorldOptions } from '../world.js';
 import { runClusterAutoscaler } from '../world/cluster-autoscaler.js';
 import { loseAgent, loseDevices, offerGpus } from '../world/harms.js';
 import { OPT_OUT, POOL, type Machine } from '../world/machine.js';
+import { askForRepair } from '../world/requests.js';
 import type { Chaos } from './chaos.js';
 import type { Incident } from './incidents.js';
 import type { Random } from './random.js';
@@ -68,6 +69,19 @@ const needsDrain: Incident = ({ random }, machine) =>
 const deadDisk = (machine: Machine, labels = {}) =>
   machine.fault('XfsShutdown', 'reboot,replace', { labels: { quarantine: 'true', ...labels } });
 
+/** A budget lets two pods go one by one, and all room is taken between them. */
+function fillMidDrain(chaos: Chaos, machine: Machine) {
+  const { workloads, clock, machines } = chaos.world;
+  workloads.add({ name: 'pair', on: [machine.name, machine.name], minAvailable: 1 });
+  const fill = ({ name, node, pods }: Machine) => {
+    const cpu = pods.reduce((left, { requests }) => left - requests.cpu, node.allocatable.cpu);
+    if (cpu > 0) workloads.add({ name: 'hog', on: [name], pod: { requests: { cpu } } });
+  };
+  const fillAll = () => machines.filter((each) => each.node && !each.cordoned).forEach(fill);
+  afterOur(chaos.world, 'evict', () => clock.after(200, fillAll));
+  needsDrain(chaos, machine);
+}
+
 /** It may be mended before the machines heal. */
 function harmedByReboot({ world, random }: Chaos, machine: Machine, harm: typeof loseAgent) {
   afterOur(world, 'reboot', (rebooted) => {
@@ -81,11 +95,21 @@ function harmedByReboot({ world, random }: Chaos, machine: Machine, harm: typeof
 const HINDRANCES: ((chaos: Chaos, machine: Machine) => object | void)[] = [
   () => ({ approval: 'required' }),
   (chaos) => chaos.forAWhile(chaos.world.pause('upgrade'), '20m'),
-  (chaos, { name }) =>
-    chaos.forAWhile(chaos.world.alertmanager.silence({ node: name }, undefined, '15m'), '20m'),
+  // A silenced alert is not delivered, so this one arrives under a pause that the silence outlasts.
+  (chaos, { name }) => {
+    const resume = chaos.untilCalm(chaos.world.pause('upgrade'));
+    chaos.later('30s', '1m', () => {
+      chaos.forAWhile(chaos.world.alertmanager.silence({ node: name }, undefined, '15m'), '20m');
+      chaos.later('5s', '20s', resume);
+    });
+  },
   (_, machine) => machine.edit({ labels: { [OPT_OUT]: 'true' } }),
   ({ world }) => world.pool('web').forEach((each) => deadDisk(each)),
-  ({ world }) => void (world.config.limits.maxPerDay = { count: 1 }),
+  ({ world }, machine) => {
+    world.config.limits.maxPerDay = { count: 1 };
+    const other = world.pool('web').find((each) => each !== machine && each.node);
+    if (other) askForRepair(world, other, ['cordon']);
+  },
 ];
 
 /** It begins while another node's slow drain has the slot, and so waits. */
@@ -119,12 +143,8 @@ export const ORDEALS: Record<string, Incident> = {
   roomTaken(chaos, machine) {
     const { world, random } = chaos;
     const thief = () => world.workloads.submit({ name: 'thief', pod: { requests: { cpu: 2400 } } });
-    afterOur(
-      world,
-      random.pick(['unreserve', 'unreserve', 'evict']),
-      thief,
-      random.pick([1, 2, 5]),
-    );
+    if (random.chance(0.35)) return fillMidDrain(chaos, machine);
+    afterOur(world, 'unreserve', thief, random.pick([1, 2, 5]));
     const [claimed] = world.pool('flex');
     if (claimed) needsDrain(chaos, claimed);
     else ORDEALS.packedUnderAutoscaler(chaos, machine);
