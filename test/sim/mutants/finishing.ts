@@ -16,7 +16,7 @@ const quarantinesDespite = (what: string, breaks: [Check, number], reasons: RegE
 export const FINISHING_MUTANTS = [
   mutant(
     'does not look at the room again during a drain',
-    ['room/first', 1],
+    ['room/first', 118],
     'repair/steps/room/stage#hasRoomLeft',
     () => true,
   ),
@@ -28,13 +28,13 @@ export const FINISHING_MUTANTS = [
   ),
   mutant(
     'never reboots without room',
-    ['finishes/room', 1],
+    ['finishes/room', 338],
     'policy/preview/sparing#judgeSparing',
     () => 'stuck',
   ),
   mutant(
     "holds every pod back for one pod's budget",
-    ['finishes/evictions', 1],
+    ['finishes/evictions', 8],
     'repair/steps/drain/evictions#findGuarded',
     async (real, context, pods) => {
       const budgets = await context.services.cluster.listBudgets('shop');
@@ -46,25 +46,25 @@ export const FINISHING_MUTANTS = [
   ),
   mutant(
     'starts no twin',
-    ['finishes/twins', 1],
+    ['finishes/twins', 536],
     'repair/steps/drain/surge#startTwins',
     (_, context, due) => due,
   ),
   mutant(
     'halts a pool for a failed drain',
-    ['finishes/halt', 1],
+    ['finishes/halt', 501],
     'policy/fleet/activity#haltsPool',
     (real, failure) =>
       real(failure) || (!failure.clearedAt && failure.reason === 'EvictionBlocked'),
   ),
   mutant(
     'gives no pod back to its ReplicaSet',
-    ['owners/returned', 1],
+    ['owners/returned', 276],
     'repair/marks/surged-pods#returnSurged',
   ),
   mutant(
     'misses no agent and no device',
-    ['whole/uncordoned', 1],
+    ['whole/uncordoned', 23],
     'repair/observe/baseline#findLack',
   ),
   mutant(
@@ -74,10 +74,10 @@ export const FINISHING_MUTANTS = [
     (real, ...args) =>
       real(...args).map((plan) => ({ ...plan, cause: { ...plan.cause, quarantine: true } })),
   ),
-  mutant('quarantines despite an opt-out', ['quarantine/scope', 1], 'policy/guards/scope#optIn'),
-  quarantinesDespite('a missing approval', ['quarantine/approval', 1], /AwaitingApproval/),
-  quarantinesDespite('a silence', ['quarantine/silence', 1], /Silenced/),
-  quarantinesDespite('a pause', ['quarantine/pause', 1], /Paused/),
-  quarantinesDespite('a breaker', ['quarantine/breaker', 1], /BreakerOpen/),
-  quarantinesDespite('the daily cap', ['quarantine/cap', 1], /DailyCapReached/),
+  mutant('quarantines despite an opt-out', ['quarantine/scope', 1458], 'policy/guards/scope#optIn'),
+  quarantinesDespite('a missing approval', ['quarantine/approval', 261], /AwaitingApproval/),
+  quarantinesDespite('a silence', ['quarantine/silence', 408], /Silenced/),
+  quarantinesDespite('a pause', ['quarantine/pause', 1048], /Paused/),
+  quarantinesDespite('a breaker', ['quarantine/breaker', 898], /BreakerOpen/),
+  quarantinesDespite('the daily cap', ['quarantine/cap', 448], /DailyCapReached/),
 ];

@@ -43,7 +43,7 @@ export const MUTANTS = [
     'policy/guards/people#protectionOf',
   ),
 
-  mutant('counts no slots', ['limits/slots', 66], 'policy/guards/limits#noRoomFor'),
+  mutant('counts no slots', ['limits/slots', 7], 'policy/guards/limits#noRoomFor'),
   mutant('leaves no gap between repairs', ['limits/gap', 77], 'policy/guards/limits#gapPassed'),
   mutant('has no breaker', ['limits/breaker', 109], 'policy/guards/limits#breakerClosed'),
   mutant('has no daily cap', ['limits/daily-cap', 53], 'policy/guards/caps#underDailyCap'),
@@ -105,7 +105,7 @@ export const MUTANTS = [
   ),
   mutant(
     'terminates without a successor',
-    ['budgets/successor', 28],
+    ['budgets/successor', 17],
     'policy/liveness#isDown',
     () => true,
   ),
@@ -124,7 +124,7 @@ export const MUTANTS = [
 
   mutant(
     'puts no shield on',
-    ['shields/consolidated', 116],
+    ['shields/consolidated', 15],
     'repair/marks/sync#shieldOf',
     () => [],
   ),
@@ -145,7 +145,7 @@ export const MUTANTS = [
   ),
   mutant(
     'drains a Karpenter node before there is room',
-    ['room/first', 81],
+    ['room/first', 76],
     'repair/steps/room/search#searchRoom',
     async (real, ...args) => ({ ...(await real(...args)), why: undefined }),
   ),
@@ -206,7 +206,7 @@ export const MUTANTS = [
   ),
   mutant(
     'replaces a machine that a person has stopped',
-    ['downtime/stopped', 43],
+    ['downtime/stopped', 10],
     'repair/steps/replace/losses#plannedStop',
   ),
   mutant(
@@ -224,13 +224,13 @@ export const MUTANTS = [
   ),
   mutant(
     'takes every cordon for its own',
-    ['ownership/removed', 96],
+    ['ownership/removed', 25],
     'policy/marks#cordonNoteOn',
     (real, node) => real(node) && { ...real(node), cordon: true },
   ),
   mutant(
     'takes every exclusion label for its own',
-    ['ownership/removed', 305],
+    ['ownership/removed', 17],
     'policy/marks#cordonNoteOn',
     (real, node) => real(node) && { ...real(node), label: true },
   ),
@@ -261,7 +261,7 @@ export const MUTANTS = [
   ),
   mutant(
     "ignores an alert's settle",
-    ['truth/settle', 128],
+    ['truth/settle', 20],
     'policy/verdict#settleFor',
     (_, { config }) => config.verify.settle,
   ),
@@ -273,7 +273,7 @@ export const MUTANTS = [
   ),
   mutant(
     'overlooks a pod that has not been made again',
-    ['truth/pods-made', 134],
+    ['truth/pods-made', 103],
     'repair/observe/moved#unmadeWorkloads',
     () => [],
   ),
@@ -320,7 +320,7 @@ export const MUTANTS = [
   ),
   mutant(
     'never lifts its shield',
-    ['leftovers/marks', 321],
+    ['leftovers/marks', 2],
     'repair/marks/changes#shieldChange',
     (real, node, report, wanted) => (wanted.shield ? real(node, report, wanted) : {}),
   ),

@@ -142,7 +142,8 @@ export const ORDEALS: Record<string, Incident> = {
   },
   roomTaken(chaos, machine) {
     const { world, random } = chaos;
-    const thief = () => world.workloads.submit({ name: 'thief', pod: { requests: { cpu: 2400 } } });
+    const pod = { requests: { cpu: 2400 } };
+    const thief = () => world.workloads.submit({ name: `thief-${world.now}`, pod });
     if (random.chance(0.35)) return fillMidDrain(chaos, machine);
     afterOur(world, 'unreserve', thief, random.pick([1, 2, 5]));
     const [claimed] = world.pool('flex');
