@@ -66,7 +66,8 @@ export function watchBreakers(witness: Witness, check: Check) {
     for (const scope of [world.machines, world.pool(machine.pool)]) {
       const limit = Math.max(2, shareOf(limits.maxUnhealthy, witness.sizeOf(scope), 0));
       for (const isSick of [
-        (each) => problem !== 'NotReady' && (witness.knowsOf(each, problem) || awaitsWindow(each, problem)),
+        (each) =>
+          problem !== 'NotReady' && (witness.knowsOf(each, problem) || awaitsWindow(each, problem)),
         notReady,
       ]) {
         const sick = scope.filter(

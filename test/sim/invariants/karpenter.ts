@@ -93,6 +93,10 @@ export function watchConsolidation(witness: Witness) {
   });
 }
 
+/** Karpenter would delete it as empty, with the volume that a pending pod is to come back to. */
+export const awaitsItsPod = ({ world: { workloads } }: Witness, machine: Machine) =>
+  machine.nodePool && workloads.on('').some(({ claims }) => machine.localVolumes.has(claims[0]));
+
 /** Only a repair that is still under way may have a shield or a placeholder. */
 export function checkNoShields(witness: Witness) {
   const { machines, karpenter, reports } = witness.world;
@@ -100,7 +104,7 @@ export function checkNoShields(witness: Witness) {
   for (const machine of machines) {
     const mark = machine.node?.annotations['node-remediator.dev/shield'];
     const left = mark ? JSON.parse(mark).reports.filter((each) => !isUnderWay(each)) : [];
-    if (machine.node)
+    if (machine.node && !awaitsItsPod(witness, machine))
       witness.require(
         left.length === 0,
         'remains/shield',

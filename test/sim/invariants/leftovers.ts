@@ -1,4 +1,5 @@
 import type { Machine } from '../world/machine.js';
+import { awaitsItsPod } from './karpenter.js';
 import { valueOf, type watchOwnership } from './ownership.js';
 import type { Witness } from './witness.js';
 
@@ -90,7 +91,7 @@ export function checkNothingLeft(witness: Witness, marksOf: ReturnType<typeof wa
     const isCordonOnly = [...ours].every((key) => /cordon$|\/hold$/.test(key));
     const mayStay =
       (machine.claim?.deletedAt && isCordonOnly) ||
-      (isRoom && isShieldOnly) ||
+      ((isRoom || awaitsItsPod(witness, machine)) && isShieldOnly) ||
       (waitsForPerson && status.repair);
     if (!mayStay) require(ours.size === 0, 'leftovers/marks', `still bears ${[...ours]}`);
     for (const [key, value] of theirs) {

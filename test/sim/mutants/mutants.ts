@@ -122,12 +122,7 @@ export const MUTANTS = [
     (_, context) => leaveLoadBalancers(context),
   ),
 
-  mutant(
-    'puts no shield on',
-    ['shields/consolidated', 15],
-    'repair/marks/sync#shieldOf',
-    () => [],
-  ),
+  mutant('puts no shield on', ['shields/consolidated', 15], 'repair/marks/sync#shieldOf', () => []),
   mutant(
     'does not shield the node that was launched for it',
     ['shields/consolidated', 254],
