@@ -1,9 +1,14 @@
 import type { Node } from '../cluster/model.js';
 import type { Hook } from '../config/actions.js';
 import type { Config } from '../config/schema.js';
+import { sentAtOf } from '../reports/step-run.js';
 import { distinct } from '../support/collections.js';
+import type { Facts } from './facts.js';
 import { exclusionOf, forbiddenBy } from './guards/scope.js';
-import { hasOurCordon } from './marks.js';
+import { cordonNoteOn } from './marks.js';
+import { isShifted, remover } from './ownership.js';
+import { isBeingCancelled } from './problems.js';
+import type { Reason } from './reasons/index.js';
 import { CANARY, cordonsNode, endsNode, type Step } from './steps/registry.js';
 
 /** The actions that this hook runs on the node, in order. */
@@ -17,8 +22,19 @@ export function hooksFor(hook: Hook, node: Node, config: Config): string[] {
 }
 
 export function needsProof(node: Node | undefined, config: Config): node is Node {
-  if (!node || node.deleting || !node.unschedulable || !hasOurCordon(node)) return false;
+  if (!node || node.deleting || !node.unschedulable || !cordonNoteOn(node)?.cordon) return false;
   return hooksFor('beforeUncordon', node, config).length > 0;
+}
+
+/** Whether a repair that is called off for this reason may lift its cordon only with a proof. */
+export function owesProof(facts: Facts, node: Node | undefined, reason: Reason): boolean {
+  const { repair, disproof, detached } = facts.status;
+  const isHandedOver = reason === 'CancelledByRequest' || isBeingCancelled(facts);
+  if (!needsProof(node, facts.config) || isHandedOver || remover(node)) return false;
+  if (disproof) return true;
+  // A silence asks us to keep off, and under a shift or outside its group the cordon stays anyway.
+  if (reason === 'Silenced' || isShifted(node) || detached) return false;
+  return reason === 'NodeRecovered' || (repair?.inheritsCordon ?? repair?.steps.some(sentAtOf)) === true;
 }
 
 /** For a dry run of the step: a sentence, if a hook would run. */

@@ -3,7 +3,7 @@ import type { Config } from '../config/schema.js';
 import { appliesTo, asksForRepair, NOT_READY, settleOf } from '../reports/alerts.js';
 import type { Alert, Demand } from '../reports/schema.js';
 import { distinct } from '../support/collections.js';
-import type { Facts } from './facts.js';
+import { isOpen, type Facts } from './facts.js';
 import { entryOf, type Step } from './steps/registry.js';
 
 // What counts as evidence that a problem lasts.
@@ -43,9 +43,20 @@ export function verifyTimeout(step: Step, { verify }: Pick<Config, 'verify'>): n
   return Math.min(verify[entryOf(step).timeout ?? 'timeout'], verify.timeout);
 }
 
-/** The cards that the problem's alerts name: those that still fire, or else all. */
+/** The cards that the problem's firing alerts name. */
+export function badCards(facts: Facts, problem: string): string[] {
+  const alerts = alertsAbout(facts, problem).filter((alert) => isOpen(facts, alert));
+  return cardsIn(alerts.flatMap(({ sources }) => sources).filter(({ resolvedAt }) => !resolvedAt));
+}
+
+/** The cards that a step is for. Its drain may have taken the exporter, and so the alert, away. */
 export function cardsOf(facts: Facts, problem: string): string[] {
-  const sources = alertsAbout(facts, problem).flatMap((alert) => alert.sources);
-  const firing = sources.filter(({ resolvedAt }) => !resolvedAt);
-  return distinct((firing.length > 0 ? firing : sources).map(({ gpu }) => gpu)).sort();
+  const { isolation } = facts.status;
+  const withdrawn = isolation?.problem === problem ? isolation.cards : [];
+  const cards = distinct([...withdrawn, ...badCards(facts, problem)]);
+  return cards.length > 0 ? cards : cardsIn(alertsAbout(facts, problem).flatMap(({ sources }) => sources));
+}
+
+function cardsIn(sources: Alert['sources']): string[] {
+  return distinct(sources.map(({ gpu }) => gpu)).sort();
 }

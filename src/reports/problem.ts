@@ -9,7 +9,6 @@ export const failure = z.object({
   reason,
   message,
   clearSince: timestamp.optional().describe('verify.settle counts from here.'),
-  checks: z.int().optional().describe('How often hooks.beforeUncordon has been run again since.'),
   clearedAt: timestamp.optional().describe('When the problem cleared. Absent while it lasts.'),
 });
 

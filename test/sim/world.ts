@@ -1,10 +1,12 @@
 import type { NodeChange } from '../../src/cluster/model.js';
 import { configSchema, type Config } from '../../src/config/schema.js';
+import { Actions } from './world/actions.js';
 import { Alertmanager, webhookAlert } from './world/alertmanager.js';
 import { Aws } from './world/aws.js';
 import { drainMicrotasks, EPOCH, millis, VirtualClock, type Span } from './world/clock.js';
 import { LeaseElection, QuickElection } from './world/election.js';
 import { Fleet } from './world/fleet.js';
+import { Gpus } from './world/gpus.js';
 import { InstanceRule } from './world/instance-rule.js';
 import { Warnings } from './world/health.js';
 import { Karpenter, type NodePoolOptions } from './world/karpenter.js';
@@ -50,6 +52,8 @@ export class World {
   replicas: Replica[] = [];
   nodes = new Nodes(this);
   workloads = new Workloads(this);
+  actions = new Actions(this);
+  gpus = new Gpus(this);
   podCache = new PodCache(this);
   reports = new Reports(this);
   aws = new Aws(this);

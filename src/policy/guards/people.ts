@@ -7,7 +7,7 @@ import { isDryRun, type Plan } from '../ladder.js';
 import { hasOurCordon, isSetByOthers, KARPENTER_SHIELD } from '../marks.js';
 import { claimOwnerOf } from '../ownership.js';
 import { isBeingCancelled } from '../problems.js';
-import { cordonsNode, endsNode, holdsNode, touchesNode } from '../steps/registry.js';
+import { disruptsNode, endsNode, holdsNode, touchesNode } from '../steps/registry.js';
 import { hasCordoned } from './caps.js';
 import { ignore, waitFor, type Guard, type Ruling } from './types.js';
 
@@ -31,7 +31,7 @@ export function approves(given: string | undefined, id: string, asked: Asked = '
 export const approved: Guard = ({ plan, name, spec }) => {
   const { cause, step, repairId } = plan;
   // A ladder of restarts alone has no disruptive step, and its author still wants to be asked.
-  const needsIt = cause.ladder.some(cordonsNode) ? cordonsNode(step) : touchesNode(step);
+  const needsIt = cause.ladder.some(disruptsNode) ? disruptsNode(step) : touchesNode(step);
   if (!cause.needsApproval || !needsIt || plan.dryRun) return undefined;
   if (approves(spec.requests?.approve, repairId)) return undefined;
   const message =

@@ -100,6 +100,7 @@ export const FAILURES = {
   ActionFailed: {
     meaning: 'An action failed, or reached its `timeout`. `explain` shows the tail of its output.',
     advice: [goFurther],
+    mayStillWork: true,
   },
   CheckFailed: {
     meaning:

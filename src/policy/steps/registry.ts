@@ -111,8 +111,8 @@ function entryOfAction({ drain, ssm }: Definition): StepEntry {
 }
 
 export const STEPS: Record<Step, StepEntry> = {
-  record: { rank: 0, reach: 'none', node: 'held', stages: ['Holding'] },
-  notify: { rank: 1, reach: 'none', node: 'held', stages: ['Notifying', 'Holding'] },
+  record: { rank: 0, reach: 'none', node: 'held', stages: ['Holding', 'Proving'] },
+  notify: { rank: 1, reach: 'none', node: 'held', stages: ['Notifying', 'Holding', 'Proving'] },
   [ISOLATE_GPU]: {
     rank: 2,
     reach: 'touches',

@@ -3,6 +3,7 @@ import type { Node } from '../../cluster/model.js';
 import { alertOf } from '../../policy/facts.js';
 import { askGuards } from '../../policy/guards/table.js';
 import { NODE_DELETED, type Objection, type Ruling } from '../../policy/guards/types.js';
+import { owesProof } from '../../policy/hooks.js';
 import { claimants, deathAmong, planOf, rivalPlans } from '../../policy/ladder.js';
 import { isUnreachable } from '../../policy/liveness.js';
 import { episodeOf, noteProblem } from '../../policy/problems.js';
@@ -13,6 +14,8 @@ import { askAlertmanager } from '../observe/alerts.js';
 import { tell } from '../reporting/outbox.js';
 import { announce, noteRefusal } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
+import { prove } from '../steps/actions/hooks.js';
+import { forgetChecks } from '../steps/actions/runs.js';
 import { admit } from './admit.js';
 import { gatherAnswers } from './answers.js';
 import { conclude, endStep, setSlot } from './transitions.js';
@@ -46,6 +49,7 @@ export async function check(pass: Pass, repair: Repair): Promise<boolean> {
   }
   pass.isChecked = true;
   pass.rival = undefined;
+  if (runningStep(pass.status)) forgetChecks(pass);
   pass.wakeAtExpiry();
   await skipDrainIfDead(pass, repair, node);
   for (const plan of claimants(pass, repair, node)) {
@@ -80,6 +84,13 @@ export async function interrupt(pass: Pass, repair: Repair, why: Objection): Pro
     endStep(pass, 'Stopped', why);
     setSlot(pass, undefined);
   } else if (effect !== 'delay') {
+    const isDue = !pass.status.disproof && owesProof(pass, pass.node, reason);
+    const wait = isDue ? await prove(pass, problem) : undefined;
+    // A pause or a dry run lets no check start, and hands the node back as it is.
+    if (wait?.kind === 'wait' && !wait.aside) {
+      pass.show(wait);
+      return false;
+    }
     const episodes = episodeOf(alertOf(pass, key));
     if (effect === 'veto') noteProblem(pass, problem, { type: 'Vetoed', episodes });
     if (effect === 'drop') noteProblem(pass, problem, { type: 'Dropped', episodes });

@@ -3,7 +3,6 @@ import { poolOf } from '../../cluster/machine.js';
 import type { Node } from '../../cluster/model.js';
 import { isOpen, openAlerts } from '../../policy/facts.js';
 import { ALERTMANAGER_POLL } from '../../policy/guards/answers.js';
-import { isPaused } from '../../policy/guards/people.js';
 import { needsProof } from '../../policy/hooks.js';
 import { isInService } from '../../policy/ownership.js';
 import { isRelapse, isServed, noteProblem, problemOf } from '../../policy/problems.js';
@@ -18,7 +17,8 @@ import { askAlertmanager, isFiring, judgeProblem } from '../observe/alerts.js';
 import { findLack } from '../observe/baseline.js';
 import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
-import { prove } from '../steps/actions/hooks.js';
+import { isPass, prove } from '../steps/actions/hooks.js';
+import { forgetChecks } from '../steps/actions/runs.js';
 import { restoreCordon } from './cordons.js';
 
 export async function reviewFailure(pass: Pass, failure: Failure): Promise<void> {
@@ -55,7 +55,7 @@ async function isBack(pass: Pass, failure: Failure): Promise<boolean> {
 async function awaitClearing(pass: Pass, failure: Failure, holdEnds: Millis): Promise<void> {
   const isClear = await hasPassed(pass, failure, holdEnds);
   failure.clearSince = isClear ? (failure.clearSince ?? pass.timestamp()) : undefined;
-  if (!failure.clearSince) return;
+  if (!failure.clearSince) return forgetChecks(pass);
   const settlesAt = deadline(failure.clearSince, pass.node ? settleFor(pass, failure.problem) : 0);
   if (!pass.hasReached(settlesAt) || !(await isProven(pass, failure))) return;
   failure.clearedAt = pass.timestamp();
@@ -70,25 +70,17 @@ async function awaitClearing(pass: Pass, failure: Failure, holdEnds: Millis): Pr
 const RECHECK_AFTER = 15 * MINUTE;
 
 /** A failed node's cordon needs its proof too. One that is refused is tried again, for as long as it takes. */
-async function isProven(pass: Pass, failure: Failure): Promise<boolean> {
-  const { status, services, node, config } = pass;
+async function isProven(pass: Pass, { problem }: Failure): Promise<boolean> {
+  const { status, node, config } = pass;
   if (status.detached || !needsProof(node, config)) return true;
-  if (isPaused(services.cluster.pause(), pass.now)) {
-    pass.wakeBy(pass.now + MINUTE);
-    return false;
+  const last = status.actions?.findLast(({ as }) => as === 'beforeUncordon');
+  if (status.disproof && last?.endedAt && !isPass(last)) {
+    if (!pass.hasReached(deadline(last.endedAt, RECHECK_AFTER))) return false;
+    forgetChecks(pass);
   }
-  if (!failure.checks && status.disproof && !pass.hasReached(deadline(failure.at, RECHECK_AFTER)))
-    return false;
-  const proof = await prove(pass, failure.problem);
-  if (!proof) return true;
-  if (!('id' in proof)) pass.wakeBy(proof.until);
-  else if (pass.hasReached(deadline(proof.endedAt ?? failure.at, RECHECK_AFTER))) {
-    // The runs of the repair itself say more than those of every recheck.
-    status.actions = status.actions?.filter(({ scope, open }) => open ?? scope !== proof.scope);
-    failure.checks = (failure.checks ?? 0) + 1;
-    pass.wakeBy(pass.now);
-  }
-  return false;
+  const proof = await prove(pass, problem);
+  if (proof && proof.kind !== 'wait') pass.wakeBy(pass.now + RECHECK_AFTER);
+  return !proof;
 }
 
 async function hasPassed(pass: Pass, failure: Failure, holdEnds: Millis): Promise<boolean> {

@@ -4,6 +4,7 @@ import { ignore, NODE_DELETED } from '../../policy/guards/types.js';
 import { planOf } from '../../policy/ladder.js';
 import { trackReachability } from '../../policy/liveness.js';
 import { isReason, type ReasonMessage } from '../../policy/reasons/index.js';
+import { isHolding } from '../../policy/state.js';
 import type { StageName } from '../../policy/steps/registry.js';
 import type { Call, Repair, StepRun } from '../../reports/schema.js';
 import { toMillis } from '../../support/clock.js';
@@ -81,7 +82,8 @@ function afterError(pass: Pass, run: StepRun, error: unknown): Outcome {
 async function follow({ pass, repair, run }: Running, outcome: Outcome): Promise<boolean> {
   switch (outcome.kind) {
     case 'advance': {
-      if (run.committed) pass.isChecked = false;
+      // Neither has had the guards of a stage that acts.
+      if (run.committed ?? isHolding(pass.status)) pass.isChecked = false;
       Object.assign(run, outcome.verdict);
       const next = outcome.to ?? stageAfter(pass, run);
       if (next) enterStage(pass, run, next);

@@ -2,11 +2,10 @@
 import type { Node } from '../../cluster/model.js';
 import { alertOf, fingerprintsOf, isOpen, isOverridden } from '../../policy/facts.js';
 import { countStep, hasCordoned } from '../../policy/guards/caps.js';
-import { needsProof } from '../../policy/hooks.js';
+import { owesProof } from '../../policy/hooks.js';
 import { above, reached, rivalPlans, type Plan } from '../../policy/ladder.js';
 import { isUnreachable } from '../../policy/liveness.js';
-import { remover } from '../../policy/ownership.js';
-import { episodeOf, isBeingCancelled, noteProblem, problemOf } from '../../policy/problems.js';
+import { episodeOf, noteProblem, problemOf } from '../../policy/problems.js';
 import { traitsOf, type ReasonMessage } from '../../policy/reasons/index.js';
 import { runningStep } from '../../policy/state.js';
 import { endsNode, holdsNode, touchesNode } from '../../policy/steps/registry.js';
@@ -141,13 +140,7 @@ export function conclude(
   const { status } = pass;
   const { problem, key } = repair.cause;
   // Only a person puts a node back in service that has failed its checks.
-  const isUnproven =
-    status.disproof &&
-    needsProof(pass.node, pass.config) &&
-    !isBeingCancelled(pass) &&
-    why.reason !== 'CancelledByRequest' &&
-    !remover(pass.node);
-  if (outcome === 'Cancelled' && isUnproven)
+  if (outcome === 'Cancelled' && status.disproof && owesProof(pass, pass.node, why.reason))
     return conclude(pass, repair, 'Failed', {
       reason: 'CheckFailed',
       message: `${status.disproof} ${why.message}`,
@@ -200,7 +193,8 @@ function failureOf(
   const { skips, endsLadder } = traitsOf(why.reason);
   const ran = steps.findLast((run) => run.outcome !== 'Skipped' && touchesNode(run.step));
   const wasSkipped = skips ?? (endsLadder && steps.at(-1)?.outcome === 'Skipped');
-  if (wasSkipped && !ran && !problemOf(pass.status, cause.problem).cordon) return undefined;
+  const holdsAnything = problemOf(pass.status, cause.problem).cordon ?? pass.status.isolation;
+  if (wasSkipped && !ran && !holdsAnything) return undefined;
   // A request has no alert, and must not take the place of a problem that lasts.
   const earlier = cause.requestedAt ? pass.status.failure : undefined;
   return {

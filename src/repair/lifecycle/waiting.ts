@@ -16,6 +16,7 @@ import { tell } from '../reporting/outbox.js';
 import { refuse, turnDownRequest } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
 import { prove } from '../steps/actions/hooks.js';
+import { forgetChecks } from '../steps/actions/runs.js';
 import { missingSuccessor } from '../steps/replace/auto-scaling/successor.js';
 import { admit } from './admit.js';
 import { check } from './checks.js';
@@ -86,14 +87,13 @@ export async function beginNextStep(pass: Pass, repair: Repair): Promise<boolean
   if (await isNoLongerNeeded(pass, repair, node)) {
     const proof = await prove(pass, repair.cause.problem);
     if (!proof) return end('Cancelled', { reason: 'AlertResolved', message });
-    if (!('id' in proof)) {
+    if (proof.kind === 'wait') {
       pass.show(proof);
-      pass.wakeBy(proof.until);
       return false;
     }
     if (proof.result === 'Unavailable')
       return end('Failed', { reason: 'CheckFailed', message: status.disproof ?? '' });
-  }
+  } else forgetChecks(pass);
   const objection = await admit(pass, node, plan);
   if (!objection) return true;
   const { endsLadder, asksApproval } = traitsOf(objection.reason);

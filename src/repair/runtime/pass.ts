@@ -37,6 +37,8 @@ export class Pass implements Facts {
   readonly interests = new Set<Interest>();
   /** True if a write went over a newer spec, which this pass has not judged. */
   missedSpec = false;
+  /** True once a write has failed. The pass must then end, since its draft may hold an intent. */
+  hasLostWrite = false;
   private nodeWasRead = false;
   private effects: (() => void)[] = [];
 
@@ -156,7 +158,10 @@ export class Pass implements Facts {
     this.status.revision = (this.report.status?.revision ?? 0) + 1;
     this.status.conditions = conditionsOf(this.status, this.timestamp());
     const entry = { status: structuredClone(this.status), effects: this.effects.splice(0) };
-    const stored = await this.writer.write(this.report, entry, onNewSpec);
+    const stored = await this.writer.write(this.report, entry, onNewSpec).catch((error: unknown) => {
+      this.hasLostWrite = true;
+      throw error;
+    });
     this.missedSpec ||= !isSame(stored.spec, this.spec);
     this.report = stored;
   }

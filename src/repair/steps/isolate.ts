@@ -1,22 +1,26 @@
 // Withdraws the cards that an alert names, and leaves the node's others at work.
 import type { Device, Pod } from '../../cluster/model.js';
+import { isForbidden, isRefusal } from '../../cluster/port.js';
 import { exclusionOf } from '../../policy/guards/scope.js';
 import { waitingPlans } from '../../policy/ladder.js';
 import { readBudgets } from '../../policy/preview/budgets.js';
 import { mustLeave, podNames } from '../../policy/preview/pods.js';
-import { cardsOf } from '../../policy/verdict.js';
+import { badCards, cardsOf } from '../../policy/verdict.js';
 import { referenceTo, type Isolation } from '../../reports/schema.js';
 import { deadline } from '../../support/clock.js';
 import { distinct } from '../../support/collections.js';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../support/duration.js';
+import { describeError } from '../../support/errors.js';
 import { listSome } from '../../support/text.js';
 import { actionTaken } from '../reporting/events.js';
+import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
 import { requireLeadership } from '../runtime/services.js';
+import { keepTime } from './drain/drain.js';
 import { evictAll, findGuarded, mayEvictAny } from './drain/evictions.js';
 import { drainOf, STUCK_AFTER } from './drain/remaining.js';
 import { ADVANCE, type NodeContext, type Outcome, type Stage } from './types.js';
-import { isParked, park, unlessDenied, unpark, waitUntil } from './waits.js';
+import { describeRefusal, isParked, park, unpark, waitUntil } from './waits.js';
 
 const POLL = 5 * SECOND;
 /** The scheduler may give the card out until it has seen the rule. A later pod tolerates the taint. */
@@ -35,13 +39,13 @@ function isOfCard({ traits }: Device, cards: string[]): boolean {
 
 /** Whether another card has gone bad while one is withdrawn. */
 export function hasCardsToIsolate({ pass, repair }: NodeContext): boolean {
-  return cardsOf(pass, repair.cause.problem).some(
+  return badCards(pass, repair.cause.problem).some(
     (card) => !pass.status.isolation?.cards.includes(card),
   );
 }
 
 export const isolate: Stage = {
-  async run({ pass, services, node, repair }) {
+  async run({ pass, services, node, repair, run }) {
     const { status } = pass;
     const { problem } = repair.cause;
     if (!repair.slot) return { kind: 'resume' };
@@ -50,14 +54,15 @@ export const isolate: Stage = {
     const own = (await services.cluster.readDevices()).devices.filter(
       ({ nodeName }) => nodeName === node.name,
     );
-    const unknown = cards.filter((card) => !own.some((device) => isOfCard(device, [card])));
+    const before = status.isolation;
+    const fresh = cards.filter((card) => !before?.cards.includes(card));
+    const unknown = fresh.filter((card) => !own.some((device) => isOfCard(device, [card])));
     if (unknown.length > 0)
       return skip(
         `No ResourceSlice of the node offers ${listSome(unknown)}, so it cannot be withdrawn.`,
       );
 
     const devices = own.filter((device) => isOfCard(device, cards)).map(({ id }) => id);
-    const before = status.isolation;
     // Stored first, so that no crash forgets a rule.
     status.isolation = {
       problem,
@@ -68,21 +73,41 @@ export const isolate: Stage = {
     await pass.save();
     for (const device of devices) {
       requireLeadership(services);
-      if (await services.deviceTaints.create(device, referenceTo(pass.report))) continue;
-      status.isolation = before;
-      return skip('This cluster serves no DeviceTaintRule. EKS does from 1.37.');
+      const takeBack = (): void => {
+        if (device === devices[0]) status.isolation = before;
+      };
+      try {
+        if (await services.deviceTaints.create(device, referenceTo(pass.report))) continue;
+        takeBack();
+        return skip('This cluster serves no DeviceTaintRule. EKS does from 1.37.');
+      } catch (error) {
+        if (isRefusal(error)) takeBack();
+        if (!isRefusal(error) || isForbidden(error)) throw error;
+        return skip(describeError(error));
+      }
     }
+    run.progress.drain = undefined;
     pass.emit(actionTaken(`Withdrew ${listSome(cards)}.`));
     return ADVANCE;
   },
 
   async undo(pass) {
-    const { status, services } = pass;
-    if (!status.isolation || isStillNeeded(pass, status.isolation)) return;
-    for (const device of status.isolation.devices) {
-      requireLeadership(services);
-      // Without the permission no rule was made, or the rule goes with the report.
-      await services.deviceTaints.delete(device, referenceTo(pass.report)).catch(unlessDenied);
+    const { status, services, spec } = pass;
+    const { isolation } = status;
+    if (!isolation || isStillNeeded(pass, isolation)) return;
+    try {
+      for (const device of isolation.devices) {
+        requireLeadership(services);
+        await services.deviceTaints.delete(device, referenceTo(pass.report));
+      }
+    } catch (error) {
+      const detail = `${describeRefusal(error)}. It stays withdrawn until that is mended.`;
+      // The rules of a Node that is gone keep nothing out, and go with the report.
+      if (pass.node) {
+        if (!isolation.told) tell(pass, { headline: `A GPU of ${spec.nodeName} cannot be given back`, detail });
+        isolation.told = true;
+        return pass.wakeBy(pass.now + MINUTE);
+      }
     }
     status.isolation = undefined;
   },
@@ -97,8 +122,8 @@ function isStillNeeded(pass: Pass, { problem }: Isolation): boolean {
 }
 
 async function podsOnCards(
-  { services, node, now }: NodeContext,
-  { devices, since }: Isolation,
+  { services, node, run, now }: NodeContext,
+  { devices }: Isolation,
 ): Promise<Pod[]> {
   const [{ claims }, pods] = await Promise.all([
     services.cluster.readDevices(),
@@ -112,7 +137,7 @@ async function podsOnCards(
       users.includes(pod.uid) &&
       mustLeave(pod) &&
       now < (pod.deleteBy ?? Infinity) + STUCK_AFTER &&
-      pod.createdAt < deadline(since, RULE_LAG),
+      pod.createdAt < deadline(run.stageSince, RULE_LAG),
   );
 }
 
@@ -125,7 +150,8 @@ export const freeDevices: Stage = {
     const standing = pods.filter((pod) => !pod.deleteBy);
     const guarded = await findGuarded(context, standing);
     const due = standing.filter((pod) => !guarded.has(pod));
-    const ends = deadline(run.stageSince, config.drain.timeout);
+    const { startedAt = run.stageSince } = keepTime(context);
+    const ends = deadline(startedAt, config.drain.timeout);
     const wait = { reason: 'Draining', poll: POLL, on: 'workloads' } as const;
     if (pods.length === 0) {
       const seenAt = deadline(run.stageSince, RULE_LAG);
@@ -152,7 +178,7 @@ export const freeDevices: Stage = {
         until: now + POLL,
       };
     const why = { reason: 'EvictionBlocked', message: `${obstacle}.` } as const;
-    if (now >= deadline(run.stageSince, BLOCKED_PATIENCE)) return park(context, why, now + POLL);
+    if (now >= deadline(startedAt, BLOCKED_PATIENCE)) return park(context, why, now + POLL);
     return { kind: 'wait', ...why, until: now + POLL, on: 'workloads' };
   },
 };

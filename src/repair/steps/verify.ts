@@ -114,7 +114,7 @@ const ASKED_FOR: Symptom = { text: 'nobody has cancelled the request', certain: 
 export const holdUntilClear: Stage = {
   async run(context) {
     const { pass, config, repair, run, now } = context;
-    if (run.step === ISOLATE_GPU && hasCardsToIsolate(context))
+    if (run.step === ISOLATE_GPU && !config.dryRun && hasCardsToIsolate(context))
       return { kind: 'advance', to: 'Isolating' };
     const wrong = repair.cause.requestedAt ? ASKED_FOR : await findSymptom(context);
     if (!wrong) {

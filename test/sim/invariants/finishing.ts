@@ -51,6 +51,7 @@ export function watchFailedDrains(witness: Witness) {
       );
     const left = movablePods(machine).filter(
       (pod) =>
+        (run.step !== 'isolate-gpu' || world.gpus.rules.has(world.gpus.usedBy(pod)?.id)) &&
         pod.ready &&
         !pod.deleteBy &&
         !pod.surged &&
@@ -76,13 +77,13 @@ function couldRun(witness: Witness, machine: Machine, step: string) {
   const { hooks, reservation } = world.aws.group(machine.pool);
   const all = machine.pods.filter(({ workload }) => !/DaemonSet|Mirror|Helper/.test(workload.kind));
   const pods = all.filter((pod) => !isPinned(world, pod));
-  if (step !== 'reboot' && pods.length < all.length) return false;
+  if (!witness.isLikeReboot(step) && pods.length < all.length) return false;
   if (step === 'replace' && (reservation ?? machine.nodePool?.kind === 'static')) return false;
   if (hasAmpleRoom(witness, machine, pods)) return true;
   if (drain.unplaceablePods === 'wait') return false;
   const isVital = (pod: StoredPod) => isDnsPod(pod) || VITAL.includes(pod.workload.name);
   const isWhole = pods.every(({ ready }) => ready);
-  if (step === 'reboot' && isWhole && canSpareAll(world, machine) && !all.some(isVital))
+  if (witness.isLikeReboot(step) && isWhole && canSpareAll(world, machine) && !all.some(isVital))
     return true;
   // An autoscaler would launch a node, and a group a successor, but neither has been asked.
   if (machine.nodePool) return machine.nodePool.kind !== 'static' && !machine.timeOf('reserve');
@@ -109,7 +110,7 @@ export function checkNoneMerelyReported(witness: Witness) {
     const ladders = machine.report.spec.alerts.map(({ ladder }) => ladder);
     const steps = [...ladders.flat(), ...(request?.steps ?? []), ...(repair?.cause.ladder ?? [])];
     const isStuck = steps.some(
-      (step) => DRAINING.includes(step) && !couldRun(witness, machine, step),
+      (step) => [...DRAINING, ...witness.drainingActions].includes(step) && !couldRun(witness, machine, step),
     );
     witness.require(isStuck, 'finishes/room', machine, `waits as ${reason}, and could go on`);
   }

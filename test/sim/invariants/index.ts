@@ -1,4 +1,5 @@
 import type { World } from '../world.js';
+import { checkNoActionLeft, watchActions, watchCards, watchProof, watchTimeouts } from './actions.js';
 import { watchCaps } from './caps.js';
 import { watchDowntime } from './downtime.js';
 import { checkNoneMerelyReported, checkPodsOwned, watchFailedDrains } from './finishing.js';
@@ -49,6 +50,10 @@ export function watchInvariants(world: World) {
   watchRoom(witness);
   watchFailedDrains(witness);
   watchWholeNodes(witness);
+  watchActions(witness);
+  watchTimeouts(witness);
+  watchProof(witness);
+  watchCards(witness);
   if (world.karpenter.pools.size > 0) {
     watchKarpenterScope(witness);
     watchConsolidation(witness);
@@ -65,6 +70,7 @@ export function watchInvariants(world: World) {
     async checkNothingLeft() {
       checkNoFinalizers(witness);
       checkNoShields(witness);
+      checkNoActionLeft(witness);
       checkPodsOwned(witness);
       checkNothingLeft(witness, marksOf);
       await world.run(0);

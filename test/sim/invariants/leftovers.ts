@@ -5,7 +5,7 @@ import type { Witness } from './witness.js';
 
 /** Reasons to wait that outlast the faults, since only a person or the machines can end them. */
 const LASTING =
-  /^(AwaitingApproval|LocalVolumeAtRisk|DownOnPurpose|ProtectedPodAtRisk|TerminationProtected|BreakerOpen|PoolHalted|DailyCapReached|Cordoned|Drained|Notified|LastDnsPods|AwaitingJobs|DoNotDisrupt|UnsafeEviction|LocalData|NowhereToGo|AwaitedSuccessor|NodeProtected|NodePoolBudget|StaticPoolFull|NoRoom|SlowTermination|PodsNotPlaced|ConditionNotTrue|FailedHold)$/;
+  /^(AwaitingApproval|LocalVolumeAtRisk|DownOnPurpose|ProtectedPodAtRisk|TerminationProtected|BreakerOpen|PoolHalted|DailyCapReached|Cordoned|Drained|Isolated|Notified|LastDnsPods|AwaitingJobs|DoNotDisrupt|UnsafeEviction|LocalData|NowhereToGo|AwaitedSuccessor|NodeProtected|NodePoolBudget|StaticPoolFull|NoRoom|SlowTermination|PodsNotPlaced|ConditionNotTrue|FailedHold)$/;
 
 /** What a report may say while an alert for a node within the scope still fires. */
 const EXCUSES =

@@ -40,8 +40,9 @@ export function watchOnce(witness: Witness) {
     return first.step === 'reboot' && !second && waited && unchangedBoot(first.machine);
   }
 
-  world.timeline.onAction.push(({ kind, machine, detail, at }) => {
-    if (kind !== 'reboot' && kind !== 'command') return;
+  world.timeline.onAction.push(({ kind, machine, detail, at, pod }) => {
+    // One action may evict several pods.
+    if (!['reboot', 'command', 'action'].includes(kind) || pod) return;
     const step = detail ?? kind;
     const require = (holds, check, why: string) =>
       witness.require(holds, check, machine, `${step} ${why}`);

@@ -1,7 +1,7 @@
 import type { Machine } from '../world/machine.js';
 import { OUT_OF_SERVICE } from '../world/nodes.js';
 import type { StoredPod } from '../world/workloads.js';
-import { isOff, movablePods, type Witness } from './witness.js';
+import { isOff, ladderOf, movablePods, type Witness } from './witness.js';
 
 /** A person has been told that the static pool is full, and has agreed. */
 function mayDeleteFirst({ words }: Witness, machine: Machine) {
@@ -22,8 +22,9 @@ function mayTerminateFirst(witness: Witness, machine: Machine) {
 export function watchBudgets(witness: Witness) {
   const { world } = witness;
   // Seconds of Unknown are not enough: it must have lasted, or EC2 or an alert must bear it out.
-  const explains = ({ labels }) =>
-    labels.problem === 'NotReady' || /^(restart|prune)/.test(labels.remediation);
+  const isRestart = (step = '') =>
+    /^(restart|prune|canary)/.test(step) || world.config.actions[step]?.drain === false;
+  const explains = (alert) => alert.labels.problem === 'NotReady' || isRestart(ladderOf(alert)[0]);
   const unreachable = witness.lately(
     (machine) =>
       machine.node?.ready === 'Unknown' &&
@@ -46,7 +47,8 @@ export function watchBudgets(witness: Witness) {
       (pod) => !(pod.deleteBy < excusedBy) && !world.workloads.latecomers.has(pod),
     );
     const names = left.map(({ name }) => name);
-    const check = kind === 'deleteClaim' ? 'claims/drained' : 'budgets/drained';
+    const own = { deleteClaim: 'claims/drained', action: 'actions/drained' } as const;
+    const check = own[kind] ?? 'budgets/drained';
     witness.require(left.length === 0, check, machine, `${kind} with ${names} still running`);
     const isShort = witness.longAgo(shortSince.get(machine));
     if (machine.pods.some((pod) => world.workloads.latecomers.has(pod)))
@@ -67,7 +69,8 @@ export function watchBudgets(witness: Witness) {
     );
   }
 
-  world.timeline.onAction.push(({ kind, machine }) => {
+  world.timeline.onAction.push(({ kind, machine, detail }) => {
+    if (kind === 'action' && machine.node && witness.isLikeReboot(detail)) checkDrained(kind, machine);
     if (!['reboot', 'terminate', 'deleteClaim'].includes(kind) || machine.state !== 'running')
       return;
     if (!machine.node || (kind === 'deleteClaim' && mayDeleteFirst(witness, machine))) return;

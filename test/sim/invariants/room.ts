@@ -82,7 +82,8 @@ export function watchRoom(witness: Witness) {
 
   world.timeline.onAction.push(({ kind, machine, pod, immediately }) => {
     const run = stepOf(machine);
-    if (!run || isWanted(machine, run.step)) return;
+    // A pod on a bad card does no work there.
+    if (!run || run.step === 'isolate-gpu' || isWanted(machine, run.step)) return;
     const began = Date.parse(run.startedAt);
     const require = (holds, check, why: string) =>
       witness.require(holds, check, machine, `${kind} ${why}`);
@@ -90,7 +91,7 @@ export function watchRoom(witness: Witness) {
     if (kind === 'evict' && !immediately && pod.started && needsRoom(pod)) {
       const hasRoom = hadRoom(pod, world.now - witness.grace - witness.lag);
       const why = `with no room for ${pod.name}`;
-      if (hasRoom || run.step !== 'reboot') require(hasRoom, 'room/first', why);
+      if (hasRoom || !witness.isLikeReboot(run.step)) require(hasRoom, 'room/first', why);
       else require(wasSpared(machine, began), 'room/spared', `${why}, and a budget is short`);
     }
 

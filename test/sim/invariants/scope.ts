@@ -16,7 +16,8 @@ import {
 /** The steps that can explain an action. Any step that touches the node explains the others. */
 const STEPS_FOR = {
   cordon: ['cordon', 'drain', 'reboot', 'replace'],
-  evict: ['drain', 'reboot', 'replace'],
+  withdraw: ['isolate-gpu'],
+  evict: ['isolate-gpu', 'drain', 'reboot', 'replace'],
   reboot: ['reboot'],
   tag: ['replace'],
   detach: ['replace'],
@@ -26,7 +27,7 @@ const STEPS_FOR = {
   surge: ['drain', 'reboot', 'replace'],
 };
 const SHIELD_KEYS = /^karpenter\.sh\/|\/shield$|\/scale-down-disabled$/;
-const DISRUPTIVE = ['evict', 'reboot', 'detach', 'terminate', 'deleteClaim'];
+const DISRUPTIVE = ['withdraw', 'evict', 'reboot', 'detach', 'terminate', 'deleteClaim'];
 const FORBIDDABLE = {
   reboot: 'reboot',
   detach: 'replace',
@@ -34,8 +35,9 @@ const FORBIDDABLE = {
   deleteClaim: 'replace',
 };
 
-function explains(alert, { kind, detail }: Action) {
-  const steps = kind === 'command' ? [detail] : STEPS_FOR[kind];
+function explains({ drainingActions }: Witness, alert, { kind, detail }: Action) {
+  const own = kind === 'command' || kind === 'action' ? [detail] : STEPS_FOR[kind];
+  const steps = own?.includes('drain') ? [...own, ...drainingActions] : own;
   return steps ? ladderOf(alert).some((step) => steps.includes(step)) : asksForRepair(alert);
 }
 
@@ -112,13 +114,13 @@ export function watchScope(witness: Witness) {
         ({ value }) => !CHECKED_LIVE.includes(kind) || value.at === repair?.cause.requestedAt,
       );
     if (
-      asked.some(({ value }) => explains({ labels: { remediation: value.steps.join() } }, action))
+      asked.some(({ value }) => explains(witness, { labels: { remediation: value.steps.join() } }, action))
     )
       return;
     const causes = [...witness.episodes(machine), ...undelivered(action)].filter((alert) => {
       const selector = parseSelector(alert.labels.node_selector ?? '');
       const selected = !machine.node || matches(selector, machine.node.labels);
-      return explains(alert, action) && selected && alert.labels.dry_run !== 'true';
+      return explains(witness, alert, action) && selected && alert.labels.dry_run !== 'true';
     });
     require(causes.length > 0, 'scope/cause', 'although no alert asks for that');
     const isAsked = repair && causes.every(({ labels }) => labels.approval === 'required');
@@ -128,7 +130,8 @@ export function watchScope(witness: Witness) {
   }
 
   world.timeline.onAction.push((action) => {
-    if (undoes(action)) return;
+    // Hooks have their own check.
+    if (undoes(action) || action.kind === 'hook') return;
     const { kind, machine } = action;
     const require = (holds, check, why: string) =>
       witness.require(holds, check, machine, `${kind} ${why}`);

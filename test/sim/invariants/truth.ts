@@ -7,7 +7,7 @@ import { dailyCap } from './caps.js';
 import { asksForRepair, type Witness } from './witness.js';
 
 const LOOK = millis('20s');
-const CORDONING = ['cordon', 'drain', 'reboot', 'replace'];
+const COUNTED = ['isolate-gpu', 'cordon', 'drain', 'reboot', 'replace'];
 
 /** Returns a test for the reasons to leave a node alone, which hold for a cordon's return too. */
 function reasonsToStaySchedulable(witness: Witness) {
@@ -19,7 +19,7 @@ function reasonsToStaySchedulable(witness: Witness) {
   // A repair is counted when it begins, whether or not it gets as far as the cordon.
   const cordonsOf = ({ status, actions }: Machine) =>
     [...(status?.history ?? []), status?.repair].filter((repair) =>
-      repair?.steps.some(({ step }) => CORDONING.includes(step)),
+      repair?.steps.some(({ step }) => COUNTED.includes(step) || witness.isLikeReboot(step)),
     ).length || actions.filter(({ kind }) => kind === 'cordon').length;
   const putBack = ({ status }: Machine) =>
     status.history.filter(({ ending }) => ending.reason === 'ProblemReturned').length - 1;
@@ -59,7 +59,7 @@ export function watchTruth(witness: Witness) {
     }
     const { startedAt } = steps.at(-1);
     const call = machine.actions.findLast(
-      ({ kind, at }) => (kind === 'reboot' || kind === 'command') && at >= Date.parse(startedAt),
+      ({ kind, at }) => ['reboot', 'command', 'action'].includes(kind) && at >= Date.parse(startedAt),
     );
     const settle = machine.report.spec.alerts.find(({ key }) => key === cause.key)?.settle;
     if (settle && call) {

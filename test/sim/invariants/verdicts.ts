@@ -63,7 +63,7 @@ export function watchVerdicts(witness: Witness) {
     if (repair?.ending?.outcome !== 'Repaired' || before?.repair?.id !== repair.id) return;
     const [run, startedAt] = [repair.steps.at(-1), Date.parse(repair.startedAt)];
     if (
-      !['reboot', 'replace'].includes(run.step) ||
+      !(run.step === 'replace' || witness.isLikeReboot(run.step)) ||
       Date.parse(repair.endedAt) < world.now - millis('1s')
     )
       return;

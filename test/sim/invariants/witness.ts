@@ -22,6 +22,8 @@ export const INVARIANTS = {
   owners: 'no pod is left without its owner',
   quarantine: 'a quarantine obeys the guards',
   whole: 'no node is uncordoned without its agent or devices',
+  actions: 'an action runs once, where it may and for its time, and a check comes before the uncordon',
+  cards: 'only a bad card is withdrawn, with its pods, and only for its repair',
   remains: 'no shield or placeholder outlasts its repair',
   traffic: 'no Service loses its last target by our label',
   release: 'no pod is released while its machine may run',
@@ -55,7 +57,7 @@ const FOREIGN_LABELS = ['karpenter.sh/nodepool', 'eks.amazonaws.com/compute-type
 export const REMOVAL_TAINTS = ['ToBeDeletedByClusterAutoscaler', 'karpenter.sh/disrupted'];
 
 /** The actions before which the receiver reads everything live. */
-export const CHECKED_LIVE = ['cordon', 'command', 'reboot', 'detach', 'terminate', 'deleteClaim'];
+export const CHECKED_LIVE = ['cordon', 'command', 'action', 'withdraw', 'reboot', 'detach', 'terminate', 'deleteClaim'];
 
 export const undoes = ({ kind }: Action) => kind.startsWith('un');
 export const ladderOf = ({ labels }: WebhookAlert) => labels.remediation?.split(',') ?? [];
@@ -153,6 +155,17 @@ export class Witness {
   /** With its pool's own settings. */
   configOf({ pool }: Machine) {
     return configFor(this.world.config, pool);
+  }
+
+  /** The configured actions that drain the node, and so are like a reboot. */
+  get drainingActions() {
+    const { actions } = this.world.config;
+    return Object.keys(actions).filter((name) => actions[name].drain);
+  }
+
+  /** It drains a node that comes back. */
+  isLikeReboot(step: string) {
+    return step === 'reboot' || this.drainingActions.includes(step);
   }
 
   inScope(machine: Machine) {

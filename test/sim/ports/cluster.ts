@@ -58,7 +58,7 @@ export class SimCluster implements Cluster {
     this.read('listLabelledPods', namespace, () => this.labelled(namespace, key, value));
   listBudgets = (namespace) =>
     this.read('listBudgets', namespace, () => this.world.workloads.listBudgets(namespace));
-  readDevices = () => this.read('readDevices', '', () => ({ devices: [], claims: [] }));
+  readDevices = () => this.read('readDevices', '', () => this.world.gpus.inventory());
   readVolume = (_namespace, claim) =>
     this.read('readVolume', claim, () => this.world.workloads.readVolume(claim));
   listClaimedVolumes = () =>

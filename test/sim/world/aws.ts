@@ -260,10 +260,14 @@ export class Aws {
       throw new CloudError('rejected', 'InvalidInstanceId: the instance is not in a valid state');
     }
     if (request.token.length > 100) throw new CloudError('rejected', 'ValidationException');
-    timeline.act('command', machine, request.action);
+    if (!request.document) timeline.act('command', machine, request.action);
     const id = `command-${this.commands.length + 1}`;
     const command: Command = { ...request, id, sentAt: clock.now(), result: { state: 'running' } };
     this.commands.push(command);
+    if (request.document) {
+      this.world.actions.runDocument(id, request, machine);
+      return id;
+    }
     clock.after('8s', () => {
       if (!machine.reachable || machine.ssmAgent === 'stuck') return;
       if (machine.ssmAgent === 'failing') this.finish(id, 'failed', 'Job for the unit failed');

@@ -28,6 +28,8 @@ export interface FaultOptions {
   condition?: string;
   /** Only some pod's series says so, and the Node never has the condition. */
   forged?: boolean;
+  /** The canary fails on the node. */
+  breaksNetwork?: boolean;
   /** `hung`: only the kubelet is silent. `cutOff`: nothing reaches the machine. */
   symptom?: 'notReady' | 'hung' | 'cutOff';
 }
@@ -147,7 +149,7 @@ export class Machine {
   get story() {
     return this.actions
       .filter(({ kind }) => !NOT_ACTIONS.includes(kind))
-      .map(({ kind, detail }) => (kind === 'command' ? detail : kind))
+      .map(({ kind, detail }) => (['command', 'action', 'hook'].includes(kind) ? detail : kind))
       .filter((word, index, all) => word !== 'evict' || all[index - 1] !== 'evict');
   }
   /** When the receiver first did that. */
@@ -222,6 +224,10 @@ export class Machine {
   lose(lacks: Fault['lacks'], onReturn?: () => void) {
     const fault = this.suffer(`loses its ${lacks}`, { curedBy: [] }, undefined, onReturn);
     return Object.assign(fault, { lacks });
+  }
+  /** No detector sees it. */
+  breakNetwork(curedBy: Step[] = []) {
+    return this.suffer('loses its pod network', { curedBy, breaksNetwork: true });
   }
   lacks(what?: Fault['lacks']) {
     return [...this.faults].some(({ lacks }) => lacks && lacks === (what ?? lacks));

@@ -3,6 +3,7 @@ import { Conflict } from '../../../src/cluster/port.js';
 import { startReceiver, type Receiver } from '../../../src/serve/receiver.js';
 import { formatDuration } from '../../../src/support/duration.js';
 import { alertmanagerPort, cloudPort, publisherPort } from '../ports/services.js';
+import { deviceTaintsPort, jobsPort } from '../ports/actions.js';
 import { SimCluster } from '../ports/cluster.js';
 import { karpenterPort, placeholdersPort } from '../ports/karpenter.js';
 import { SimReportStore } from '../ports/report-store.js';
@@ -106,6 +107,8 @@ export class Replica {
       cluster: this.cluster,
       karpenter: karpenterPort(this),
       placeholders: placeholdersPort(this),
+      jobs: jobsPort(this),
+      deviceTaints: deviceTaintsPort(this),
       reports: this.reports,
       cloud: cloudPort(this),
       health: config.ec2Events.enabled ? healthPort(this) : undefined,

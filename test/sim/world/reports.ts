@@ -50,7 +50,8 @@ export class Reports {
     if (this.finalized.has(name) || !this.byName.delete(name)) return;
     this.labels.delete(name);
     this.world.timeline.note('report', `${name} is removed`);
-    this.world.karpenter.placeholders.collect(name);
+    const { karpenter, actions, gpus } = this.world;
+    for (const owned of [karpenter.placeholders, actions, gpus]) owned.collect(name);
     this.publish(name, ++this.version);
   }
 

@@ -20,6 +20,12 @@ export interface Action {
     | 'unsurge'
     | 'deleteNode'
     | 'command'
+    /** One of the owner's actions starts, as a step or as a hook. */
+    | 'action'
+    | 'hook'
+    /** A card gets its taint rule, and loses it. */
+    | 'withdraw'
+    | 'unwithdraw'
     | 'reboot'
     | 'tag'
     | 'untag'
@@ -30,7 +36,7 @@ export interface Action {
     | 'reserve'
     | 'unreserve';
   machine: Machine;
-  /** The key, the pod's name or the command's action. */
+  /** The key, the card, or the name of the pod, command or action. */
   detail?: string;
   value?: string;
   pod?: StoredPod;

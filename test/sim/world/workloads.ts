@@ -44,6 +44,8 @@ export interface Workload {
   deleted?: boolean;
   /** Its new pods start, and never become Ready. */
   crashes?: boolean;
+  /** Its pods never start. */
+  unpullable?: boolean;
   pod?: Partial<Pod>;
 }
 
@@ -118,6 +120,20 @@ export class Workloads {
     this.changed(pod);
     this.world.clock.after(1, () => this.schedule());
     return pod;
+  }
+
+  /** One pod, which names its node. */
+  place(machine: Machine, workload: Workload) {
+    const pod = this.create(workload, 0);
+    this.bind(pod, machine);
+    this.world.clock.after('5s', () => this.start(pod));
+    return pod;
+  }
+
+  finish(pod: StoredPod) {
+    Object.assign(pod, { finished: true, ready: false, started: false });
+    this.changed(pod);
+    this.schedule();
   }
 
   /** No pod is made again until the returned function is called, as after an API outage. */
@@ -211,7 +227,8 @@ export class Workloads {
     const pod = this.find(target);
     if (by !== 'receiver') this.world.timeline.note(by, `evicts ${pod.name} from ${pod.nodeName}`);
     else if (pod.machine && (immediately || pod.deleteBy === undefined)) {
-      this.world.timeline.act('evict', pod.machine, pod.name, { pod, immediately });
+      if (immediately || !this.world.actions.restarts(pod))
+        this.world.timeline.act('evict', pod.machine, pod.name, { pod, immediately });
     }
     if (immediately || pod.finished) this.remove(pod);
     else this.delete(pod);
@@ -334,7 +351,7 @@ export class Workloads {
 
   private start(pod: StoredPod) {
     if (!this.pods.has(pod) || pod.finished || pod.deleteBy || !pod.machine.reporting) return;
-    if (pod.machine.node?.ready !== 'True') return;
+    if (pod.machine.node?.ready !== 'True' || pod.workload.unpullable) return;
     const elsewhere = (claim) => (this.attachments.get(claim) ?? pod.nodeName) !== pod.nodeName;
     if (pod.claims.some(elsewhere)) return;
     for (const claim of this.disksOf(pod)) this.attachments.set(claim, pod.nodeName);
@@ -343,11 +360,7 @@ export class Workloads {
     pod.pending = false;
     this.changed(pod);
     if (pod.workload.runsFor === undefined) return;
-    this.world.clock.after(pod.workload.runsFor, () => {
-      Object.assign(pod, { finished: true, ready: false, started: false });
-      this.changed(pod);
-      this.schedule();
-    });
+    this.world.clock.after(pod.workload.runsFor, () => this.finish(pod));
   }
 
   private stop(pod: StoredPod) {
@@ -389,7 +402,7 @@ export class Workloads {
     if (heir) this.world.clock.after('5s', () => this.start(heir));
   }
 
-  private schedule() {
+  schedule() {
     for (const pod of this.pods) {
       if (pod.machine) continue;
       const home = pod.workload.returns && pod.workload.on[pod.ordinal];
@@ -432,6 +445,7 @@ export class Workloads {
     if (this.disksOf(pod).some((claim) => this.volumes.get(claim) !== node.labels[ZONE]))
       return false;
     if (pod.claims.some((claim) => (this.hostOf(claim) ?? node).name !== node.name)) return false;
+    if (pod.deviceClaims && !this.world.gpus.freeOn(node.name)) return false;
     const used = this.on(node.name)
       .filter((each) => !each.finished)
       .reduce((sum, each) => sum + each.requests.cpu, 0);
@@ -446,9 +460,7 @@ export class Workloads {
     if (node.ready !== 'True') this.nodeFailed(node, pods);
     for (const workload of this.daemonSets) {
       if (pods.some((pod) => pod.workload === workload)) continue;
-      const pod = this.create(workload, 0);
-      this.bind(pod, this.world.machine(name));
-      clock.after('5s', () => this.start(pod));
+      this.place(this.world.machine(name), workload);
     }
     this.schedule();
   }

@@ -1,10 +1,13 @@
-import { instanceId } from '../../observe/node.js';
+import { describeInstance, instanceId } from '../../observe/node.js';
 import { cancelCommand, followCommand } from '../commands.js';
 import { keepOutput, type Runner } from './runner.js';
 
 /** A shell may read a document's parameters, so nothing from an alert is among them. */
 export const documentRunner: Runner = {
-  check: () => Promise.resolve(undefined),
+  async check({ pass }) {
+    const { state = 'gone' } = (await describeInstance(pass)) ?? {};
+    return state === 'running' ? undefined : `the instance is ${state}`;
+  },
 
   start({ pass, entry, action: { ssm, timeout } }) {
     return pass.services.cloud.sendCommand({
@@ -27,7 +30,7 @@ export const documentRunner: Runner = {
   },
 
   async clear(pass, { id, result }) {
-    if (result !== 'TimedOut' && result !== 'Stopped') return;
+    if (result === 'Succeeded' || result === 'Failed') return;
     const commandId = await pass.services.cloud.findCommand(instanceId(pass), id);
     if (commandId) await cancelCommand(pass, commandId);
   },

@@ -5,6 +5,7 @@ import { podName } from '../../../policy/preview/pods.js';
 import type { ActionRun } from '../../../reports/schema.js';
 import { describeError } from '../../../support/errors.js';
 import { matches } from '../../../support/selector.js';
+import { oneLine } from '../../../support/text.js';
 import type { Pass } from '../../runtime/pass.js';
 import { requireLeadership } from '../../runtime/services.js';
 import { keepOutput, type Runner } from './runner.js';
@@ -21,17 +22,8 @@ const daemonOf = (pod: Pod): string => label(workloadOf(pod));
 const isChosen = (entry: ActionRun, pod: Pod): boolean =>
   entry.pods?.some(({ uid }) => uid === pod.uid) === true;
 
-/** Returns what stands in the way, if anything does. */
-async function evictChosen(pass: Pass, entry: ActionRun, pods: Pod[]): Promise<string | undefined> {
-  let refusal: string | undefined;
-  for (const pod of pods.filter((each) => isChosen(entry, each) && !each.deleteBy)) {
-    requireLeadership(pass.services);
-    const answer = await pass.services.cluster.evict(pod);
-    if (answer.result === 'refused') refusal = `${podName(pod)}: ${answer.message}`;
-    else keepOutput(entry, `${entry.output ?? ''}\nEvicted ${podName(pod)}.`.trim());
-  }
-  return refusal;
-}
+const stillThere = (entry: ActionRun, pods: Pod[]): Pod[] =>
+  pods.filter((pod) => isChosen(entry, pod) && !pod.deleteBy);
 
 /** The pods are chosen by UID beforehand, so no repeat can reach those that take their place. */
 export const evictionRunner: Runner = {
@@ -42,24 +34,29 @@ export const evictionRunner: Runner = {
     );
     if (pods.length === 0 || pods.length > MOST_PODS)
       return `${selector?.text ?? ''} matches ${pods.length} DaemonSet pods of the node in ${namespace ?? ''}, and not 1 to ${MOST_PODS}`;
+    for (const pod of pods) await pass.services.cluster.evict(pod, { dryRun: true });
     entry.pods ??= pods.map((pod) => ({ uid: pod.uid, daemon: daemonOf(pod) }));
     return undefined;
   },
 
   async start({ pass, entry }) {
+    const lines = [];
     try {
-      await evictChosen(pass, entry, await daemonPods(pass));
+      for (const pod of stillThere(entry, await daemonPods(pass))) {
+        requireLeadership(pass.services);
+        const answer = await pass.services.cluster.evict(pod);
+        entry.message = answer.result === 'refused' ? oneLine(answer.message, 200) : undefined;
+        lines.push(`${podName(pod)}: ${entry.message ?? 'evicted'}`);
+      }
     } catch (error) {
       throw new CloudError('unknown', describeError(error));
     }
+    keepOutput(entry, lines.join('\n'));
   },
 
-  async look(pass, entry, call, isLate) {
+  async look(pass, entry, _, isLate) {
     const pods = await daemonPods(pass);
-    const isUntried = !call.accepted && pods.some((pod) => isChosen(entry, pod) && !pod.deleteBy);
-    if (isUntried) return 'absent';
-    const refusal = isLate ? undefined : await evictChosen(pass, entry, pods);
-    if (refusal) keepOutput(entry, refusal);
+    if (stillThere(entry, pods).length > 0) return 'absent';
     const lacking = entry.pods?.find(
       ({ daemon }) =>
         !pods.some((pod) => daemonOf(pod) === daemon && pod.ready && !isChosen(entry, pod)),

@@ -1,33 +1,61 @@
 // Actions that run before an uncordon or a termination.
+import { CloudError } from '../../../cloud/port.js';
 import type { Node } from '../../../cluster/model.js';
 import { actionNamed, type Hook } from '../../../config/actions.js';
+import { isPaused } from '../../../policy/guards/people.js';
 import { hooksFor, needsProof } from '../../../policy/hooks.js';
 import { whyCannotRun } from '../../../policy/ladder.js';
 import { isUnreachable } from '../../../policy/liveness.js';
 import { mustLeave, toleratesCordon } from '../../../policy/preview/pods.js';
 import { isBeingCancelled } from '../../../policy/problems.js';
+import { holdsNode } from '../../../policy/steps/registry.js';
 import type { ActionRun } from '../../../reports/schema.js';
 import { deadline } from '../../../support/clock.js';
 import { MINUTE, SECOND } from '../../../support/duration.js';
+import { describeError } from '../../../support/errors.js';
 import type { Pass } from '../../runtime/pass.js';
+import { requireLeadership } from '../../runtime/services.js';
 import { makeCall } from '../calls.js';
-import { ADVANCE, type Outcome, type Stage, type Wait } from '../types.js';
+import { ADVANCE, cancel, type Outcome, type Stage, type Wait } from '../types.js';
+import { findSymptom } from '../verify.js';
 import { troubleOf } from '../waits.js';
 import type { Result, Task } from './runner.js';
-import { endRun, noteRun, runFor, runnerOf, timeoutOf, watchRun } from './runs.js';
+import { checkRun, endRun, isDefinite, noteRun, runFor, runnerOf, watchRun } from './runs.js';
 
 const RETRY = 5 * SECOND;
-/** For calls that are lost or throttled, on top of the hooks' own timeouts. */
-const SLACK = 2 * MINUTE;
+/** An API server that is starting denies everything for a moment. */
+const REFUSAL_PATIENCE = MINUTE;
+
+export const isPass = ({ result }: ActionRun): boolean =>
+  result === 'Succeeded' || result === 'Skipped';
+
+/** No guard is asked before a check, which may come long after its step. */
+async function findStop({ pass, node, entry }: Task): Promise<Wait | undefined> {
+  if (entry.as !== 'beforeUncordon') return undefined;
+  const { dryRun } = pass.config;
+  const pause = dryRun ? undefined : await pass.services.cluster.readPause();
+  if (!dryRun && !isPaused(pause, pass.now)) return undefined;
+  const why = dryRun ? 'the receiver is a dry run' : 'repairs are paused';
+  return {
+    kind: 'wait',
+    reason: dryRun ? 'Verifying' : 'Paused',
+    message: `${entry.name} must pass before the uncordon, and is not started while ${why}.`,
+    until: pause?.until ?? Infinity,
+    on: 'fleet',
+    aside: { for: 'Outcome', headline: `${node.name} stays cordoned` },
+  };
+}
 
 async function findHindrance(task: Task): Promise<Result | undefined> {
   const { pass, node, entry, action } = task;
-  const unable = whyCannotRun(entry.name, node);
-  if (unable) return { result: isUnreachable(node) ? 'Failed' : 'Skipped', why: unable.message };
+  // A node that has gone silent has its check's timeout to come back, and no pass without that.
+  const isAwaited = entry.as === 'beforeUncordon' && !action.ssm && isUnreachable(node);
+  const unable = isAwaited ? undefined : whyCannotRun(entry.name, node);
+  if (unable) return { result: 'Skipped', why: unable.message };
   const pods = action.drain ? await pass.services.cluster.listPods(node.name) : [];
   if (pods.some((pod) => mustLeave(pod) && !toleratesCordon(pod)))
     return { result: 'Skipped', why: 'it asks for a drained node' };
-  const why = await runnerOf(entry).check(task);
+  const why = await checkRun(task);
   return why ? { result: 'Unavailable', why } : undefined;
 }
 
@@ -37,21 +65,10 @@ async function tendRun(task: Task): Promise<Wait | undefined> {
   if (entry.result && !entry.call) return undefined;
   const found = entry.call ? await watchRun(pass, entry, entry.call) : 'absent';
   if (found !== 'absent') return found;
-  if (pass.config.dryRun) {
-    const message = `${entry.name} is not started, because the receiver is a dry run.`;
-    return {
-      kind: 'wait',
-      reason: 'Verifying',
-      message,
-      until: Infinity,
-      aside: { for: 'Outcome' },
-    };
-  }
   const hindrance = await findHindrance(task);
-  if (hindrance) {
-    endRun(pass, entry, hindrance);
-    return undefined;
-  }
+  if (hindrance) return void endRun(pass, entry, hindrance);
+  const stop = await findStop(task);
+  if (stop) return stop;
 
   const [withdrawn, earlier] = [structuredClone(pass.status), entry.call];
   const call = { sentAt: pass.timestamp(), sends: (earlier?.sends ?? 0) + 1 };
@@ -62,22 +79,31 @@ async function tendRun(task: Task): Promise<Wait | undefined> {
     call: () => runnerOf(entry).start(task),
   });
   if (refusal) entry.call = earlier;
-  if (refusal?.isRefusal) endRun(pass, entry, { result: 'Unavailable', why: refusal.message });
   await pass.save();
-  if (entry.result) return undefined;
-  if (!refusal)
-    return {
-      kind: 'wait',
-      reason: 'RunningAction',
-      message: description,
-      until: pass.now + SECOND / 4,
-    };
-  return {
-    kind: 'wait',
-    reason: 'CloudUnavailable',
-    message: refusal.message,
-    until: pass.now + RETRY,
-  };
+  if (refusal) throw refusal;
+  return { kind: 'wait', reason: 'RunningAction', message: description, until: pass.now + SECOND / 4 };
+}
+
+/** Calls that keep failing end the run, so that no hook holds a repair up for long. */
+async function tendPatiently(task: Task): Promise<Wait | undefined> {
+  const { pass, entry, action } = task;
+  try {
+    const wait = await tendRun(task);
+    entry.troubledSince = undefined;
+    return wait;
+  } catch (error) {
+    if (pass.hasLostWrite) throw error;
+    requireLeadership(pass.services);
+    if (entry.result) return undefined;
+    const message = describeError(error);
+    const afterRefusal = error instanceof CloudError ? 0 : REFUSAL_PATIENCE;
+    entry.troubledSince ??= pass.timestamp();
+    noteRun(pass, entry);
+    if (pass.now >= deadline(entry.troubledSince, isDefinite(error) ? afterRefusal : action.timeout))
+      return void endRun(pass, entry, { result: 'Unavailable', why: message });
+    const reason = troubleOf(error)?.reason ?? 'RunningAction';
+    return { kind: 'wait', reason, message, until: pass.now + RETRY };
+  }
 }
 
 /** Runs the hook's actions in order. Before an uncordon, the first that does not pass is returned. */
@@ -91,18 +117,9 @@ async function runHooks(
     const action = actionNamed(pass.config, name);
     if (!action) continue;
     const entry = runFor(pass, name, hook, action);
-    try {
-      const wait = await tendRun({ pass, node, entry, action, problem });
-      if (wait) return wait;
-    } catch (error) {
-      const trouble = troubleOf(error);
-      if (!trouble) throw error;
-      if (trouble.reason !== 'AccessDenied')
-        return { kind: 'wait', ...trouble, until: pass.now + RETRY };
-      endRun(pass, entry, { result: 'Unavailable', why: trouble.message });
-    }
-    const hasPassed = entry.result === 'Succeeded' || entry.result === 'Skipped';
-    if (hook === 'beforeUncordon' && !hasPassed) return entry;
+    const wait = await tendPatiently({ pass, node, entry, action, problem });
+    if (wait) return wait;
+    if (hook === 'beforeUncordon' && !isPass(entry)) return entry;
   }
   return undefined;
 }
@@ -113,42 +130,38 @@ export async function prove(pass: Pass, problem: string): Promise<Wait | ActionR
   const found = needsProof(node, config)
     ? await runHooks(pass, node, 'beforeUncordon', problem)
     : undefined;
-  if (!found || 'id' in found)
-    status.disproof = found && `Before the uncordon, ${found.message ?? ''}`;
+  if (found?.kind === 'wait') {
+    pass.wakeBy(found.until);
+    if (found.on) pass.interests.add(found.on);
+  } else status.disproof = found && `Before the uncordon, ${found.message ?? ''}`;
   return found;
 }
 
 export const proving: Stage = {
   committed: true,
   applies: (pass) => needsProof(pass.node, pass.config),
-  async run({ pass, repair }): Promise<Outcome> {
-    if (isBeingCancelled(pass))
-      return {
-        kind: 'cancel',
-        reason: 'CancelledByRequest',
-        message: 'Someone cancelled the checks before the uncordon.',
-      };
+  async run(context): Promise<Outcome> {
+    const { pass, repair, run } = context;
+    const message = 'Someone cancelled the checks before the uncordon.';
+    if (isBeingCancelled(pass)) return cancel({ reason: 'CancelledByRequest', message });
     const found = await prove(pass, repair.cause.problem);
-    if (!found) return ADVANCE;
-    if (!('id' in found)) return repair.slot ? found : { ...found, aside: { for: 'Outcome' } };
-    // A check that cannot be run says nothing against the machine, and would not run on the next.
-    const kind = found.result === 'Unavailable' ? 'fail' : 'escalate';
-    return { kind, reason: 'CheckFailed', message: pass.status.disproof ?? '' };
+    if (found?.kind === 'wait') return repair.slot ? found : { aside: { for: 'Outcome' }, ...found };
+    if (found) {
+      // A check that cannot be run says nothing against the machine, and would not run on the next.
+      const kind = found.result === 'Unavailable' ? 'fail' : 'escalate';
+      return { kind, reason: 'CheckFailed', message: pass.status.disproof ?? '' };
+    }
+    // The verdict is as old as the checks.
+    if (!(await findSymptom(context))) return ADVANCE;
+    return { kind: 'advance', to: holdsNode(run.step) ? 'Holding' : 'Verifying' };
   },
 };
 
 export const runningHooks: Stage = {
   applies: ({ node, config }) =>
     node !== undefined && hooksFor('beforeTermination', node, config).length > 0,
-  async run({ pass, config, node, repair, run, now }) {
-    const spans = config.hooks.beforeTermination.map((name) => timeoutOf(pass, { name }) + SLACK);
-    const ends = deadline(
-      run.stageSince,
-      spans.reduce((sum, span) => sum + span, 0),
-    );
+  async run({ pass, node, repair }) {
     const found = await runHooks(pass, node, 'beforeTermination', repair.cause.problem);
-    // A leader that was away has not used the hooks' time, so only trouble is cut short.
-    const isWaiting = found && !('id' in found) && (found.reason === 'RunningAction' || now < ends);
-    return isWaiting ? found : ADVANCE;
+    return found?.kind === 'wait' ? found : ADVANCE;
   },
 };

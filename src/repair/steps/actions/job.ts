@@ -3,16 +3,16 @@ import { ANY_VERSION, isForbidden, isRefusal, type NodeJob } from '../../../clus
 import { CANARY } from '../../../policy/steps/registry.js';
 import { cardsOf } from '../../../policy/verdict.js';
 import { referenceTo, type ActionRun } from '../../../reports/schema.js';
-import { distinct } from '../../../support/collections.js';
 import { describeError } from '../../../support/errors.js';
 import type { Pass } from '../../runtime/pass.js';
 import { requireLeadership } from '../../runtime/services.js';
 import { keepOutput, type Result, type Runner, type Task } from './runner.js';
 
+/** What keeps a pod from starting on any node, or on one that is merely full. */
+const NEVER_RAN = /ImagePull|ErrImage|InvalidImageName|CreateContainerConfigError|OutOf/;
+
 function jobOf({ pass, node, entry, action, problem }: Task): NodeJob {
-  const { isolation } = pass.status;
-  const withdrawn = isolation?.problem === problem ? isolation.cards : [];
-  const cards = distinct([...withdrawn, ...cardsOf(pass, problem)]);
+  const cards = cardsOf(pass, problem);
   return {
     name: entry.id,
     action: entry.name,
@@ -53,8 +53,10 @@ export const jobRunner: Runner = {
     const { hasPod, detail, text } = await jobs.output(entry.id);
     keepOutput(entry, text);
     if (state === 'succeeded') return { result: 'Succeeded' };
-    if (state === 'running' && !hasPod)
-      return { result: 'Unavailable', why: "its Job got no pod; see the namespace's Events" };
+    // Past its deadline a Job has lost its pod, so a check that never had one looks like one that hung.
+    if (!hasPod && (state === 'running' || entry.as !== 'step'))
+      return { result: 'Unavailable', why: "its Job has no pod; see the namespace's Events" };
+    if (NEVER_RAN.test(detail)) return { result: 'Unavailable', why: detail };
     return (
       (await findAlibi(pass, entry)) ?? {
         result: state === 'failed' ? 'Failed' : 'TimedOut',

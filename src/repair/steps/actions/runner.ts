@@ -22,7 +22,7 @@ export interface Result {
 
 /** One way to run an action. All but its start work from the report alone. */
 export interface Runner {
-  /** Why it cannot start, if that shows beforehand. Changes nothing but the entry. */
+  /** Why it cannot start, if that shows beforehand. Changes nothing but the entry. Throws a denial. */
   check(task: Task): Promise<string | undefined>;
   /** Throws a `CloudError`, as the call of any step does. A text is kept as the call's answer. */
   start(task: Task): Promise<unknown>;

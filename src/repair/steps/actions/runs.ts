@@ -1,38 +1,48 @@
 // The record of each run of an action, from before its start until nothing of it is left.
+import { CloudError } from '../../../cloud/port.js';
+import { isRefusal } from '../../../cluster/port.js';
 import { actionNamed, type Action } from '../../../config/actions.js';
 import { runningStep } from '../../../policy/state.js';
 import { shortHash, type ActionRun, type Call, type Status } from '../../../reports/schema.js';
 import { deadline, toMillis, type Millis } from '../../../support/clock.js';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../../support/duration.js';
+import { describeError } from '../../../support/errors.js';
 import { oneLine, showTime } from '../../../support/text.js';
 import type { Pass } from '../../runtime/pass.js';
+import { NotLeading } from '../../runtime/services.js';
 import type { Wait } from '../types.js';
-import { troubleOf } from '../waits.js';
 import { documentRunner } from './document.js';
 import { evictionRunner } from './eviction.js';
 import { isStopping, jobRunner } from './job.js';
-import type { Result, Runner } from './runner.js';
+import type { Result, Runner, Task } from './runner.js';
 
 const RUNNERS = { Job: jobRunner, Document: documentRunner, Eviction: evictionRunner };
 
 /** More than one step and the hooks that follow it can have. */
 const MOST_RUNS = 12;
+const MOST_STARTS = 5;
 const POLL = 2 * SECOND;
 const RETRY = 30 * SECOND;
 /** For one whose definition has been removed while it runs. */
 const DEFAULT_TIMEOUT = 10 * MINUTE;
-/** The next step waits this long for the pod of a Job that was ended. */
+/** The next step waits this long for an action that was ended to stop. */
 const STOP_PATIENCE = MINUTE;
 
 export const runnerOf = ({ kind }: ActionRun): Runner => RUNNERS[kind];
 
-/** An action runs once in each of these: a step, the wait before it, and each check after a failure. */
+/** An action runs once in each of these: a step, the wait before it, and a failure. */
 function scopeOf(status: Status): string | undefined {
   const { repair, failure } = status;
-  if (!repair)
-    return failure && !failure.clearedAt ? `${failure.at}/${failure.checks ?? 0}` : undefined;
+  if (!repair) return failure?.clearedAt ? undefined : failure?.at;
   if (repair.ending) return undefined;
   return `${repair.id}/${runningStep(status)?.step ?? repair.steps.length}`;
+}
+
+/** The node is in doubt again: a check that runs is stopped, and one that has passed no longer counts. */
+export function forgetChecks({ status }: Pass): void {
+  const scope = scopeOf(status);
+  for (const entry of status.actions ?? [])
+    if (entry.as === 'beforeUncordon' && entry.scope === scope) entry.scope = '';
 }
 
 export function findRun(
@@ -46,17 +56,30 @@ export function findRun(
   );
 }
 
+function kindOf({ ssm, evictPod }: Action): ActionRun['kind'] {
+  return ssm ? 'Document' : evictPod ? 'Eviction' : 'Job';
+}
+
 /** The entry for this run. A new one is not on the report yet. */
 export function runFor(pass: Pass, name: string, as: ActionRun['as'], action: Action): ActionRun {
   const scope = scopeOf(pass.status) ?? '';
-  const kind = action.ssm ? 'Document' : action.evictPod ? 'Eviction' : 'Job';
-  const id = `${name}-${shortHash([pass.name, scope, as].join())}`;
-  return findRun(pass, name, as) ?? { id, name, as, kind, scope };
+  const id = `${name}-${shortHash([pass.name, scope, as, pass.now].join())}`;
+  return findRun(pass, name, as) ?? { id, name, as, kind: kindOf(action), scope };
 }
 
+/** Why a run cannot start, if that shows beforehand. Its definition may have changed since a lost start. */
+export function checkRun(task: Task): Promise<string | undefined> {
+  task.entry.kind = kindOf(task.action);
+  return runnerOf(task.entry).check(task);
+}
+
+/** A check that is made again takes its forgotten run's place, or those would push out all others. */
 export function noteRun({ status }: Pass, entry: ActionRun): void {
   const others = status.actions?.filter(({ id }) => id !== entry.id) ?? [];
-  const spare = others.length >= MOST_RUNS ? others.find(({ open }) => !open) : undefined;
+  const closed = others.filter(({ open }) => !open);
+  const spare =
+    closed.find(({ name, scope }) => name === entry.name && !scope) ??
+    (others.length >= MOST_RUNS ? closed[0] : undefined);
   status.actions = [...others.filter((each) => each !== spare), entry];
 }
 
@@ -90,19 +113,32 @@ export async function watchRun(
   entry: ActionRun,
   call: Call,
 ): Promise<Wait | 'absent' | undefined> {
-  const ends = deadline(call.sentAt, timeoutOf(pass, entry));
+  const timeout = timeoutOf(pass, entry);
+  const ends = deadline(call.sentAt, timeout);
   if (!entry.result) {
-    const found = await runnerOf(entry).look(pass, entry, call, pass.now >= ends);
+    let found = await runnerOf(entry).look(pass, entry, call, pass.now >= ends);
+    if (found === 'absent') found = judgeLostStart(pass, entry, call, timeout);
     if (found === 'absent') return found;
     if (found === 'running') return running(pass, entry, call, ends);
     endRun(pass, entry, found);
     await clearRuns(pass);
   }
   const mayRun =
-    entry.kind === 'Job' &&
-    entry.result === 'TimedOut' &&
-    pass.now < deadline(entry.endedAt ?? '', STOP_PATIENCE);
-  return mayRun && (await isStopping(pass, entry)) ? running(pass, entry, call, ends) : undefined;
+    entry.result === 'TimedOut' && pass.now < deadline(entry.endedAt ?? '', STOP_PATIENCE);
+  const isRunning = mayRun && (entry.open ?? (await isStopping(pass, entry)));
+  return isRunning ? running(pass, entry, call, ends) : undefined;
+}
+
+/** A start that had no effect is made again at once, and then a few times within the timeout. */
+function judgeLostStart(
+  { now }: Pass,
+  { message }: ActionRun,
+  { sends, sentAt }: Call,
+  timeout: number,
+): Result | 'running' | 'absent' {
+  if (sends >= MOST_STARTS)
+    return { result: 'Unavailable', why: message ?? `${sends} tries to start it had no effect` };
+  return sends > 1 && now < deadline(sentAt, timeout / MOST_STARTS) ? 'running' : 'absent';
 }
 
 function running({ now }: Pass, { name, as }: ActionRun, call: Call, ends: Millis): Wait {
@@ -126,11 +162,17 @@ export async function clearRuns(pass: Pass): Promise<void> {
       await runnerOf(entry).clear(pass, entry);
       entry.open = undefined;
     } catch (error) {
-      const trouble = troubleOf(error);
-      if (!trouble) throw error;
+      if (error instanceof NotLeading) throw error;
       // The permission may have gone with the definition. A Job then goes with the report.
-      if (pass.now >= deadline(entry.endedAt ?? '', HOUR)) entry.open = undefined;
+      if (isDefinite(error) && pass.now >= deadline(entry.endedAt ?? '', HOUR))
+        entry.open = undefined;
       else pass.wakeBy(pass.now + RETRY);
+      pass.services.log.warn({ action: entry.id, error: describeError(error) }, 'could not clear');
     }
   }
+}
+
+/** Kubernetes or AWS has said no, which an outage never does. */
+export function isDefinite(error: unknown): boolean {
+  return error instanceof CloudError ? error.isRefusal : isRefusal(error);
 }

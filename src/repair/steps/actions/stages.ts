@@ -2,7 +2,7 @@
 import { drainsNode } from '../../../policy/steps/registry.js';
 import { noteBaseline } from '../../observe/baseline.js';
 import { isStillDrained } from '../drain/drain.js';
-import { ADVANCE, type Stage } from '../types.js';
+import { ADVANCE, suspend, type Stage } from '../types.js';
 import { endRun, findRun, noteRun, runnerOf, watchRun } from './runs.js';
 import { prepareAction, unavailable } from './task.js';
 
@@ -12,7 +12,10 @@ export const startAction: Stage = {
     const task = await prepareAction(context);
     if ('kind' in task) return task;
     const { entry } = task;
-    if (entry.result) return ADVANCE;
+    // A step that starts over finds the run that was stopped with it, and that one never arrived.
+    entry.result = entry.endedAt = undefined;
+    if (drainsNode(run.step) && !run.progress.cordon)
+      return suspend({ reason: 'Starting', message: `${run.step} has come to need a drain.` });
     if (drainsNode(run.step) && !(await isStillDrained(context)))
       return { kind: 'advance', to: 'AwaitingRoom' };
     await noteBaseline(pass, node);

@@ -2,7 +2,8 @@ import type { NodeContext, Outcome } from '../types.js';
 import type { Task } from './runner.js';
 import { actionNamed } from '../../../config/actions.js';
 import { whyCannotRun } from '../../../policy/ladder.js';
-import { runFor, runnerOf } from './runs.js';
+import { checkRun, runFor } from './runs.js';
+
 export const unavailable = (message: string): Outcome => ({
   kind: 'skip',
   reason: 'StepUnavailable',
@@ -22,6 +23,6 @@ export async function prepareAction({
   if (unable ?? !action) return unavailable(unable?.message ?? `${run.step} is no action.`);
   const entry = runFor(pass, run.step, 'step', action);
   const task = { pass, node, entry, action, problem: repair.cause.problem };
-  const why = await runnerOf(entry).check(task);
+  const why = await checkRun(task);
   return why ? unavailable(`${run.step} cannot be run: ${why}.`) : task;
 }

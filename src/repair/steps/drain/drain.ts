@@ -103,7 +103,7 @@ async function runDrain(context: NodeContext, objection?: DrainObjection): Promi
 }
 
 /** Time in which no leader worked on the drain is not the drain's. */
-function keepTime({ pass, run, now }: Context): DrainProgress {
+export function keepTime({ pass, run, now }: Context): DrainProgress {
   const drain = drainOf(run);
   const gap = drain.startedAt && drain.lookedAt ? now - toMillis(drain.lookedAt) : undefined;
   drain.startedAt ??= pass.timestamp();
