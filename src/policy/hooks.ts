@@ -34,7 +34,9 @@ export function owesProof(facts: Facts, node: Node | undefined, reason: Reason):
   if (disproof) return true;
   // A silence asks us to keep off, and under a shift or outside its group the cordon stays anyway.
   if (reason === 'Silenced' || isShifted(node) || detached) return false;
-  return reason === 'NodeRecovered' || (repair?.inheritsCordon ?? repair?.steps.some(sentAtOf)) === true;
+  return (
+    reason === 'NodeRecovered' || (repair?.inheritsCordon ?? repair?.steps.some(sentAtOf)) === true
+  );
 }
 
 /** For a dry run of the step: a sentence, if a hook would run. */

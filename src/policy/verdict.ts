@@ -54,7 +54,9 @@ export function cardsOf(facts: Facts, problem: string): string[] {
   const { isolation } = facts.status;
   const withdrawn = isolation?.problem === problem ? isolation.cards : [];
   const cards = distinct([...withdrawn, ...badCards(facts, problem)]);
-  return cards.length > 0 ? cards : cardsIn(alertsAbout(facts, problem).flatMap(({ sources }) => sources));
+  return cards.length > 0
+    ? cards
+    : cardsIn(alertsAbout(facts, problem).flatMap(({ sources }) => sources));
 }
 
 function cardsIn(sources: Alert['sources']): string[] {

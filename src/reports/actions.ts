@@ -7,7 +7,11 @@ export const actionRun = z.object({
   name: z.string().describe('The action.'),
   as: z.enum(['step', 'beforeUncordon', 'beforeTermination']).describe('A step, or the hook.'),
   kind: z.enum(['Job', 'Document', 'Eviction']).describe('How it runs.'),
-  scope: z.string().describe('The part of a repair, or the failure, in which it runs once. Empty once it no longer counts.'),
+  scope: z
+    .string()
+    .describe(
+      'The part of a repair, or the failure, in which it runs once. Empty once it no longer counts.',
+    ),
   pods: z
     .array(z.object({ uid: z.string(), daemon: z.string() }))
     .optional()

@@ -6,7 +6,10 @@ import { story } from './story.js';
 export const ACTIONS = {
   mend: { job: { podTemplate: 'mend' }, timeout: '2m' },
   script: { ssm: { document: 'my-script', parameters: { depth: ['2'] } }, timeout: '2m' },
-  'restart-cni': { evictPod: { namespace: 'kube-system', selector: 'app=aws-node' }, timeout: '2m' },
+  'restart-cni': {
+    evictPod: { namespace: 'kube-system', selector: 'app=aws-node' },
+    timeout: '2m',
+  },
   reset: { job: { podTemplate: 'reset' }, drain: true, timeout: '2m' },
 };
 

@@ -1,8 +1,26 @@
 import { describe, expect, it } from 'vitest';
 import { unwindowedPattern } from '../../src/policy/steps/registry.js';
 import { askForRepair } from '../sim/world/requests.js';
-import { actionStory, deny, KINDS, MISHAPS, redefine, results, untilStarted } from './action-story.js';
-import { atEachWrite, blockDrain, ending, expectNoMarks, expectRefusal, expectRepaired, slowDrain, steps, told } from './story.js';
+import {
+  actionStory,
+  deny,
+  KINDS,
+  MISHAPS,
+  redefine,
+  results,
+  untilStarted,
+} from './action-story.js';
+import {
+  atEachWrite,
+  blockDrain,
+  ending,
+  expectNoMarks,
+  expectRefusal,
+  expectRepaired,
+  slowDrain,
+  steps,
+  told,
+} from './story.js';
 
 const REBOOT = ['cordon', 'evict', 'reboot', 'uncordon'];
 const BY_REBOOT = { curedBy: ['reboot'] };
@@ -13,7 +31,10 @@ describe('an action as a step', () => {
 
     node.fault('Flaky', `${name},reboot`);
 
-    expect(await ending(world, node)).toMatchObject({ outcome: 'Repaired', reason: 'ActionWorked' });
+    expect(await ending(world, node)).toMatchObject({
+      outcome: 'Repaired',
+      reason: 'ActionWorked',
+    });
     expect(node.story).toEqual([name]);
     expect(results(node)).toEqual([`${name} Succeeded`]);
     await invariants.checkNothingLeft();
@@ -59,7 +80,9 @@ describe('an action as a step', () => {
     expect(job).toMatchObject({ nodeName: 'web-1', podTemplate: 'mend' });
     expect(job.environment).toEqual({ NODE_NAME: 'web-1', PROBLEM: 'Flaky', GPU_UUID: '' });
     await expectRepaired(world, node);
-    expect(world.aws.commands.map(({ document }) => document)).toEqual([{ name: 'my-script', parameters: { depth: ['2'] } }]);
+    expect(world.aws.commands.map(({ document }) => document)).toEqual([
+      { name: 'my-script', parameters: { depth: ['2'] } },
+    ]);
   });
 
   it.each(['mend', 'script'])("keeps the tail of %s's output on the report alone", async (name) => {
@@ -138,9 +161,21 @@ describe('an action that does not work', () => {
   });
 
   it.each([
-    ['mend', /no PodTemplate mend/, (world) => (world.actions.scripts.mend = { conduct: 'noTemplate' })],
-    ['mend', /its Job has no pod/, (world) => (world.actions.scripts.mend = { conduct: 'unadmitted' })],
-    ['mend', /ImagePullBackOff/, (world) => (world.actions.scripts.mend = { conduct: 'unpullable' })],
+    [
+      'mend',
+      /no PodTemplate mend/,
+      (world) => (world.actions.scripts.mend = { conduct: 'noTemplate' }),
+    ],
+    [
+      'mend',
+      /its Job has no pod/,
+      (world) => (world.actions.scripts.mend = { conduct: 'unadmitted' }),
+    ],
+    [
+      'mend',
+      /ImagePullBackOff/,
+      (world) => (world.actions.scripts.mend = { conduct: 'unpullable' }),
+    ],
     ['mend', /5 tries/, (world) => world.on('createJob', 'lost-request', Infinity)],
     ['script', /InvalidInstanceId/, (_, node) => (node.ssmAgent = 'down')],
     ['restart-cni', /matches 0 DaemonSet pods/, (_, node) => (node.pods[0].labels = {})],
@@ -234,7 +269,10 @@ describe.each(MISHAPS)('with a %s at any one write', (mishap) => {
       await world.until(() => node.phase === 'Repaired');
       await world.run('2m');
 
-      expect(world.actions.runs.map((run) => run.name), world.timeline.format()).toEqual([name]);
+      expect(
+        world.actions.runs.map((run) => run.name),
+        world.timeline.format(),
+      ).toEqual([name]);
       expect(steps(node)).toEqual([`${name} Succeeded`]);
       await invariants.checkNothingLeft();
     }),

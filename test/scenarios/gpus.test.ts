@@ -12,8 +12,15 @@ async function gpuStory({ config = {}, workload = {} as Partial<Workload>, parti
   const { world, node, second } = told;
   for (const machine of [node, second]) world.gpus.install(machine, 4, partitions);
   const pod = { deviceClaims: 1, ...workload.pod };
-  world.workloads.add({ name: 'train', kind: 'StatefulSet', on: Array(3).fill(node.name), ...workload, pod });
-  const evicted = () => node.actions.filter(({ kind }) => kind === 'evict').map(({ detail }) => detail);
+  world.workloads.add({
+    name: 'train',
+    kind: 'StatefulSet',
+    on: Array(3).fill(node.name),
+    ...workload,
+    pod,
+  });
+  const evicted = () =>
+    node.actions.filter(({ kind }) => kind === 'evict').map(({ detail }) => detail);
   const untilIsolated = () => world.until(() => node.reason === 'Isolated', '5m');
   return { ...told, evicted, untilIsolated };
 }
@@ -114,7 +121,10 @@ describe('isolate-gpu', () => {
 
   it.each([
     [/names no card/, (_, node) => node.fault('GPUNeedsReset', LADDER, { curedBy: ['reset'] })],
-    [/No ResourceSlice of the node offers/, (_, node) => breakCard(node, 9, LADDER, { curedBy: ['reset'] })],
+    [
+      /No ResourceSlice of the node offers/,
+      (_, node) => breakCard(node, 9, LADDER, { curedBy: ['reset'] }),
+    ],
     [
       /EKS does from 1.37/,
       (world, node) => {
@@ -145,10 +155,16 @@ describe('isolate-gpu', () => {
 
 describe("the bad card's pod", () => {
   it('waits for its budget without the slot, and goes when that opens', async () => {
-    const { world, node, evicted, untilIsolated } = await gpuStory({ workload: { minAvailable: 3 } });
+    const { world, node, evicted, untilIsolated } = await gpuStory({
+      workload: { minAvailable: 3 },
+    });
     breakCard(node, 1, LADDER);
     await world.run('5m');
-    expect([node.reason, node.status.repair.slot, evicted()]).toEqual(['EvictionBlocked', undefined, []]);
+    expect([node.reason, node.status.repair.slot, evicted()]).toEqual([
+      'EvictionBlocked',
+      undefined,
+      [],
+    ]);
     expect(told(world, /The card is withdrawn, and other repairs go on/)).toHaveLength(1);
 
     world.workloads.budgets[0].minAvailable = 2;
@@ -160,14 +176,17 @@ describe("the bad card's pod", () => {
   it.each([
     ['EvictionBlocked', { minAvailable: 3 }],
     ['DrainTimeout', { pod: { doNotDisrupt: 'true' } }],
-  ])('fails the repair if it may never go, and the card stays out: %s', async (reason, workload) => {
-    const { world, node } = await gpuStory({ workload });
+  ])(
+    'fails the repair if it may never go, and the card stays out: %s',
+    async (reason, workload) => {
+      const { world, node } = await gpuStory({ workload });
 
-    breakCard(node, 1, LADDER);
+      breakCard(node, 1, LADDER);
 
-    expect(await ending(world, node)).toMatchObject({ outcome: 'Failed', reason });
-    expect(node.story).toEqual(['withdraw']);
-  });
+      expect(await ending(world, node)).toMatchObject({ outcome: 'Failed', reason });
+      expect(node.story).toEqual(['withdraw']);
+    },
+  );
 
   it('is not given up for the hours in which no leader ran', async () => {
     const { world, node } = await gpuStory({ workload: { minAvailable: 3 } });
@@ -203,7 +222,10 @@ describe('a second bad card', () => {
   it.each([
     ['a pause', (world) => world.pause('upgrade')],
     ['a dry run', ({ fleet, config }) => fleet.reconfigure(config, { dryRun: true })],
-    ['forbid', ({ fleet, config }) => fleet.reconfigure(config.forbid, { cluster: ['isolate-gpu'] })],
+    [
+      'forbid',
+      ({ fleet, config }) => fleet.reconfigure(config.forbid, { cluster: ['isolate-gpu'] }),
+    ],
   ])('is left alone under %s, and the first stays out', async (_, stop) => {
     const { world, node } = await withOneOut();
     stop(world);
@@ -228,10 +250,18 @@ describe('a second bad card', () => {
     const { world, node, fault, evicted } = await withOneOut();
     fault.clear();
     await world.run('40s');
-    const labels = { problem: 'GPUNeedsReset', remediation: 'isolate-gpu', node: node.name, gpu_uuid: cardOf(node, 2) };
+    const labels = {
+      problem: 'GPUNeedsReset',
+      remediation: 'isolate-gpu',
+      node: node.name,
+      gpu_uuid: cardOf(node, 2),
+    };
     const startsAt = Date.parse(node.report.spec.alerts[0].startsAt);
 
-    await world.post([world.alert(labels, { startsAt }), world.alert(labels, { startsAt, endsAt: world.now })]);
+    await world.post([
+      world.alert(labels, { startsAt }),
+      world.alert(labels, { startsAt, endsAt: world.now }),
+    ]);
 
     await expectRepaired(world, node);
     expect(evicted()).toEqual(['train-1']);
@@ -260,7 +290,9 @@ describe('isolate-gpu under the guards', () => {
   });
 
   it('counts toward the daily cap', async () => {
-    const { world, node, second, untilIsolated } = await gpuStory({ config: { limits: { maxPerDay: 1 } } });
+    const { world, node, second, untilIsolated } = await gpuStory({
+      config: { limits: { maxPerDay: 1 } },
+    });
     breakCard(node, 1, 'isolate-gpu');
     await untilIsolated();
 

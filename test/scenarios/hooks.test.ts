@@ -1,7 +1,28 @@
 import { describe, expect, it } from 'vitest';
-import { ACTIONS, actionStory, deny, KINDS, MISHAPS, results, untilStarted } from './action-story.js';
+import {
+  ACTIONS,
+  actionStory,
+  deny,
+  KINDS,
+  MISHAPS,
+  results,
+  untilStarted,
+} from './action-story.js';
 import { karpenterStory } from './karpenter-story.js';
-import { atEachWrite, ending, expectNoMarks, expectRefusal, expectRepaired, millis, oom, oops, slowDrain, steps, story, told } from './story.js';
+import {
+  atEachWrite,
+  ending,
+  expectNoMarks,
+  expectRefusal,
+  expectRepaired,
+  millis,
+  oom,
+  oops,
+  slowDrain,
+  steps,
+  story,
+  told,
+} from './story.js';
 
 const CANARY = { hooks: { beforeUncordon: ['canary'] } };
 const before = (hook: string, ...names: string[]) => ({ hooks: { [`before${hook}`]: names } });
@@ -25,7 +46,15 @@ describe('a check before the uncordon', () => {
     node.fault('Flaky', 'reboot,restart-cni,replace');
 
     await expectRepaired(world, node);
-    expect(node.story).toEqual(['cordon', 'evict', 'reboot', 'canary', 'restart-cni', 'canary', 'uncordon']);
+    expect(node.story).toEqual([
+      'cordon',
+      'evict',
+      'reboot',
+      'canary',
+      'restart-cni',
+      'canary',
+      'uncordon',
+    ]);
     expect(node.status.history[0].steps[0]).toMatchObject({ reason: 'CheckFailed' });
   });
 
@@ -49,13 +78,16 @@ describe('a check before the uncordon', () => {
     expect(results(node)).toEqual(['script Succeeded', 'mend Failed']);
   });
 
-  it.each(['cordon', 'drain', 'cordon,notify'])('follows %s, once the problem clears', async (ladder) => {
-    const { world, node } = await actionStory(CANARY);
-    world.clock.after('15m', node.fault('Worn', ladder).clear);
+  it.each(['cordon', 'drain', 'cordon,notify'])(
+    'follows %s, once the problem clears',
+    async (ladder) => {
+      const { world, node } = await actionStory(CANARY);
+      world.clock.after('15m', node.fault('Worn', ladder).clear);
 
-    await expectRepaired(world, node);
-    expect(node.story.slice(-2)).toEqual(['canary', 'uncordon']);
-  });
+      await expectRepaired(world, node);
+      expect(node.story.slice(-2)).toEqual(['canary', 'uncordon']);
+    },
+  );
 
   it('is not passed by a last step that only notifies', async () => {
     const { world, node } = await actionStory(CANARY);
@@ -79,7 +111,7 @@ describe('a check before the uncordon', () => {
   });
 
   it.each([
-    ["a step that made no cordon", CANARY, (node) => node.fault('Flaky', 'mend')],
+    ['a step that made no cordon', CANARY, (node) => node.fault('Flaky', 'mend')],
     ["a person's cordon", CANARY, (node) => [node.cordon(), oom(node)]],
     ['forbid', { ...CANARY, forbid: { pools: { web: ['canary'] } } }, oom],
     ["the pool's own list", { ...CANARY, pools: { web: before('Uncordon') } }, oom],
@@ -122,7 +154,18 @@ describe('a check that says nothing against the machine', () => {
     ['no image', 'mend', script('unpullable')],
     ['no permission', 'mend', (world) => deny(world, 'checkJob')],
     ['no SSM', 'script', (world) => world.on('sendCommand', 'busy', Infinity)],
-    ['no DNS anywhere', 'canary', (world) => world.workloads.add({ name: 'coredns', namespace: 'kube-system', on: ['web-2'], crashes: true, pod: { labels: { 'k8s-app': 'kube-dns' } } })],
+    [
+      'no DNS anywhere',
+      'canary',
+      (world) =>
+        world.workloads.add({
+          name: 'coredns',
+          namespace: 'kube-system',
+          on: ['web-2'],
+          crashes: true,
+          pod: { labels: { 'k8s-app': 'kube-dns' } },
+        }),
+    ],
   ])('with %s fails the repair, and replaces nothing', async (_, name, spoil) => {
     const { world, node } = await actionStory(before('Uncordon', name));
     spoil(world);
@@ -156,7 +199,9 @@ describe('a check that says nothing against the machine', () => {
   });
 
   it('outlasts a short loss of the node', async () => {
-    const { world, node } = await actionStory(before('Uncordon', 'script', 'canary'), { script: { takes: '1m' } });
+    const { world, node } = await actionStory(before('Uncordon', 'script', 'canary'), {
+      script: { takes: '1m' },
+    });
     node.fault('Flaky', 'reboot,replace');
     await untilStarted(world);
 
@@ -263,20 +308,23 @@ describe('a repair that ends without a verdict', () => {
   it.each([
     [true, 'Cancelled'],
     [false, 'Repaired'],
-  ])('is checked if its alert resolves between two steps: passing is %s', async (passes, outcome) => {
-    const { world, node } = await actionStory(CANARY);
-    node.protected = true;
-    const fault = node.fault('Flaky', 'reboot,replace', { curedBy: [] });
-    await world.until(() => node.reason === 'TerminationProtected');
-    if (!passes) node.breakNetwork();
+  ])(
+    'is checked if its alert resolves between two steps: passing is %s',
+    async (passes, outcome) => {
+      const { world, node } = await actionStory(CANARY);
+      node.protected = true;
+      const fault = node.fault('Flaky', 'reboot,replace', { curedBy: [] });
+      await world.until(() => node.reason === 'TerminationProtected');
+      if (!passes) node.breakNetwork();
 
-    fault.clear();
-    await untilStarted(world);
-    node.protected = false;
+      fault.clear();
+      await untilStarted(world);
+      node.protected = false;
 
-    expect(await ending(world, node)).toMatchObject({ outcome });
-    expect(node.story.slice(3, 5)).toEqual(['canary', passes ? 'uncordon' : 'detach']);
-  });
+      expect(await ending(world, node)).toMatchObject({ outcome });
+      expect(node.story.slice(3, 5)).toEqual(['canary', passes ? 'uncordon' : 'detach']);
+    },
+  );
 
   it.each([
     [true, 'NodeRecovered'],
@@ -358,7 +406,14 @@ describe('a hook before the termination', () => {
     oops(node);
 
     await expectRepaired(world, node);
-    expect(node.story.slice(0, 6)).toEqual(['cordon', 'detach', 'evict', 'script', 'mend', 'terminate']);
+    expect(node.story.slice(0, 6)).toEqual([
+      'cordon',
+      'detach',
+      'evict',
+      'script',
+      'mend',
+      'terminate',
+    ]);
   });
 
   it('runs before a NodeClaim is deleted', async () => {
@@ -371,8 +426,16 @@ describe('a hook before the termination', () => {
   });
 
   it.each([
-    ['fails', (world) => (world.actions.scripts = { script: { conduct: 'fails' }, mend: { conduct: 'fails' } })],
-    ['hangs', (world) => (world.actions.scripts = { script: { conduct: 'hangs' }, mend: { conduct: 'hangs' } })],
+    [
+      'fails',
+      (world) =>
+        (world.actions.scripts = { script: { conduct: 'fails' }, mend: { conduct: 'fails' } }),
+    ],
+    [
+      'hangs',
+      (world) =>
+        (world.actions.scripts = { script: { conduct: 'hangs' }, mend: { conduct: 'hangs' } }),
+    ],
     ['is denied', (world) => deny(world, 'sendCommand', 'checkJob')],
     ['is throttled', (world) => world.on('sendCommand', 'busy', Infinity)],
     ['is lost', (world) => world.on('createJob', 'lost-request', Infinity)],
@@ -434,7 +497,10 @@ describe.each(MISHAPS)('with a %s at any one write', (mishap) => {
       await world.until(() => node.phase === 'Repaired');
       await world.run('2m');
 
-      expect(world.actions.runs.map(({ name }) => name), world.timeline.format()).toEqual(names);
+      expect(
+        world.actions.runs.map(({ name }) => name),
+        world.timeline.format(),
+      ).toEqual(names);
       expect(results(node)).toEqual(names.map((name) => `${name} Succeeded`));
       await invariants.checkNothingLeft();
     }),

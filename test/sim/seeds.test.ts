@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { stepsThat } from '../../src/policy/steps/registry.js';
+import { isBuiltIn, stepsThat } from '../../src/policy/steps/registry.js';
+import { ACTION_INCIDENTS, ACTION_STEPS, REDEFINITIONS } from './seeds/actions.js';
 import { BREAKDOWNS, MEDDLINGS, SICKNESSES } from './seeds/incidents.js';
 import { KARPENTER_INCIDENTS } from './seeds/karpenter.js';
 import { OPENINGS } from './seeds/openings.js';
@@ -33,10 +34,13 @@ it('keeps every invariant through 200 seeds, which try every incident, step and 
     ...OPERATIONS,
     ...OPENINGS,
     ...ORDEALS,
+    ...ACTION_INCIDENTS,
+    ...REDEFINITIONS,
   });
   const mishaps = ['crash-before', 'crash-after', 'lost-answer', 'busy', 'late-webhook', 'approve'];
   expect(Object.keys(total.injected)).toEqual(expect.arrayContaining([...incidents, ...mishaps]));
-  expect(Object.keys(total.steps).sort()).toEqual(stepsThat((step) => step !== 'record').sort());
+  const builtIn = stepsThat((step) => isBuiltIn(step) && step !== 'record');
+  expect(Object.keys(total.steps).sort()).toEqual([...builtIn, ...ACTION_STEPS].sort());
   expect(idleChecks(total)).toEqual([]);
   for (const kind of ['dynamic', 'static', 'auto'])
     expect(total.fleets[`with-${kind}-NodePool`]).toBeGreaterThan(5);

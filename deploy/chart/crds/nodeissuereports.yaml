@@ -1688,9 +1688,6 @@ spec:
                       description: verify.settle counts from here.
                       type: string
                       format: date-time
-                    checks:
-                      description: How often hooks.beforeUncordon has been run again since.
-                      type: integer
                     clearedAt:
                       description: When the problem cleared. Absent while it lasts.
                       type: string
@@ -1967,7 +1964,9 @@ spec:
                         description: How it runs.
                       scope:
                         type: string
-                        description: The part of a repair, or the failure, in which it runs once.
+                        description:
+                          The part of a repair, or the failure, in which it runs once. Empty
+                          once it no longer counts.
                       pods:
                         description: The pods that it evicts, each with its DaemonSet.
                         type: array
@@ -2006,6 +2005,10 @@ spec:
                           - sentAt
                           - sends
                         x-kubernetes-preserve-unknown-fields: true
+                      troubledSince:
+                        description: Since when a hook's calls have been failing.
+                        type: string
+                        format: date-time
                       endedAt:
                         description: When its result was known.
                         type: string
@@ -2063,6 +2066,9 @@ spec:
                       items:
                         type: string
                       description: Their devices, each of which has a DeviceTaintRule.
+                    told:
+                      description: True once people know that a rule cannot be deleted.
+                      type: boolean
                   required:
                     - problem
                     - since
@@ -2404,9 +2410,6 @@ spec:
                             description: verify.settle counts from here.
                             type: string
                             format: date-time
-                          checks:
-                            description: How often hooks.beforeUncordon has been run again since.
-                            type: integer
                           clearedAt:
                             description: When the problem cleared. Absent while it lasts.
                             type: string

@@ -158,10 +158,12 @@ export class Pass implements Facts {
     this.status.revision = (this.report.status?.revision ?? 0) + 1;
     this.status.conditions = conditionsOf(this.status, this.timestamp());
     const entry = { status: structuredClone(this.status), effects: this.effects.splice(0) };
-    const stored = await this.writer.write(this.report, entry, onNewSpec).catch((error: unknown) => {
-      this.hasLostWrite = true;
-      throw error;
-    });
+    const stored = await this.writer
+      .write(this.report, entry, onNewSpec)
+      .catch((error: unknown) => {
+        this.hasLostWrite = true;
+        throw error;
+      });
     this.missedSpec ||= !isSame(stored.spec, this.spec);
     this.report = stored;
   }

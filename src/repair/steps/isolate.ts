@@ -104,7 +104,8 @@ export const isolate: Stage = {
       const detail = `${describeRefusal(error)}. It stays withdrawn until that is mended.`;
       // The rules of a Node that is gone keep nothing out, and go with the report.
       if (pass.node) {
-        if (!isolation.told) tell(pass, { headline: `A GPU of ${spec.nodeName} cannot be given back`, detail });
+        if (!isolation.told)
+          tell(pass, { headline: `A GPU of ${spec.nodeName} cannot be given back`, detail });
         isolation.told = true;
         return pass.wakeBy(pass.now + MINUTE);
       }

@@ -38,13 +38,21 @@ export function watchActions(witness: Witness) {
     if (kind === 'hook') {
       const isListed = Object.values(witness.configOf(machine).hooks).flat().includes(name);
       const isWanted = isListed && inScope(machine, witness.lag) && !world.config.dryRun;
-      require(isWanted && unpaused(machine), 'actions/hook', 'runs as a hook, unwanted or in a pause');
+      require(isWanted &&
+        unpaused(machine), 'actions/hook', 'runs as a hook, unwanted or in a pause');
     }
     // A check is made again if the node has been in doubt since, as it can be while it only waits.
     const { step, stage } = stepOf(machine) ?? {};
     const isOnce = stage === 'Proving' ? !HOLDS.includes(step) : stage === 'RunningHooks';
     if (kind === 'hook' && !isOnce) return;
-    const key = [machine.uid, machine.status.repair.id, step, kind, name, pod?.workload.name].join();
+    const key = [
+      machine.uid,
+      machine.status.repair.id,
+      step,
+      kind,
+      name,
+      pod?.workload.name,
+    ].join();
     require(!seen.has(key), 'actions/once', 'runs again in the same step');
     seen.add(key);
   });
@@ -76,8 +84,16 @@ export function watchTimeouts(witness: Witness) {
 function whatRuns({ world: { actions, aws } }: Witness) {
   const documents = aws.commands
     .filter(({ document, result }) => document && result.state === 'running')
-    .map((each) => ({ name: each.action, machine: aws.find(each.instanceId), at: each.sentAt, timeout: each.timeout }));
-  return [...[...actions.jobs.values()].map(({ run, timeout }) => ({ ...run, timeout })), ...documents];
+    .map((each) => ({
+      name: each.action,
+      machine: aws.find(each.instanceId),
+      at: each.sentAt,
+      timeout: each.timeout,
+    }));
+  return [
+    ...[...actions.jobs.values()].map(({ run, timeout }) => ({ ...run, timeout })),
+    ...documents,
+  ];
 }
 
 /** Once something has been done to a node, our cordon goes only with a pass, or a person's word. */
@@ -86,7 +102,8 @@ export function watchProof(witness: Witness) {
   const changedAt = watchSettings(witness);
   const isDisowned = witness.lately(
     (machine) =>
-      !witness.inScope(machine) || machine.node.taints.some(({ key }) => REMOVAL_TAINTS.includes(key)),
+      !witness.inScope(machine) ||
+      machine.node.taints.some(({ key }) => REMOVAL_TAINTS.includes(key)),
   );
   /** These hand a node back as it is, unless a check has failed. */
   const isHandedBack = ({ status }: Machine) =>
@@ -100,16 +117,26 @@ export function watchProof(witness: Witness) {
       changedAt() >= cordonedAt ||
       words.saidSince(machine, cordonedAt, 'cancel', 'retry');
     if (isExcused) return;
-    const cure = machine.actions.findLast((each) => CURES.includes(each.kind) && each.at > cordonedAt);
+    const cure = machine.actions.findLast(
+      (each) => CURES.includes(each.kind) && each.at > cordonedAt,
+    );
     const isCured = machine.status.repair?.ending?.outcome === 'Repaired';
     for (const name of witness.configOf(machine).hooks.beforeUncordon) {
       if (isForbidden(witness, machine, name) || !alwaysApplies(witness, machine, name)) continue;
       const isIt = (run: Run) => run.machine === machine && run.name === name && run.isHook;
-      const last = world.actions.runs.findLast((run) => isIt(run) && run.at > (cure?.at ?? cordonedAt));
-      const hasFailed = machine.status.actions?.findLast((each) => each.name === name)?.result === 'Failed';
+      const last = world.actions.runs.findLast(
+        (run) => isIt(run) && run.at > (cure?.at ?? cordonedAt),
+      );
+      const hasFailed =
+        machine.status.actions?.findLast((each) => each.name === name)?.result === 'Failed';
       const isOwed = (cure ?? isCured) && !isHandedBack(machine);
       if (isOwed || (last && hasFailed))
-        witness.require(last?.passed, 'actions/proof', machine, `is uncordoned, and ${name} has not passed`);
+        witness.require(
+          last?.passed,
+          'actions/proof',
+          machine,
+          `is uncordoned, and ${name} has not passed`,
+        );
     }
   });
 }

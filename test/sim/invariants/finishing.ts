@@ -110,7 +110,9 @@ export function checkNoneMerelyReported(witness: Witness) {
     const ladders = machine.report.spec.alerts.map(({ ladder }) => ladder);
     const steps = [...ladders.flat(), ...(request?.steps ?? []), ...(repair?.cause.ladder ?? [])];
     const isStuck = steps.some(
-      (step) => [...DRAINING, ...witness.drainingActions].includes(step) && !couldRun(witness, machine, step),
+      (step) =>
+        [...DRAINING, ...witness.drainingActions].includes(step) &&
+        !couldRun(witness, machine, step),
     );
     witness.require(isStuck, 'finishes/room', machine, `waits as ${reason}, and could go on`);
   }

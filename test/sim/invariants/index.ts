@@ -1,5 +1,11 @@
 import type { World } from '../world.js';
-import { checkNoActionLeft, watchActions, watchCards, watchProof, watchTimeouts } from './actions.js';
+import {
+  checkNoActionLeft,
+  watchActions,
+  watchCards,
+  watchProof,
+  watchTimeouts,
+} from './actions.js';
 import { watchCaps } from './caps.js';
 import { watchDowntime } from './downtime.js';
 import { checkNoneMerelyReported, checkPodsOwned, watchFailedDrains } from './finishing.js';

@@ -4,7 +4,17 @@ import type { Machine } from '../world/machine.js';
 import { watchBreakers } from './breakers.js';
 import { isOff, type Witness } from './witness.js';
 
-const NEEDS_SLOT = ['evict', 'surge', 'command', 'action', 'withdraw', 'reboot', 'detach', 'terminate', 'deleteClaim'];
+const NEEDS_SLOT = [
+  'evict',
+  'surge',
+  'command',
+  'action',
+  'withdraw',
+  'reboot',
+  'detach',
+  'terminate',
+  'deleteClaim',
+];
 const LEADERS_CALLS = [
   'changeNode',
   'evict',
@@ -69,7 +79,10 @@ export function watchLimits(witness: Witness) {
       const lasts = witness
         .firing(failed)
         .some(({ labels, startsAt }) => labels.problem === problem && Date.parse(startsAt) < at);
-      const covers = ['drain', 'replace'].includes(step) || witness.isLikeReboot(step) || cause.problem === problem;
+      const covers =
+        ['drain', 'replace'].includes(step) ||
+        witness.isLikeReboot(step) ||
+        cause.problem === problem;
       // What was the group's fault ends once the instance is gone and the group has launched again.
       const hasJoined = world.pool(failed.pool).some(({ readyAt }) => readyAt > began);
       const isMended =

@@ -70,7 +70,8 @@ export function watchBudgets(witness: Witness) {
   }
 
   world.timeline.onAction.push(({ kind, machine, detail }) => {
-    if (kind === 'action' && machine.node && witness.isLikeReboot(detail)) checkDrained(kind, machine);
+    if (kind === 'action' && machine.node && witness.isLikeReboot(detail))
+      checkDrained(kind, machine);
     if (!['reboot', 'terminate', 'deleteClaim'].includes(kind) || machine.state !== 'running')
       return;
     if (!machine.node || (kind === 'deleteClaim' && mayDeleteFirst(witness, machine))) return;

@@ -114,7 +114,9 @@ export function watchScope(witness: Witness) {
         ({ value }) => !CHECKED_LIVE.includes(kind) || value.at === repair?.cause.requestedAt,
       );
     if (
-      asked.some(({ value }) => explains(witness, { labels: { remediation: value.steps.join() } }, action))
+      asked.some(({ value }) =>
+        explains(witness, { labels: { remediation: value.steps.join() } }, action),
+      )
     )
       return;
     const causes = [...witness.episodes(machine), ...undelivered(action)].filter((alert) => {

@@ -59,7 +59,8 @@ export function watchTruth(witness: Witness) {
     }
     const { startedAt } = steps.at(-1);
     const call = machine.actions.findLast(
-      ({ kind, at }) => ['reboot', 'command', 'action'].includes(kind) && at >= Date.parse(startedAt),
+      ({ kind, at }) =>
+        ['reboot', 'command', 'action'].includes(kind) && at >= Date.parse(startedAt),
     );
     const settle = machine.report.spec.alerts.find(({ key }) => key === cause.key)?.settle;
     if (settle && call) {

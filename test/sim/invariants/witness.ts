@@ -1,4 +1,5 @@
 import { configFor } from '../../../src/config/pools.js';
+import { isKnownStep } from '../../../src/policy/steps/registry.js';
 import type { Status } from '../../../src/reports/status.js';
 import { matches } from '../../../src/support/selector.js';
 import type { World } from '../world.js';
@@ -22,7 +23,8 @@ export const INVARIANTS = {
   owners: 'no pod is left without its owner',
   quarantine: 'a quarantine obeys the guards',
   whole: 'no node is uncordoned without its agent or devices',
-  actions: 'an action runs once, where it may and for its time, and a check comes before the uncordon',
+  actions:
+    'an action runs once, where it may and for its time, and a check comes before the uncordon',
   cards: 'only a bad card is withdrawn, with its pods, and only for its repair',
   remains: 'no shield or placeholder outlasts its repair',
   traffic: 'no Service loses its last target by our label',
@@ -57,7 +59,16 @@ const FOREIGN_LABELS = ['karpenter.sh/nodepool', 'eks.amazonaws.com/compute-type
 export const REMOVAL_TAINTS = ['ToBeDeletedByClusterAutoscaler', 'karpenter.sh/disrupted'];
 
 /** The actions before which the receiver reads everything live. */
-export const CHECKED_LIVE = ['cordon', 'command', 'action', 'withdraw', 'reboot', 'detach', 'terminate', 'deleteClaim'];
+export const CHECKED_LIVE = [
+  'cordon',
+  'command',
+  'action',
+  'withdraw',
+  'reboot',
+  'detach',
+  'terminate',
+  'deleteClaim',
+];
 
 export const undoes = ({ kind }: Action) => kind.startsWith('un');
 export const ladderOf = ({ labels }: WebhookAlert) => labels.remediation?.split(',') ?? [];
@@ -248,7 +259,8 @@ export class Witness {
     const name = alert.labels?.exported_node ?? alert.labels?.node;
     if (!this.delivered.has(name)) this.delivered.set(name, new Map());
     this.delivered.get(name).set(key, alert);
-    if (!accepted) return;
+    // A ladder that names an action which is gone is refused.
+    if (!accepted || !ladderOf(alert).every(isKnownStep)) return;
     const { now } = this.world;
     const { first = now, last = now, lapsed } = this.accepted.get(key) ?? {};
     this.accepted.set(key, { first, last: now, lapsed: lapsed || this.mayHaveExpired(last) });

@@ -1,5 +1,6 @@
 import { leaveLoadBalancers } from '../../../src/repair/steps/drain/load-balancers.js';
 import { millis } from '../world/clock.js';
+import { ACTION_MUTANTS } from './actions.js';
 import { FINISHING_MUTANTS } from './finishing.js';
 import { mutant } from './mutant.js';
 
@@ -334,4 +335,5 @@ export const MUTANTS = [
   mutant('tells nobody', ['leftovers/told', 71], 'repair/reporting/outbox#tell'),
 
   ...FINISHING_MUTANTS,
+  ...ACTION_MUTANTS,
 ];

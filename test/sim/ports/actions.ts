@@ -28,7 +28,8 @@ export function deviceTaintsPort(replica: Replica): DeviceTaints {
   const { gpus } = replica.world;
   const call = caller(replica);
   return {
-    create: (device, owner) => call('createRule', device, true, () => gpus.createRule(device, owner)),
+    create: (device, owner) =>
+      call('createRule', device, true, () => gpus.createRule(device, owner)),
     delete: (device) => call('deleteRule', device, true, () => gpus.deleteRule(device)),
   };
 }

@@ -3,6 +3,7 @@ import { Violation, watchInvariants, type Check } from '../invariants/index.js';
 import { startWorld, type World } from '../world.js';
 import { millis } from '../world/clock.js';
 import type { Machine } from '../world/machine.js';
+import { addActionSettings, furnishGpus, randomForActions, unleashActions } from './actions.js';
 import { Chaos } from './chaos.js';
 import { addOrdinarySettings, beginOrdeals, ordinaryTurn } from './ordinary.js';
 import { Random } from './random.js';
@@ -73,9 +74,12 @@ export async function runSeed(
   const options = randomOptions(random);
   const turn = ordinaryTurn(seed);
   if (turn !== undefined) addOrdinarySettings(options, random);
+  const own = randomForActions(seed);
+  if (own) addActionSettings(options, own);
   let invariants;
   const world = await startWorld({ ...options, verbose }, (empty) => {
     furnish(empty, random);
+    if (own) furnishGpus(empty, own);
     invariants = watchInvariants(empty);
   });
   const chaos = new Chaos(world, random);
@@ -92,6 +96,7 @@ export async function runSeed(
   if (only) witness.heeds = (check) => check === only;
   try {
     if (turn !== undefined) beginOrdeals(chaos, turn);
+    if (own) unleashActions(chaos, own);
     chaos.unleash('30m');
     chaos.open(seed);
     await world.run('35m');

@@ -158,7 +158,10 @@ export class Actions {
     const { name, machine } = run;
     const isSound = name !== 'canary' || this.hasNetwork(machine);
     run.passed = isWhole && isSound && this.scripts[name]?.conduct !== 'fails';
-    this.world.timeline.note('machine', `${name} ${run.passed ? 'ends' : 'fails'} on ${machine.name}`);
+    this.world.timeline.note(
+      'machine',
+      `${name} ${run.passed ? 'ends' : 'fails'} on ${machine.name}`,
+    );
     if (run.passed) machine.cure(name);
     return run.passed;
   }

@@ -16,7 +16,12 @@ const DRIVER = 'gpu.nvidia.com';
 export const cardOf = ({ uid }: Machine, index: number) => `GPU-${uid}-${index}`;
 
 /** A fault whose alert names one card. */
-export function breakCard(machine: Machine, index: number, ladder: string, more: FaultOptions = {}) {
+export function breakCard(
+  machine: Machine,
+  index: number,
+  ladder: string,
+  more: FaultOptions = {},
+) {
   const labels = { gpu_uuid: cardOf(machine, index), ...more.labels };
   return machine.fault('GPUNeedsReset', ladder, { curedBy: [], ...more, labels });
 }
@@ -60,7 +65,9 @@ export class Gpus {
 
   /** The cards that have a rule. */
   get withdrawn() {
-    return [...new Set(this.devices.filter(({ id }) => this.rules.has(id)).map(({ card }) => card))];
+    return [
+      ...new Set(this.devices.filter(({ id }) => this.rules.has(id)).map(({ card }) => card)),
+    ];
   }
 
   inventory(): DeviceInventory {
@@ -85,7 +92,7 @@ export class Gpus {
 
   createRule(id: string, owner: OwnerReference) {
     if (!this.servesRules || this.rules.has(id)) return this.servesRules;
-    const { machine, card } = this.devices.find((each) => each.id === id);
+    const { machine, card } = this.devices.findLast((each) => each.id === id);
     this.world.timeline.act('withdraw', machine, card);
     this.rules.set(id, owner);
     return true;
@@ -93,7 +100,7 @@ export class Gpus {
 
   deleteRule(id: string) {
     if (!this.rules.has(id)) return;
-    const { machine, card } = this.devices.find((each) => each.id === id);
+    const { machine, card } = this.devices.findLast((each) => each.id === id);
     this.world.timeline.act('unwithdraw', machine, card);
     this.rules.delete(id);
     this.world.workloads.schedule();

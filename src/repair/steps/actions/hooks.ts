@@ -81,7 +81,12 @@ async function tendRun(task: Task): Promise<Wait | undefined> {
   if (refusal) entry.call = earlier;
   await pass.save();
   if (refusal) throw refusal;
-  return { kind: 'wait', reason: 'RunningAction', message: description, until: pass.now + SECOND / 4 };
+  return {
+    kind: 'wait',
+    reason: 'RunningAction',
+    message: description,
+    until: pass.now + SECOND / 4,
+  };
 }
 
 /** Calls that keep failing end the run, so that no hook holds a repair up for long. */
@@ -99,7 +104,9 @@ async function tendPatiently(task: Task): Promise<Wait | undefined> {
     const afterRefusal = error instanceof CloudError ? 0 : REFUSAL_PATIENCE;
     entry.troubledSince ??= pass.timestamp();
     noteRun(pass, entry);
-    if (pass.now >= deadline(entry.troubledSince, isDefinite(error) ? afterRefusal : action.timeout))
+    if (
+      pass.now >= deadline(entry.troubledSince, isDefinite(error) ? afterRefusal : action.timeout)
+    )
       return void endRun(pass, entry, { result: 'Unavailable', why: message });
     const reason = troubleOf(error)?.reason ?? 'RunningAction';
     return { kind: 'wait', reason, message, until: pass.now + RETRY };
@@ -145,7 +152,8 @@ export const proving: Stage = {
     const message = 'Someone cancelled the checks before the uncordon.';
     if (isBeingCancelled(pass)) return cancel({ reason: 'CancelledByRequest', message });
     const found = await prove(pass, repair.cause.problem);
-    if (found?.kind === 'wait') return repair.slot ? found : { aside: { for: 'Outcome' }, ...found };
+    if (found?.kind === 'wait')
+      return repair.slot ? found : { aside: { for: 'Outcome' }, ...found };
     if (found) {
       // A check that cannot be run says nothing against the machine, and would not run on the next.
       const kind = found.result === 'Unavailable' ? 'fail' : 'escalate';
