@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { askForRepair } from '../sim/world/requests.js';
 import {
   ACTIONS,
   actionStory,
@@ -235,6 +236,16 @@ describe('after a failed check', () => {
 
     expectNoMarks(node);
     await invariants.checkNothingLeft();
+  });
+
+  it("the cordon goes once a person's own repair has mended the node", async () => {
+    const { world, node } = await failed();
+    await world.until(() => results(node).join() === 'canary Failed,canary Failed');
+
+    for (const fault of node.faults) fault.curedBy = ['mend'];
+    askForRepair(world, node, ['mend']);
+
+    await world.until(() => !node.cordoned, '10m');
   });
 
   it('a pause holds the next one back', async () => {

@@ -17,6 +17,7 @@ import { toMillis } from '../../support/clock.js';
 import { oneLine } from '../../support/text.js';
 import { repairEnded, repairStarted } from '../reporting/events.js';
 import { MAX_MESSAGE_LENGTH, type Pass } from '../runtime/pass.js';
+import { forgetChecks } from '../steps/actions/runs.js';
 import { stageNamesOf } from '../steps/index.js';
 
 const MAX_STEPS = 20;
@@ -27,6 +28,7 @@ export function repairFor(pass: Pass, plan: Plan): Repair {
   const { repairId: id, cause, rung } = plan;
   const current = status.repair;
   if (current?.id === id) return current;
+  if (!plan.dryRun) forgetChecks(pass);
   const { slot, slotSince } = current ?? {};
   if (current) {
     if (!cause.requestedAt) requeueHold(pass, current);
