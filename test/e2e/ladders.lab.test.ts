@@ -90,6 +90,7 @@ describe.concurrent('the mildest step that works', () => {
     const machine = lab.fleet.machine('stubborn-1');
 
     await machine.fail('ContainerRuntimeUnhealthy', { curedBy: [] });
+    await lab.waitForPhase(machine.name, 'Repaired');
 
     await expectReplaced(lab, machine, 1);
     expect(actionsOn(lab, machine)).toEqual([
