@@ -1,6 +1,5 @@
 import { stateOf } from '../../src/policy/state.js';
 import type { Step } from '../../src/policy/steps/registry.js';
-import { MOVES } from '../sim/invariants/moves.js';
 import { DO_NOT_DISRUPT } from '../karpenter/port.js';
 import type { Call } from '../lab/cloud/wire.js';
 import { REPORTS } from '../lab/control-plane.js';
@@ -84,6 +83,15 @@ async function checkDeletedClaim(lab: Lab, record: SoakRecord, { status }: KubeO
   const pods = await read(lab, `/api/v1/pods?fieldSelector=spec.nodeName=${machine.name}`);
   if (!episode?.unreachable) requireDrained(record, pods, what);
 }
+
+/** What one write of a status may change. */
+const MOVES = {
+  Idle: ['Running', 'Waiting', 'Finishing'],
+  Running: ['Waiting', 'Finishing', 'Idle', 'Failed'],
+  Waiting: ['Running', 'Finishing', 'Idle', 'Failed'],
+  Finishing: ['Idle', 'Failed'],
+  Failed: ['Idle', 'Running', 'Waiting', 'Finishing'],
+};
 
 function checkMove(record: SoakRecord, { spec, status }: KubeObject, before?: KubeObject) {
   // A watch that was cut has missed the writes in between.
