@@ -4,6 +4,7 @@
 #
 # A failed scrape hides a series at once, so each rule reads its last sample. Where a shutdown looks
 # like the fault, that lasts for two failed scrapes only, and the plain selector serves a slow job.
+# The chart leaves that selector out where it sets the job's pace itself.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:

@@ -340,8 +340,7 @@ spec:
             max by (node, exported_node) (
               last_over_time(problem_gauge{type="KernelDeadlock", job="node-problem-detector"}[100s]) > 0
               and on (node, exported_node) (
-                problem_gauge{type=~"KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy", job="node-problem-detector"} > 0
-                or last_over_time(problem_gauge{type=~"KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy", job="node-problem-detector"}[35s]) > 0
+                last_over_time(problem_gauge{type=~"KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy", job="node-problem-detector"}[35s]) > 0
               )
             ) == 1
           for: 90s
@@ -631,10 +630,11 @@ spec:
                   )
                 )
                 unless on (node, exported_node) (
-                  last_over_time(kube_node_created{job="kube-state-metrics"}[100s]) > scalar(min_over_time(vector(time())[10m:10s]))
-                  unless on (node, exported_node)
-                  max by (node, exported_node) (last_over_time(kube_node_created{job="kube-state-metrics"}[100s]))
-                    == max by (node, exported_node) (last_over_time(node_remediator:joined[10m]))
+                  count_values by (node, exported_node) (
+                    "created",
+                    last_over_time(kube_node_created{job="kube-state-metrics"}[100s]) > scalar(min_over_time(vector(time())[10m:10s]))
+                  )
+                  unless count_values by (node, exported_node) ("created", last_over_time(node_remediator:joined[10m]))
                 ),
                 "node", "$1", "exported_node", "(.+)"
               )
@@ -945,8 +945,7 @@ spec:
             summary: The kubelet does not answer.
           expr: |
             max by (node, exported_node) (
-              problem_gauge{type="KubeletUnhealthy", job="node-problem-detector"} > 0
-              or last_over_time(problem_gauge{type="KubeletUnhealthy", job="node-problem-detector"}[35s]) > 0
+              last_over_time(problem_gauge{type="KubeletUnhealthy", job="node-problem-detector"}[35s]) > 0
             ) == 1
           for: 3m
           labels:
@@ -963,8 +962,7 @@ spec:
             summary: The kubelet cannot list containers.
           expr: |
             max by (node, exported_node) (
-              problem_gauge{type="PLEGUnhealthy", job="node-problem-detector"} > 0
-              or last_over_time(problem_gauge{type="PLEGUnhealthy", job="node-problem-detector"}[35s]) > 0
+              last_over_time(problem_gauge{type="PLEGUnhealthy", job="node-problem-detector"}[35s]) > 0
             ) == 1
           for: 3m
           labels:
@@ -981,8 +979,7 @@ spec:
             summary: The kubelet keeps asking for a pod sandbox that is gone.
           expr: |
             max by (node, exported_node) (
-              problem_gauge{type="PodSandboxNotFound", job="node-problem-detector"} > 0
-              or last_over_time(problem_gauge{type="PodSandboxNotFound", job="node-problem-detector"}[35s]) > 0
+              last_over_time(problem_gauge{type="PodSandboxNotFound", job="node-problem-detector"}[35s]) > 0
             ) == 1
           for: 3m
           labels:
@@ -999,8 +996,7 @@ spec:
             summary: The container runtime does not answer.
           expr: |
             max by (node, exported_node) (
-              problem_gauge{type="ContainerRuntimeUnhealthy", job="node-problem-detector"} > 0
-              or last_over_time(problem_gauge{type="ContainerRuntimeUnhealthy", job="node-problem-detector"}[35s]) > 0
+              last_over_time(problem_gauge{type="ContainerRuntimeUnhealthy", job="node-problem-detector"}[35s]) > 0
             ) == 1
           for: 90s
           labels:
@@ -1017,8 +1013,7 @@ spec:
             summary: The node's clock is not kept in time.
           expr: |
             max by (node, exported_node) (
-              problem_gauge{type="NTPProblem", job="node-problem-detector"} > 0
-              or last_over_time(problem_gauge{type="NTPProblem", job="node-problem-detector"}[35s]) > 0
+              last_over_time(problem_gauge{type="NTPProblem", job="node-problem-detector"}[35s]) > 0
             ) == 1
           for: 10s
           labels:
@@ -1035,8 +1030,7 @@ spec:
             summary: systemd does not answer.
           expr: |
             max by (node, exported_node) (
-              problem_gauge{type="SystemdOffline", job="node-problem-detector"} > 0
-              or last_over_time(problem_gauge{type="SystemdOffline", job="node-problem-detector"}[35s]) > 0
+              last_over_time(problem_gauge{type="SystemdOffline", job="node-problem-detector"}[35s]) > 0
             ) == 1
           for: 90s
           labels:

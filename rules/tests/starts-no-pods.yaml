@@ -21,10 +21,10 @@ tests:
         values: '_x6 360x120'
     promql_expr_test:
       - expr: ALERTS{alertname="NodeStartsNoPods"}
-        eval_time: 6m
+        eval_time: 5m
         exp_samples: []
       - expr: ALERTS{alertname="NodeStartsNoPods"}
-        eval_time: 11m
+        eval_time: 10m
         exp_samples:
           - labels: ALERTS{alertname="NodeStartsNoPods", alertstate="pending", namespace="node-remediator", severity="warning", node="a", problem="StartsNoPods", remediation="notify"}
             value: 1

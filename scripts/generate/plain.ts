@@ -57,6 +57,7 @@ function routingFiles(objects: Manifest[]): Record<string, string> {
 /** The chart for those who have no Helm, or no Prometheus Operator. */
 export async function generate(): Promise<Record<string, string>> {
   const objects = renderChart({ values: VALUES, includeCrds: true });
+  const scrapedByOthers = renderChart({ values: { monitoring: { detector: { enabled: false } } } });
   const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'node-remediator' } };
   return {
     'deploy/manifests/receiver.yaml': yamlFile(
@@ -64,7 +65,7 @@ export async function generate(): Promise<Record<string, string>> {
       ...objects.filter((object) => !isOperatorObject(object)),
     ),
     'deploy/manifests/monitoring.yaml': yamlFile(...objects.filter(isOperatorObject)),
-    'deploy/prometheus/rules.yaml': yamlFile(toRuleFile(objects)),
+    'deploy/prometheus/rules.yaml': yamlFile(toRuleFile(scrapedByOthers)),
     ...routingFiles(objects),
   };
 }

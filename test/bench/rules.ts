@@ -1,23 +1,29 @@
 import { renderChart } from '../../scripts/generate/chart/render.js';
-import { toRuleFile } from '../../scripts/generate/chart/without-operator.js';
+import { type RuleFile, toRuleFile } from '../../scripts/generate/chart/without-operator.js';
+import { partsOf, selectorsIn } from '../../src/commands/rules/promql/expression.js';
+import { parsePromql } from '../../src/commands/rules/promql/parse.js';
 import { MINUTE, parseDuration, SECOND } from '../../src/support/duration.js';
-import { Detector, shippedMonitors } from '../lab/machines/detector.js';
-import { nodeExporterMetrics, nodeStateMetrics } from '../lab/machines/exporters.js';
 import { answers, fetchJson, freePort, LOOPBACK } from '../lab/network.js';
 import { startPart, startProcess } from '../lab/process.js';
 import { tool } from '../lab/tools.js';
-import { eksNode, host, times } from './objects.js';
-import { encodeSamples, remoteWrite, type Series } from './remote-write.js';
+import { times } from './objects.js';
+import { encodeSamples, remoteWrite } from './remote-write.js';
+import { exportersOf, type Scraped, selects } from './rule-series.js';
 import { markdown, showMillis, showNumber } from './table.js';
-import { cpuOf, seriesOf } from './usage.js';
+import { cpuOf } from './usage.js';
 
-/** The head block takes nothing that is an hour older than its newest sample. */
-const HISTORY = 59 * MINUTE;
-/** Only these are read over a long window. The rest get ten minutes, which fills far sooner. */
-const LONG_WINDOWS = /"(OOMKilling|KernelOops|Ready)"/;
-/** Milliseconds of CPU that each group runs for, so that garbage collections fall evenly. */
-const SPELL_PER_NODE = 1.2;
-const PEERS = 3;
+type Group = RuleFile['groups'][number];
+
+const TARGET = 1.3;
+/** At the detector's pace this half fills a chunk, as a running Prometheus does on average. */
+const LEAST_HISTORY = 10 * MINUTE;
+/** In a round each group runs as often as in this time, so the groups that cost most run most. */
+const ROUND = 20 * SECOND;
+const MOST_IN_A_ROUND = 4;
+const NODES_PER_WRITE = 20;
+
+const intervalOf = ({ interval }: Group) => parseDuration(interval!)!;
+const isProbers = ({ name }: Group) => name.endsWith('.peers');
 
 function startEmptyPrometheus() {
   return startPart(async (cleanup) => {
@@ -36,120 +42,141 @@ function startEmptyPrometheus() {
   });
 }
 
-/** Returns what one node's exporters have said up to `end`. One node in 50 had old kills. */
-function historyUpTo(end: number, size: number) {
-  const encoded = new Map<string, Buffer>();
-  const scraped = (lines: string[], interval: number, target: object): Series[] =>
-    seriesOf(lines.join('\n')).map((line) => {
-      const value = Number(line.split(' ').at(-1));
-      const count = (LONG_WINDOWS.test(line) ? HISTORY : 10 * MINUTE) / interval;
-      const key = `${interval} ${count} ${value}`;
-      if (!encoded.has(key)) {
-        encoded.set(
-          key,
-          encodeSamples(times(count, (index) => [end - (count - 1 - index) * interval, value])),
-        );
-      }
-      const own = [...line.matchAll(/(\w+)="([^"]*)"/g)].map(([, name, text]) => [name, text]);
-      const labels = { __name__: /^\w+/.exec(line)![0], namespace: 'monitoring', ...target };
-      return { labels: { ...labels, ...Object.fromEntries(own) }, samples: encoded.get(key)! };
-    });
-  const healthy = new Detector(shippedMonitors()).metrics();
-  const scarred = healthy.map((line) => line.replace(/(?<=reason="OOMKilling"} )0/, '1'));
-
-  return (index: number) => {
-    const machine = host(index);
-    const node = eksNode(machine);
-    const metadata = {
-      ...node.metadata,
-      creationTimestamp: new Date(end - 2 * HISTORY).toISOString(),
-    };
-    const daemon = (job: string, port: number) => ({
-      job,
-      container: job,
-      instance: `${machine.ip}:${port}`,
-      pod: `${job}-${index}`,
-      node: machine.name,
-    });
-    const probes = times(
-      PEERS,
-      (peer) => `probe_success{prober="${host((index + peer + 1) % size).name}"} 1`,
+/** Each series gets the samples of the longest window that reads it. */
+async function fill(url: string, groups: Group[], size: number, end: number) {
+  const windows = groups
+    .flatMap(({ rules }) => rules.flatMap(({ expr }) => partsOf(parsePromql(expr))))
+    .flatMap((part) =>
+      'window' in part
+        ? selectorsIn(part).map((selector) => ({ selector, span: part.window! }))
+        : [],
     );
-    return [
-      ...scraped(
-        index % 50 ? healthy : scarred,
-        10 * SECOND,
-        daemon('node-problem-detector', 20257),
-      ),
-      ...scraped(
-        nodeExporterMetrics({ files: 0.02, threads: 0.01 }),
-        30 * SECOND,
-        daemon('node-exporter', 9100),
-      ),
-      ...scraped(nodeStateMetrics({ ...node, metadata }), 30 * SECOND, {
-        job: 'kube-state-metrics',
-      }),
-      ...scraped(probes, 3 * SECOND, { job: 'node-remediator-peers', node: machine.name }),
-    ];
+  const seriesOn = exportersOf(size, end);
+  const spans = seriesOn(0).map((series) =>
+    Math.max(
+      LEAST_HISTORY,
+      ...windows.filter(({ selector }) => selects(selector, series)).map(({ span }) => span),
+    ),
+  );
+  const encoded = new Map<string, Buffer>();
+  const withSamples = ({ labels, value, interval }: Scraped, place: number) => {
+    const count = spans[place] / interval;
+    const key = `${interval} ${count} ${value}`;
+    if (!encoded.has(key)) {
+      encoded.set(
+        key,
+        encodeSamples(times(count, (index) => [end - (count - 1 - index) * interval, value])),
+      );
+    }
+    return { labels, samples: encoded.get(key)! };
   };
+  for (let first = 0; first < size; first += NODES_PER_WRITE) {
+    const nodes = times(Math.min(NODES_PER_WRITE, size - first), (index) => first + index);
+    await remoteWrite(
+      url,
+      nodes.flatMap((index) => seriesOn(index).map(withSamples)),
+    );
+  }
 }
 
-/** The CPU time that Prometheus spends on each group of the chart's rules. */
-export async function measureRules(size: number) {
-  const prometheus = await startEmptyPrometheus();
+/**
+ * The floor's queries, which read a series and keep nothing. A series falls to the quickest group
+ * that needs it. `share` is the part of a query's series that no query before it has read.
+ */
+function floorsOf(groups: Group[], sample: Scraped[]) {
+  const unread = new Set(sample);
+  const readsOf = (group: Group) =>
+    group.rules.flatMap(({ expr }) =>
+      selectorsIn(parsePromql(expr)).flatMap((selector) => {
+        const all = sample.filter((series) => selects(selector, series));
+        const fresh = all.filter((series) => unread.delete(series));
+        const query = `${expr.slice(selector.from, selector.to)} < 0`;
+        return fresh.length > 0 ? [{ query, share: fresh.length / all.length }] : [];
+      }),
+    );
+  const quickestFirst = groups.toSorted((a, b) => intervalOf(a) - intervalOf(b));
+  return new Map(quickestFirst.map((group) => [group, readsOf(group)]));
+}
+
+/** The CPU time that Prometheus spends on each group of the chart's rules, and on its floor. */
+export async function measureRules(
+  size: number,
+  { groups } = toRuleFile(renderChart({ values: { probers: { enabled: true } } })),
+) {
+  const { url, pid, stop } = await startEmptyPrometheus();
   try {
     const end = Date.now();
-    const historyOf = historyUpTo(end, size);
-    for (let index = 0; index < size; index++) await remoteWrite(prometheus.url, historyOf(index));
     const ask = async (query: string) => {
       const parameters = new URLSearchParams({ query, time: `${end / SECOND}` });
-      return (await fetchJson(`${prometheus.url}/api/v1/query?${parameters}`)).data.result;
+      return (await fetchJson(`${url}/api/v1/query?${parameters}`)).data.result;
     };
-    const [
-      {
-        value: [, series],
-      },
-    ] = await ask('count({job="node-problem-detector"})');
-
-    const cpuFor = async (queries: string[]) => {
-      const before = cpuOf(prometheus.pid);
-      let [rounds, spent] = [0, 0];
-      for (; rounds < 3 || spent < size * SPELL_PER_NODE; rounds++) {
-        for (const query of queries) await ask(query);
-        spent = cpuOf(prometheus.pid) - before;
-      }
-      return spent / rounds;
+    const cpuFor = async (query: string) => {
+      const before = cpuOf(pid);
+      await ask(query);
+      return cpuOf(pid) - before;
     };
 
-    const rows: string[][] = [];
-    let [total, probers] = [0, 0];
-    const chart = renderChart({ values: { probers: { enabled: true } } });
-    for (const { name, interval, rules } of toRuleFile(chart).groups) {
-      const millis = await cpuFor(rules.map(({ expr }) => expr));
-      const millicores = (1000 * millis) / parseDuration(interval!)!;
-      total += millicores;
-      if (name.endsWith('.peers')) probers = millicores;
-      rows.push([name, `${rules.length}`, interval!, showMillis(millis), showNumber(millicores)]);
+    await fill(url, groups, size, end);
+    // A join with nothing is cheaper than it will be in use.
+    for (const { record, expr, labels } of groups.flatMap(({ rules }) => rules)) {
+      const series = (record ? await ask(expr) : []).map(({ metric, value }) => ({
+        labels: { ...metric, ...labels, __name__: record },
+        samples: encodeSamples([[end, Number(value[1])]]),
+      }));
+      if (series.length > 0) await remoteWrite(url, series);
     }
-    const header = [
+
+    const floors = floorsOf(groups, exportersOf(size, end)(0));
+    const costs = groups.map((group) => ({ group, millis: 0, floor: 0 }));
+    // Rules and floors take turns, so that garbage collections and other load fall on both.
+    const rounds = Math.min(10, Math.max(2, Math.round(3000 / size)));
+    for (let round = 0; round < rounds; round++) {
+      for (const cost of costs) {
+        const { group } = cost;
+        const runs = Math.min(MOST_IN_A_ROUND, Math.ceil(ROUND / intervalOf(group)));
+        for (let run = 0; run < runs; run++) {
+          for (const { expr } of group.rules) cost.millis += (await cpuFor(expr)) / runs / rounds;
+          for (const { query, share } of floors.get(group)!)
+            cost.floor += (share * (await cpuFor(query))) / runs / rounds;
+        }
+      }
+    }
+    return show(costs, size);
+  } finally {
+    await stop();
+  }
+}
+
+function show(costs: { group: Group; millis: number; floor: number }[], size: number) {
+  const millicores = (some: typeof costs) =>
+    (['millis', 'floor'] as const).map((key) =>
+      some.reduce((sum, cost) => sum + (1000 * cost[key]) / intervalOf(cost.group), 0),
+    );
+  const [total, floor] = millicores(costs.filter(({ group }) => !isProbers(group)));
+  const table = markdown(
+    [
       `Group, at ${showNumber(size)} nodes`,
       'Rules',
       'Interval',
       'CPU per evaluation',
       'Millicores',
-    ];
-    const table = markdown(header, [
-      ...rows,
-      ['All but the probers', '', '', '', showNumber(total - probers)],
-      ['All', '', '', '', showNumber(total)],
-    ]);
-    const floor = await cpuFor(['problem_gauge{type="KernelDeadlock"} > 0']);
-    return [
-      `${table}\n`,
-      `The detectors' problem_counter and problem_gauge are ${showNumber(Number(series))} series.`,
-      `Reading one series of each node, and keeping none, takes ${showMillis(floor)} of CPU.`,
-    ].join('\n');
-  } finally {
-    await prometheus.stop();
-  }
+      'Floor',
+    ],
+    [
+      ...costs.map((cost) => {
+        const { name, rules, interval } = cost.group;
+        return [
+          name,
+          `${rules.length}`,
+          interval!,
+          showMillis(cost.millis),
+          ...millicores([cost]).map(showNumber),
+        ];
+      }),
+      ['All but the probers', '', '', '', showNumber(total), showNumber(floor)],
+      ['All', '', '', '', ...millicores(costs).map(showNumber)],
+    ],
+  );
+  const verdict = total <= TARGET * floor ? 'met' : '**missed**';
+  return `${table}\n\nThe default rules cost ${(total / floor).toFixed(2)} × their floor. The target of ${TARGET} × is ${verdict}.`;
 }

@@ -22,7 +22,7 @@ const configOf = (chart) => parseConfig(receiverConfig(chart), 'config.yaml');
 describe('monitoring.clusterLabels', () => {
   const clusterLabels = { cluster: 'shop', region: 'eu.1' };
   const chart = render({ clusterLabels }, { tolerances });
-  const plain = render({}, { tolerances });
+  const plain = render({ detector: { enabled: false } }, { tolerances });
   const queriesOf = (chart) =>
     [...rulesOf(toRuleFile(chart)), ...dashboardQueries({ node: 'a', chart })].map(
       ({ expr }) => expr,

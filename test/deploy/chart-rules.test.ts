@@ -1,23 +1,56 @@
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { FOR_A_SLOW_JOB } from '../../scripts/generate/chart/placeholders.js';
 import { ofKind, renderChart } from '../../scripts/generate/chart/render.js';
 import { readRuleSets, rulesOf } from '../../scripts/generate/chart/rule-sets.js';
 import { toRuleFile } from '../../scripts/generate/chart/without-operator.js';
 import { selectorsIn } from '../../src/commands/rules/promql/expression.js';
 import { parsePromql } from '../../src/commands/rules/promql/parse.js';
+import { read } from '../rules/shipped/files.js';
 import { run, scratchFolder } from './support.js';
 
 const render = (values, namespace?) => toRuleFile(renderChart({ values, namespace }));
 const byName = (file) => Object.fromEntries(rulesOf(file).map((rule) => [rule.alert, rule]));
 const sets = readRuleSets();
+const OWN_SCRAPE = { monitoring: { detector: { enabled: false } } };
 
 test.each([
   ['the default sets', sets.filter((set) => !set.optional)],
   ['with every optional set', sets],
 ])('%s render exactly as rules/ has them', (_, expected) => {
   const optionalRules = expected.flatMap((set) => set.optional ?? []);
-  const rendered = ofKind(renderChart({ values: { optionalRules } }), 'PrometheusRule');
+  const rendered = ofKind(
+    renderChart({ values: { optionalRules, ...OWN_SCRAPE } }),
+    'PrometheusRule',
+  );
   expect(Object.fromEntries(rendered.map(({ metadata, spec }) => [metadata.name, spec]))).toEqual(
     Object.fromEntries(expected.map(({ name, groups }) => [name, { groups }])),
+  );
+});
+
+describe("with the chart's own scrape of the detector", () => {
+  const { groups } = render({ optionalRules: ['eks-agent'] });
+
+  test('a condition is read once, and nothing else differs', () => {
+    const general = rulesOf(render({ optionalRules: ['eks-agent'], ...OWN_SCRAPE }));
+    expect(rulesOf({ groups })).toEqual(
+      general.map((rule) => ({ ...rule, expr: rule.expr.replace(FOR_A_SLOW_JOB, '') })),
+    );
+    expect(byName({ groups }).NodeKubeletUnhealthy.expr.match(/problem_gauge/g)).toHaveLength(1);
+  });
+
+  test.each(['service-conditions', 'failed-scrapes', 'deadlock'])(
+    '%s passes at that pace',
+    (name) => {
+      const suite = parse(read(`rules/tests/${name}.yaml`));
+      const tests = suite.tests.filter(({ interval }) => interval === '10s');
+      const folder = scratchFolder();
+      const rule_files = [folder.writeYaml('rules.yaml', { groups })];
+      const path = folder.writeYaml('test.yaml', { ...suite, rule_files, tests });
+
+      expect(tests).not.toEqual([]);
+      expect(run('promtool', ['test', 'rules', path])).toContain('SUCCESS');
+    },
   );
 });
 

@@ -297,6 +297,13 @@ sets:
               settle: 3m
               runbook_url: rules/runbooks/NodeKernelDeadlock.md
             defaults: {}
+            atKnownPace: |
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="KernelDeadlock", job=@detectorJob@}[@detectorLongGap@]) > 0
+                and on (node, exported_node) (
+                  last_over_time(problem_gauge{@clusterMatchers@type=~"KubeletUnhealthy|ContainerRuntimeUnhealthy|PLEGUnhealthy", job=@detectorJob@}[@detectorGap@]) > 0
+                )
+              ) == 1
             needsDetector: true
           - alert: NodeXfsShutdown
             expr: |
@@ -554,10 +561,11 @@ sets:
                     )
                   )
                   unless on (node, exported_node) (
-                    last_over_time(kube_node_created{@clusterMatchers@job=@stateMetricsJob@}[100s]) > scalar(min_over_time(vector(time())[10m:10s]))
-                    unless on (node, exported_node)
-                    max by (@clusterLabels@node, exported_node) (last_over_time(kube_node_created{@clusterMatchers@job=@stateMetricsJob@}[100s]))
-                      == max by (@clusterLabels@node, exported_node) (last_over_time(node_remediator:joined@clusterSelector@[10m]))
+                    count_values by (@clusterLabels@node, exported_node) (
+                      "created",
+                      last_over_time(kube_node_created{@clusterMatchers@job=@stateMetricsJob@}[100s]) > scalar(min_over_time(vector(time())[10m:10s]))
+                    )
+                    unless count_values by (@clusterLabels@node, exported_node) ("created", last_over_time(node_remediator:joined@clusterSelector@[10m]))
                   ),
                   "node", "$1", "exported_node", "(.+)"
                 )
@@ -888,6 +896,10 @@ sets:
               settle: 4m30s
               runbook_url: rules/runbooks/NodeKubeletUnhealthy.md
             defaults: {}
+            atKnownPace: |
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="KubeletUnhealthy", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             needsDetector: true
           - alert: NodePLEGUnhealthy
             expr: |
@@ -908,6 +920,10 @@ sets:
               settle: 4m30s
               runbook_url: rules/runbooks/NodePLEGUnhealthy.md
             defaults: {}
+            atKnownPace: |
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="PLEGUnhealthy", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             needsDetector: true
           - alert: NodePodSandboxNotFound
             expr: |
@@ -928,6 +944,10 @@ sets:
               settle: 4m30s
               runbook_url: rules/runbooks/NodePodSandboxNotFound.md
             defaults: {}
+            atKnownPace: |
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="PodSandboxNotFound", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             needsDetector: true
           - alert: NodeContainerRuntimeUnhealthy
             expr: |
@@ -948,6 +968,10 @@ sets:
               settle: 3m
               runbook_url: rules/runbooks/NodeContainerRuntimeUnhealthy.md
             defaults: {}
+            atKnownPace: |
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="ContainerRuntimeUnhealthy", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             needsDetector: true
           - alert: NodeNTPProblem
             expr: |
@@ -968,6 +992,10 @@ sets:
               settle: 1m40s
               runbook_url: rules/runbooks/NodeNTPProblem.md
             defaults: {}
+            atKnownPace: |
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="NTPProblem", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             needsDetector: true
           - alert: NodeSystemdOffline
             expr: |
@@ -988,6 +1016,10 @@ sets:
               settle: 3m
               runbook_url: rules/runbooks/NodeSystemdOffline.md
             defaults: {}
+            atKnownPace: |
+              max by (@clusterLabels@node, exported_node) (
+                last_over_time(problem_gauge{@clusterMatchers@type="SystemdOffline", job=@detectorJob@}[@detectorGap@]) > 0
+              ) == 1
             needsDetector: true
           - alert: NodeFrequentKubeletRestart
             expr: |

@@ -79,7 +79,14 @@ Takes (list $ template settings). One entry of files/rules.yaml with the setting
 {{- $root := first . }}
 {{- $template := index . 1 }}
 {{- $settings := last . }}
-{{- $text := omit $template "defaults" "needsDetector" | toJson }}
+{{- $text := omit $template "defaults" "needsDetector" "atKnownPace" }}
+{{- /* Our own PodMonitor's samples are never older than the range, unless they travel to a ruler. */}}
+{{- with $root.Values.monitoring }}
+{{- if and $template.atKnownPace .operator .detector.enabled (not .clusterLabels) (not .minRuleInterval) }}
+{{- $_ := set $text "expr" $template.atKnownPace }}
+{{- end }}
+{{- end }}
+{{- $text = toJson $text }}
 {{- range $key := list "threshold" "window" }}
 {{- if and (hasKey $settings $key) (not (hasKey $template.defaults $key)) }}
 {{- fail (printf "rules.%s.%s: that rule has no %s. To change how long its problem must last, set `for`." $template.alert $key $key) }}

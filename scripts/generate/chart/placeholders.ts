@@ -38,10 +38,16 @@ export function queryForChart(query: string): string {
   );
 }
 
+/** The half of a reading that serves a job which is scraped less often than the range assumes. */
+export const FOR_A_SLOW_JOB = /problem_gauge\{[^}]*\} > 0\s+or (?=last_over_time)/g;
+
 export function ruleForChart({ line, ...rule }: RuleTemplate): RuleTemplate {
+  const expr = queryForChart(rule.expr).replaceAll(' by (', ' by (@clusterLabels@');
+  const atKnownPace = expr.replace(FOR_A_SLOW_JOB, '');
   return {
     ...rule,
-    expr: queryForChart(rule.expr).replaceAll(' by (', ' by (@clusterLabels@'),
+    expr,
+    ...(atKnownPace !== expr && { atKnownPace }),
     ...(line && { line: { ...line, expr: queryForChart(line.expr) } }),
   };
 }

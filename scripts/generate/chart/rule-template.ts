@@ -3,6 +3,8 @@ import type { Rule } from './without-operator.js';
 /** A rule with `@threshold@` and `@window@` in place of the literals that values may change. */
 export interface RuleTemplate extends Rule {
   defaults: { threshold?: string; window?: string };
+  /** A cheaper query, for when the chart itself sets how often the detector is scraped. */
+  atKnownPace?: string;
   /** The chart leaves it out where there is no detector. */
   needsDetector?: boolean;
   /** For a rule that counts faults: its line on the Node dashboard, where 1 is the threshold. */
