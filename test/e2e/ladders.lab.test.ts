@@ -154,7 +154,10 @@ describe.concurrent('the mildest step that works', () => {
 
     await expectReplaced(lab, machine, 2);
     const [{ cause, steps }] = (await lab.waitForPhase(machine.name, 'Repaired')).status.history;
-    expect([cause.problem, steps[0].progress.drain?.result]).toEqual(['RetirementScheduled', 'Finished']);
+    expect([cause.problem, steps[0].progress.drain?.result]).toEqual([
+      'RetirementScheduled',
+      'Finished',
+    ]);
   });
 
   test('a scheduled reboot gets one reboot, although EC2 goes on listing it', async () => {
