@@ -32,6 +32,7 @@ const containerStatus = z.object({
 
 const podSchema = z.object({
   metadata: metadataSchema,
+  spec: z.object({ initContainers: listOf(z.object({ name: z.string(), restartPolicy: text })) }),
   status: z
     .object({
       phase: text,
@@ -87,7 +88,11 @@ export class KubernetesJobs implements Jobs {
     const [pod] = await api.listAll({ ...PODS, namespace }, podSchema, { labelSelector });
     if (!pod) return { hasPod: false, detail: '', text: '' };
     const { phase, reason, initContainerStatuses, containerStatuses } = pod.status;
-    const all = [...initContainerStatuses, ...containerStatuses];
+    // A sidecar runs beside the action and is killed after it, which says nothing of the action.
+    const sidecars = pod.spec.initContainers.filter((each) => each.restartPolicy === 'Always');
+    const all = [...initContainerStatuses, ...containerStatuses].filter(
+      (each) => !sidecars.some(({ name }) => name === each.name),
+    );
     const telling =
       all.find(({ state }) => state.terminated?.exitCode) ??
       all.find(({ state }) => !state.terminated) ??

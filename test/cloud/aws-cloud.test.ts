@@ -184,6 +184,22 @@ describe('SSM', () => {
     );
     expect(await cloud.commandResult(ID, 'c1')).toEqual(result);
   });
+
+  it.each([
+    [{ Status: 'InProgress' }, 'running'],
+    [{ Status: 'Success', ErrorCount: 0 }, 'succeeded'],
+    [{ Status: 'Failed' }, 'failed'],
+    [{ Status: 'Success', ErrorCount: 1 }, 'failed'],
+    [{ Status: 'Success', DeliveryTimedOutCount: 1 }, 'failed'],
+  ])('follows a document of several steps by its command %j', async (command, state) => {
+    const { cloud, calls } = await setUp((call) =>
+      call.operation === 'ListCommands'
+        ? call.reply({ Commands: [command] })
+        : call.refuse(400, 'InvalidPluginName'),
+    );
+    expect(await cloud.commandResult(ID, 'c1')).toMatchObject({ state });
+    expect(calls.at(-1).params).toEqual({ InstanceId: ID, CommandId: 'c1' });
+  });
 });
 
 it.each([

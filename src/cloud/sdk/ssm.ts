@@ -3,6 +3,7 @@ import {
   DescribeDocumentCommand,
   DescribeInstanceInformationCommand,
   GetCommandInvocationCommand,
+  InvalidPluginName,
   ListCommandsCommand,
   SendCommandCommand,
   SSMClient,
@@ -13,6 +14,13 @@ import { type SdkSettings, type SendOptions, unless } from '../service.js';
 
 const LEAST_TIMEOUT_SECONDS = 30;
 const FAILED = ['Failed', 'TimedOut', 'Cancelled'];
+
+interface Invocation {
+  Status?: string | undefined;
+  StatusDetails?: string | undefined;
+  StandardOutputContent?: string | undefined;
+  StandardErrorContent?: string | undefined;
+}
 
 export class Ssm {
   readonly client: SSMClient;
@@ -48,8 +56,7 @@ export class Ssm {
   }
 
   async result(instanceId: string, id: string, send: SendOptions): Promise<CommandResult> {
-    const command = new GetCommandInvocationCommand({ InstanceId: instanceId, CommandId: id });
-    const answer = await unless('InvocationDoesNotExist', this.client.send(command, send));
+    const answer = await this.invocation(instanceId, id, send);
     const status = answer?.Status ?? 'Pending';
     const output = [answer?.StandardOutputContent, answer?.StandardErrorContent]
       .map((text) => text?.trim())
@@ -78,5 +85,26 @@ export class Ssm {
   async cancel(instanceId: string, id: string, send: SendOptions): Promise<void> {
     const command = new CancelCommandCommand({ CommandId: id, InstanceIds: [instanceId] });
     await this.client.send(command, send);
+  }
+
+  /** Of a document with several steps, SSM gives only one step's invocation, and only by its name. */
+  private async invocation(
+    instanceId: string,
+    id: string,
+    send: SendOptions,
+  ): Promise<Invocation | undefined> {
+    const target = { InstanceId: instanceId, CommandId: id };
+    try {
+      const answer = this.client.send(new GetCommandInvocationCommand(target), send);
+      return await unless('InvocationDoesNotExist', answer);
+    } catch (error) {
+      if (!(error instanceof InvalidPluginName)) throw error;
+      const [whole] =
+        (await this.client.send(new ListCommandsCommand(target), send)).Commands ?? [];
+      const hint = `For each step's output, run \`aws ssm list-command-invocations --details --command-id ${id}\`.`;
+      // A command can be a success although an invocation of it has failed.
+      const hasFailed = Boolean(whole?.ErrorCount) || Boolean(whole?.DeliveryTimedOutCount);
+      return { Status: hasFailed ? 'Failed' : whole?.Status, StandardOutputContent: hint };
+    }
   }
 }
