@@ -1,18 +1,23 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { startApiProxy, type Write } from '../lab/api-proxy.js';
 import type { Call } from '../lab/cloud/wire.js';
 import { type Lab, startLab } from '../lab/index.js';
 import type { KubeObject } from '../lab/kube.js';
 import type { Replica } from '../lab/receivers.js';
+import { type Report, stepsOf } from '../lab/reports.js';
 import { waitFor } from '../lab/wait.js';
 import { BUDGETS, deploy, waitForPods } from '../lab/workloads.js';
 import {
   actionsOn,
+  episode,
+  expectNoJobLeft,
   expectNothingLeftOn,
   expectReplaced,
   oopsThrice,
   runOutOfMemory,
   stepsOn,
   waitForChange,
+  waitForJobPod,
   waitForNotice,
 } from './support.js';
 
@@ -21,6 +26,7 @@ const LEASE = '/apis/coordination.k8s.io/v1/namespaces/node-remediator/leases/no
 const TERMINATE_IN_GROUP = 'TerminateInstanceInAutoScalingGroup';
 
 let lab: Lab;
+let proxy: Awaited<ReturnType<typeof startApiProxy>>;
 
 /**
  * Killed between the tag and the detach, the receiver watches for 90 unscaled seconds before it
@@ -28,21 +34,35 @@ let lab: Lab;
  */
 const tagged = () => lab.fleet.machine('tagged-1');
 
+/** The same holds for a kill between the intent to send a document and its call. */
+const intended = () => lab.fleet.machine('intended-1');
+
+const actions = {
+  collect: { ssm: { document: 'collector', parameters: { depth: ['full'] } } },
+  mend: { job: { podTemplate: 'mend' } },
+};
+const podTemplates = { mend: { spec: { containers: [{ name: 'mend', image: 'mend' }] } } };
+
 beforeAll(async () => {
-  const limits = { maxConcurrent: 2, maxPerDay: 10 };
+  const limits = { maxConcurrent: 3, maxPerDay: 10 };
   const pools = { solo: { drain: { surge: true }, replace: { order: 'terminate-first' } } };
   lab = await startLab({
     // The receiver takes as long to start as ever, so the shortest deadline needs room for that.
-    values: { config: { limits, verify: { restartTimeout: '10m' }, pools } },
+    values: { podTemplates, config: { actions, limits, verify: { restartTimeout: '10m' }, pools } },
     pools: {
       web: { size: 7 },
       queue: { size: 2 },
       tagged: { size: 1 },
+      intended: { size: 1 },
+      acted: { size: 1 },
       solo: { size: 2, reserved: 2, hook: { name: 'flush-logs', takes: 3000 } },
     },
     // Kubernetes' own, so that a restart of the API server makes no node Unknown.
     nodeGrace: 50_000,
+    replicas: 0,
   });
+  proxy = await startApiProxy(lab);
+  await lab.startReplica();
   await deploy(lab.kube, { name: 'cart', pool: 'web', replicas: 7, minAvailable: 5 });
 
   const killer = killAfter(({ operation }) => operation === 'CreateTags');
@@ -50,19 +70,45 @@ beforeAll(async () => {
   await waitFor('the kill after the tag', () => killer.killedAt.length);
   await killer.stop();
   expect(actionsOn(lab, tagged())).toEqual([]);
+
+  const alert = episode(lab, intended().name, 'Odd', 'collect');
+  intended().instance.agent = () => alert.resolve().then(() => 'Collected.');
+  const second = killAfter(undefined, (write) => intendsDocument(write) && 'the intent');
+  await alert.fire();
+  await waitFor('the kill after the intent', () => second.killedAt.length);
+  await second.stop();
+  expect(actionsOn(lab, intended())).toEqual([]);
 });
 
-afterAll(() => lab?.stop());
+afterAll(async () => {
+  await proxy?.stop();
+  await lab?.stop();
+});
 
-/** Kills the receiver between the effect and the answer of each operation's first such call. */
-function killAfter(isChosen: (call: Call) => boolean) {
+function intendsDocument({ body }: Write) {
+  const run = stepsOf(body as Report).at(-1);
+  return (
+    run?.step === 'collect' &&
+    run.calls.StartAction &&
+    !run.calls.StartAction.accepted &&
+    !run.calls.StartAction.answer
+  );
+}
+
+/**
+ * Kills the receiver between the effect and the answer of each operation's first such call, and of
+ * the first write to Kubernetes that gets each name.
+ */
+function killAfter(
+  isChosen?: (call: Call) => boolean,
+  nameOf?: (write: Write) => string | false | undefined,
+) {
   const killedAt: string[] = [];
   const restarts = new Map<Replica, Promise<unknown>>();
-  const remove = lab.cloud.afterCall(async (call) => {
-    const name = call.dryRun ? `${call.operation} (dry run)` : call.operation;
+  async function kill(name: string | false | undefined) {
     const [replica] = lab.receivers.running();
     // Of calls made together, the first one's kill serves all.
-    if (!isChosen(call) || killedAt.includes(name) || !replica || restarts.has(replica)) return;
+    if (!name || killedAt.includes(name) || !replica || restarts.has(replica)) return;
     killedAt.push(name);
     const dead = replica.stop('SIGKILL');
     const restart = () => lab.receivers.start({ ...lab.settings, podName: replica.name });
@@ -72,9 +118,15 @@ function killAfter(isChosen: (call: Call) => boolean) {
       dead.then(restart).catch(() => {}),
     );
     await dead;
-  });
+  }
+  const removers = [
+    lab.cloud.afterCall((call) =>
+      kill(isChosen?.(call) && (call.dryRun ? `${call.operation} (dry run)` : call.operation)),
+    ),
+    proxy.afterWrite((write) => kill(nameOf?.(write))),
+  ];
   async function stop() {
-    remove();
+    for (const remove of removers) remove();
     await Promise.all(restarts.values());
     expect(lab.receivers.running()).toHaveLength(1);
   }
@@ -83,12 +135,26 @@ function killAfter(isChosen: (call: Call) => boolean) {
 
 /** Returns the operations after which the receiver has been killed so far. */
 function killAfterEachCall() {
+  const waiting = [tagged(), intended()].map(({ instance }) => instance.id);
   const { killedAt, stop } = killAfter(
     ({ operation, instanceIds }) =>
-      operation !== 'CreateTags' && !instanceIds.includes(tagged().instance.id),
+      operation !== 'CreateTags' && !instanceIds.some((id) => waiting.includes(id)),
   );
   onTestFinished(stop);
   return killedAt;
+}
+
+/** Tells the writes about one node apart. One that is made again after its kill has the same name. */
+function nameWrite(node: string, write: Write) {
+  const { method, path, body, dryRun } = write;
+  if (dryRun || intendsDocument(write)) return undefined;
+  if (path.includes('/jobs')) return `${method} Job`;
+  if (!path.includes('/nodeissuereports') || !body.metadata?.name.startsWith(node))
+    return undefined;
+  if (!path.endsWith('/status')) return `${method} report`;
+  const facts =
+    'phase reason repair history steps step stage outcome calls StartAction accepted answer actions result open notices';
+  return JSON.stringify(body.status, facts.split(' '));
 }
 
 async function waitUntilRepairedAndTold(node: string) {
@@ -138,6 +204,37 @@ describe('kill -9 after each cloud call', () => {
     await expectNothingLeftOn(lab, lab.fleet.machine('web-8'));
   });
 });
+
+test('a document and a Job each run once, under kill -9 after every write', async () => {
+  const machine = lab.fleet.machine('acted-1');
+  const { id } = machine.instance;
+  machine.instance.agent = () => Promise.reject(new Error('No space left.'));
+  const alert = episode(lab, machine.name, 'Strange', 'collect,mend');
+  const { killedAt, stop } = killAfter(
+    ({ operation, instanceIds }) => operation === 'SendCommand' && instanceIds.includes(id),
+    (write) => nameWrite(machine.name, write),
+  );
+  onTestFinished(stop);
+
+  await alert.fire();
+  await machine.kubelet.endPod(await waitForJobPod(lab, machine, 'mend'), 0);
+  await alert.resolve();
+  await waitUntilRepairedAndTold(machine.name);
+  await expectNoJobLeft(lab, machine);
+
+  const writes = proxy.writes.flatMap((write) => nameWrite(machine.name, write) ?? []);
+  expect(killedAt).toEqual(expect.arrayContaining(['SendCommand', 'POST Job', 'DELETE Job']));
+  expect(killedAt.length).toBeGreaterThan(12);
+  expect(writes.filter((name) => name === 'POST Job')).toHaveLength(1);
+  expect(
+    lab.journal.of(machine.name, 'pod ready').filter(({ pod }) => pod!.startsWith('mend-')),
+  ).toHaveLength(1);
+  expect(lab.cloud.callsTo('SendCommand', id).map(({ params }) => params)).toMatchObject([
+    { DocumentName: 'collector', Parameters: { depth: ['full'] } },
+  ]);
+  expect(stepsOn(lab, machine)).toEqual(['collect Failed', 'mend Succeeded']);
+  expect(lab.report(machine.name)?.status?.actions?.[0].output).toBe('No space left.');
+}, 300_000);
 
 test('when the leader dies during a drain, the other replica finishes the repair', async () => {
   const machine = lab.fleet.machine('queue-1');
@@ -221,4 +318,11 @@ test('after a kill -9 between the tag and the detach, the detach is not forgotte
 
   expect(actionsOn(lab, tagged())).toEqual(['DetachInstances', 'TerminateInstances']);
   await expectReplaced(lab, tagged(), 1);
+});
+
+test('after a kill -9 between the intent and the call, the document is sent once', async () => {
+  await waitUntilRepairedAndTold(intended().name);
+
+  expect(actionsOn(lab, intended())).toEqual(['collector']);
+  expect(lab.report(intended().name)?.status?.actions).toMatchObject([{ output: 'Collected.' }]);
 });

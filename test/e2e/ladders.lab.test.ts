@@ -4,6 +4,7 @@ import type { Machine } from '../lab/machines/machine.js';
 import { stepsOf } from '../lab/reports.js';
 import { waitFor } from '../lab/wait.js';
 import { deploy } from '../lab/workloads.js';
+import { ACTION_CONFIG, ACTION_POOLS, ACTION_VALUES } from './actions.cases.js';
 import { lab, shareLab } from './shared-lab.js';
 import {
   actionsOn,
@@ -55,13 +56,15 @@ const rows = [...FIRST_STEPS, ...NOTICES].map(([problem]) => [problem.toLowerCas
 
 shareLab({
   values: {
-    config: { limits: SIDE_BY_SIDE },
+    ...ACTION_VALUES,
+    config: { ...ACTION_CONFIG, limits: SIDE_BY_SIDE },
     optionalRules: ['ec2'],
     rules: { NodeContainerRuntimeUnhealthy: { remediation: 'restart-runtime,reboot,replace' } },
   },
   pools: {
     ...Object.fromEntries(rows),
     ...VERDICT_POOLS,
+    ...ACTION_POOLS,
     retiring: { size: 2 },
     rebooting: { size: 1 },
     cured: { size: 1 },

@@ -1,8 +1,11 @@
 import { expect } from 'vitest';
+import { ACTION_LABEL } from '../../src/cluster/workload.js';
 import type { Lab } from '../lab/index.js';
 import type { KubeObject } from '../lab/kube.js';
 import { KERNEL } from '../lab/machines/kernel-lines.js';
 import type { Machine } from '../lab/machines/machine.js';
+import { fetchJson } from '../lab/network.js';
+import { NAMESPACE } from '../lab/receivers.js';
 import { stepsOf } from '../lab/reports.js';
 import { waitFor } from '../lab/wait.js';
 
@@ -43,15 +46,35 @@ export async function oopsThrice(machine: Machine) {
   for (let count = 0; count < 3; count++) await machine.writeKernelLine(KERNEL.oops);
 }
 
+/** Sends Alertmanager one episode's alert, as a Prometheus replica does. */
+export function episode(lab: Lab, node: string, problem: string, remediation: string, more = {}) {
+  const labels = {
+    alertname: `Node${problem}`,
+    namespace: NAMESPACE,
+    node,
+    problem,
+    remediation,
+    ...more,
+  };
+  const alert = { labels, annotations: { settle: '15s' }, startsAt: new Date() };
+  const send = (lasts: number) =>
+    fetchJson(`${lab.alertmanager.url}/api/v2/alerts`, [
+      { ...alert, endsAt: new Date(Date.now() + lasts) },
+    ]);
+  return { labels, fire: () => send(3_600_000), resolve: () => send(0) };
+}
+
 const CHANGES =
   /^(RebootInstances|DetachInstances|TerminateInstance(s|InAutoScalingGroup)|SendCommand)$/;
 
-/** What AWS was asked to do to the machine, in order. A command appears as its action. */
+/** What AWS was asked to do to the machine, in order. A command appears as its action or document. */
 export function actionsOn({ cloud }: Lab, { instance }: Machine): string[] {
   return cloud.calls
     .filter((call) => CHANGES.test(call.operation) && !call.dryRun)
     .filter(({ instanceIds }) => instanceIds.includes(instance.id))
-    .map(({ operation, params }) => params.Parameters?.action[0] ?? operation);
+    .map(
+      ({ operation, params }) => params.Parameters?.action?.[0] ?? params.DocumentName ?? operation,
+    );
 }
 
 export function stepsOn(lab: Lab, { name }: Machine) {
@@ -99,6 +122,30 @@ export async function expectNothingLeftOn({ kube }: Lab, { name, labels }: Machi
   expect(spec.unschedulable).toBeUndefined();
   expect(metadata.labels).toEqual(labels);
   expect(metadata.annotations ?? {}).toEqual({});
+}
+
+/** The running pod of an action's Job, other than an earlier one. */
+export async function waitForJobPod(
+  lab: Lab,
+  { name }: Machine,
+  action: string,
+  earlier?: KubeObject,
+) {
+  const isIt = ({ metadata, status }: KubeObject) =>
+    metadata.labels?.[ACTION_LABEL] === action &&
+    metadata.uid !== earlier?.metadata.uid &&
+    status.phase === 'Running';
+  const find = () => lab.fleet.podsOn(name).find(isIt);
+  const explain = () => lab.report(name)?.status?.message;
+  return (await waitFor(`a pod of ${action} on ${name}`, find, { explain, timeout: 120_000 }))!;
+}
+
+export function expectNoJobLeft({ kube, fleet }: Lab, { name }: Machine) {
+  return waitFor(`the Jobs on ${name} to go, with their pods`, async () => {
+    const jobs = await kube.list('/apis/batch/v1/jobs');
+    const pods = fleet.podsOn(name).filter(({ metadata }) => metadata.namespace === NAMESPACE);
+    return pods.length === 0 && !jobs.some(({ spec }) => spec.template.spec.nodeName === name);
+  });
 }
 
 export async function expectReplaced(lab: Lab, machine: Machine, poolSize: number) {

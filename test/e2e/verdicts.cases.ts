@@ -1,9 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { fetchJson } from '../lab/network.js';
-import { NAMESPACE } from '../lab/receivers.js';
 import { waitFor } from '../lab/wait.js';
 import { lab } from './shared-lab.js';
-import { actionsOn, noticesOn, stepsOn, waitForNotice } from './support.js';
+import { actionsOn, episode, noticesOn, stepsOn, waitForNotice } from './support.js';
 
 export const VERDICT_POOLS = {
   hidden: { size: 1 },
@@ -13,17 +11,6 @@ export const VERDICT_POOLS = {
   forger: { size: 1 },
   victim: { size: 1 },
 };
-
-/** Sends Alertmanager one episode's alert, as a Prometheus replica does. */
-function episode(node: string, problem: string, remediation: string) {
-  const labels = { alertname: `Node${problem}`, namespace: NAMESPACE, node, problem, remediation };
-  const alert = { labels, annotations: { settle: '15s' }, startsAt: new Date() };
-  const send = (lasts: number) =>
-    fetchJson(`${lab.alertmanager.url}/api/v2/alerts`, [
-      { ...alert, endsAt: new Date(Date.now() + lasts) },
-    ]);
-  return { labels, fire: () => send(3_600_000), resolve: () => send(0) };
-}
 
 const sourceOn = (node: string, problem: string) =>
   lab.report(node)?.spec.alerts.find((alert) => alert.problem === problem)?.sources[0];
@@ -42,7 +29,7 @@ describe.concurrent('what is believed', () => {
 
   test("one replica's resolution, which the other takes back, passes for no cure", async () => {
     const machine = lab.fleet.machine('stray-1');
-    const alert = episode(machine.name, 'RuntimeDown', 'restart-runtime,reboot');
+    const alert = episode(lab, machine.name, 'RuntimeDown', 'restart-runtime,reboot');
     await alert.fire();
     await waitFor('the restart', () => actionsOn(lab, machine).length > 0);
 
@@ -58,7 +45,7 @@ describe.concurrent('what is believed', () => {
 
   test("a webhook that borrows a record's fingerprint gets no replacement", async () => {
     const machine = lab.fleet.machine('lent-1');
-    const record = episode(machine.name, 'TaskHung', 'record');
+    const record = episode(lab, machine.name, 'TaskHung', 'record');
     await record.fire();
     const source = await waitFor('the record', () => sourceOn(machine.name, 'TaskHung'));
 
@@ -106,7 +93,7 @@ describe.concurrent('what is believed', () => {
     const machine = lab.fleet.machine('held-1');
     await lab.alertmanager.silence({ node: machine.name });
 
-    await episode(machine.name, 'BadMemory', 'replace').fire();
+    await episode(lab, machine.name, 'BadMemory', 'replace').fire();
     await lab.waitForPhase(machine.name, 'Waiting');
 
     const { stdout } = await lab.run('explain', machine.name);

@@ -12,6 +12,7 @@ export interface Write {
   method: string;
   path: string;
   body: KubeObject;
+  dryRun: boolean;
 }
 
 type Hook = (write: Write) => unknown;
@@ -54,6 +55,7 @@ export function startApiProxy({ controlPlane: { url, ca }, settings }: Lab, { no
             method,
             path: incoming.url!.split('?')[0],
             body: JSON.parse(body || '{}'),
+            dryRun: incoming.url!.includes('dryRun='),
           };
           writes.push(write);
           for (const hook of hooks) await hook(write);

@@ -8,6 +8,8 @@ import { type Cleanup, type Folder, startPart, startProcess } from './process.js
 import { tool } from './tools.js';
 import { waitFor } from './wait.js';
 
+export const GATES = '--feature-gates=DRADeviceTaints=true';
+
 function apiServerCommand(folder: Folder, etcd: string, port: number, token: string) {
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const key = folder.write('accounts.key', `${privateKey.export({ type: 'sec1', format: 'pem' })}`);
@@ -26,6 +28,10 @@ function apiServerCommand(folder: Folder, etcd: string, port: number, token: str
     `--service-account-signing-key-file=${key}`,
     '--service-cluster-ip-range=10.96.0.0/16',
     '--allow-privileged',
+    GATES,
+    '--runtime-config=resource.k8s.io/v1alpha3=true',
+    // Only a real machine has one, which is on loopback. Its other address is the guest's own.
+    '--kubelet-preferred-address-types=ExternalIP',
   ];
 }
 

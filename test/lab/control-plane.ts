@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { borrowApiServer, startApiServer } from './api-server.js';
+import { borrowApiServer, GATES, startApiServer } from './api-server.js';
 import { Kube } from './kube.js';
 import { type Folder, startPart, startProcess } from './process.js';
 import { REPOSITORY } from './program.js';
@@ -16,11 +16,11 @@ export interface ControlPlaneOptions {
 }
 
 const CONTROLLERS =
-  'deployment,replicaset,statefulset,daemonset,disruption,nodelifecycle,' +
-  'taint-eviction-controller,podgc,garbagecollector,namespace,resourceclaim-controller';
+  'deployment,replicaset,statefulset,daemonset,job,disruption,nodelifecycle,podgc,namespace,' +
+  'garbagecollector,taint-eviction-controller,resourceclaim-controller,device-taint-eviction-controller';
 
 function startControllers(folder: Folder, kubeconfig: string, nodeGrace: number) {
-  const shared = [`--kubeconfig=${kubeconfig}`, '--secure-port=0', '--leader-elect=false'];
+  const shared = [`--kubeconfig=${kubeconfig}`, '--secure-port=0', '--leader-elect=false', GATES];
   const start = (name: 'kube-controller-manager' | 'kube-scheduler', ...flags: string[]) =>
     startProcess({ name, folder, command: [tool(name), ...shared, ...flags] });
   return [

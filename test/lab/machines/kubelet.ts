@@ -82,6 +82,14 @@ export class Kubelet {
     await this.postPod(path, pod, { running: { startedAt: now() } }, status);
   }
 
+  /** Ends the containers of a pod that is not restarted. */
+  endPod(pod: KubeObject, exitCode: number) {
+    const path = `/api/v1/namespaces/${pod.metadata.namespace}/pods/${pod.metadata.name}`;
+    const conditions = [{ type: 'Ready', status: 'False', lastTransitionTime: now() }];
+    const status = { phase: exitCode === 0 ? 'Succeeded' : 'Failed', conditions };
+    return this.postPod(path, pod, { terminated: { exitCode, finishedAt: now() } }, status);
+  }
+
   /** Like client-go's recorder, it counts a repeated message on its first Event. */
   async recordEvent({ source, reason, message }: Finding) {
     const { name } = this.machine;
