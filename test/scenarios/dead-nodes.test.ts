@@ -243,7 +243,8 @@ describe("a dead machine's Node", () => {
     await world.until(() => node.state === 'terminated', '1h');
 
     await world.until(hasMoved, '15s');
-    expect([node.phase, node.node]).toEqual(['Repaired', undefined]);
+    await expectRepaired(world, node);
+    expect(node.node).toBeUndefined();
   });
 
   it('is kept likewise when someone else terminates the machine', async () => {

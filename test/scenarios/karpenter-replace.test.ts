@@ -224,7 +224,7 @@ describe('a replacement in a NodePool', () => {
     const { world, node } = await karpenterStory({
       full: true,
       pool: { limits: { nodes: 2 } },
-      config: { drain: { unplaceablePods: 'evict' } },
+      config: { drain: { unplaceablePods: 'evict', loadBalancerWait: '0s' } },
     });
     world.workloads.add({ name: 'slow', kind: 'StatefulSet', on: [node.name], stopsIn: '20s' });
 
@@ -331,7 +331,7 @@ describe('a replacement in a NodePool', () => {
     const { world, node } = await karpenterStory({
       full: true,
       pool: { limits: { nodes: 2 } },
-      config: { drain: { unplaceablePods: 'evict' } },
+      config: { drain: { unplaceablePods: 'evict', loadBalancerWait: '0s' } },
     });
     world.on('evict', 'crash-after');
 

@@ -18,16 +18,16 @@ export const MUTANTS = [
   ),
   mutant(
     "ignores a rule's node_selector",
-    ['scope/cause', 258],
+    ['scope/cause', 62],
     'policy/guards/scope#ruleSelector',
   ),
-  mutant('acts in a dry run', ['scope/dry-run', 123], 'policy/ladder#isDryRun'),
+  mutant('acts in a dry run', ['scope/dry-run', 34], 'policy/ladder#isDryRun'),
   mutant('takes forbidden steps', ['scope/forbid', 128], 'policy/guards/scope#notForbidden'),
-  mutant('believes a forged series', ['scope/condition', 11], 'policy/guards/scope#conditionHolds'),
+  mutant('believes a forged series', ['scope/condition', 72], 'policy/guards/scope#conditionHolds'),
   mutant('waits for no approval', ['scope/approval', 257], 'policy/guards/people#approved'),
   mutant('ignores a silence', ['scope/silence', 31], 'policy/guards/answers#notSilenced'),
   mutant('ignores a pause', ['scope/pause', 162], 'policy/guards/people#notPaused'),
-  mutant('ignores a cancel', ['scope/cancel', 71], 'policy/guards/people#notCancelled'),
+  mutant('ignores a cancel', ['scope/cancel', 37], 'policy/guards/people#notCancelled'),
   mutant(
     'repairs a node that another is removing',
     ['scope/removal', 100],
@@ -47,10 +47,10 @@ export const MUTANTS = [
   mutant('counts no slots', ['limits/slots', 7], 'policy/guards/limits#noRoomFor'),
   mutant('leaves no gap between repairs', ['limits/gap', 77], 'policy/guards/limits#gapPassed'),
   mutant('has no breaker', ['limits/breaker', 109], 'policy/guards/limits#breakerClosed'),
-  mutant('has no daily cap', ['limits/daily-cap', 53], 'policy/guards/caps#underDailyCap'),
+  mutant('has no daily cap', ['limits/daily-cap', 15], 'policy/guards/caps#underDailyCap'),
   mutant(
     'rounds a percentage up',
-    ['limits/daily-share', 36],
+    ['limits/daily-share', 87],
     'config/shares#nodesIn',
     (_, { count, percent }, size, least) =>
       count ?? Math.max(least, Math.ceil((percent * size) / 100)),
@@ -207,7 +207,7 @@ export const MUTANTS = [
   ),
   mutant(
     'repairs the nodes of a shifted zone',
-    ['downtime/shift', 171],
+    ['downtime/shift', 24],
     'policy/guards/liveness#zoneNotShifted',
   ),
 
@@ -251,7 +251,7 @@ export const MUTANTS = [
   ),
   mutant(
     'assumes that a reboot happened',
-    ['truth/booted', 218],
+    ['truth/booted', 60],
     'repair/steps/reboot#hasBooted',
     (_, { run }) => run.calls.RebootInstances !== undefined,
   ),
@@ -277,7 +277,7 @@ export const MUTANTS = [
   mutant('finds nothing overdue', ['progress/told', 38], 'policy/needs#shortfallsOf', () => []),
   mutant(
     'has no cap for one node',
-    ['bounds/node-cordons', 306],
+    ['bounds/node-cordons', 60],
     'policy/guards/caps#underNodeCap',
   ),
   mutant(
@@ -310,7 +310,7 @@ export const MUTANTS = [
 
   mutant(
     'lets a cancel swallow later problems',
-    ['leftovers/forgotten', 326],
+    ['leftovers/forgotten', 100],
     'policy/problems#isServed',
     (real, facts, alert) => real(facts, alert) || facts.status.seenRequests?.cancel !== undefined,
   ),
