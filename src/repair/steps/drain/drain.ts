@@ -126,8 +126,8 @@ async function beforeRound(
 
 /** Pods with nowhere to go are down until the node is back, so they serve through the load balancers' time. */
 async function withoutStranded(context: Context, pods: Pod[], { at }: Exclusion): Promise<Pod[]> {
-  const { pass, config, run, now } = context;
-  const isOver = now >= deadline(at, config.drain.loadBalancerWait);
+  const { pass, config, run } = context;
+  const isOver = pass.now >= deadline(at, config.drain.loadBalancerWait);
   if (isOver || !run.progress.room?.without || holdsNode(run.step)) return pods;
   const { stranded } = await searchRoom(pass, pods.filter(isYetToBeMadeAgain));
   return pods.filter((pod) => !stranded.includes(pod));
