@@ -8,6 +8,7 @@ import { NODE_CLAIMS } from '../lab/karpenter/objects.js';
 import type { KubeObject } from '../lab/kube.js';
 import type { Machine } from '../lab/machines/machine.js';
 import { waitFor } from '../lab/wait.js';
+import { MOVES } from '../sim/invariants/moves.js';
 import { hasTrueCondition, LOAD_BALANCER_LABEL } from './faults.js';
 import type { SoakRecord } from './record.js';
 import { watchRoom } from './room.js';
@@ -84,14 +85,6 @@ async function checkDeletedClaim(lab: Lab, record: SoakRecord, { status }: KubeO
   if (!episode?.unreachable) requireDrained(record, pods, what);
 }
 
-/** What one write of a status may change. */
-const MOVES = {
-  Idle: ['Running', 'Waiting', 'Finishing'],
-  Running: ['Waiting', 'Finishing', 'Idle', 'Failed'],
-  Waiting: ['Running', 'Finishing', 'Idle', 'Failed'],
-  Finishing: ['Idle', 'Failed'],
-  Failed: ['Idle', 'Running', 'Waiting', 'Finishing'],
-};
 
 function checkMove(record: SoakRecord, { spec, status }: KubeObject, before?: KubeObject) {
   // A watch that was cut has missed the writes in between.

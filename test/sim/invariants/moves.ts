@@ -3,7 +3,7 @@ import type { Machine } from '../world/machine.js';
 import type { Witness } from './witness.js';
 
 /** What one write of a status may change. */
-const MOVES = {
+export const MOVES = {
   Idle: ['Running', 'Waiting', 'Finishing'],
   Running: ['Waiting', 'Finishing', 'Idle', 'Failed'],
   Waiting: ['Running', 'Finishing', 'Idle', 'Failed'],
