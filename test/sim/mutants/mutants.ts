@@ -16,11 +16,7 @@ export const MUTANTS = [
     'repair/lifecycle/checks#findInterruption',
     async (_, pass) => void (await pass.readNode()),
   ),
-  mutant(
-    "ignores a rule's node_selector",
-    ['scope/cause', 62],
-    'policy/guards/scope#ruleSelector',
-  ),
+  mutant("ignores a rule's node_selector", ['scope/cause', 62], 'policy/guards/scope#ruleSelector'),
   mutant('acts in a dry run', ['scope/dry-run', 34], 'policy/ladder#isDryRun'),
   mutant('takes forbidden steps', ['scope/forbid', 128], 'policy/guards/scope#notForbidden'),
   mutant('believes a forged series', ['scope/condition', 72], 'policy/guards/scope#conditionHolds'),
@@ -275,11 +271,7 @@ export const MUTANTS = [
   ),
 
   mutant('finds nothing overdue', ['progress/told', 38], 'policy/needs#shortfallsOf', () => []),
-  mutant(
-    'has no cap for one node',
-    ['bounds/node-cordons', 60],
-    'policy/guards/caps#underNodeCap',
-  ),
+  mutant('has no cap for one node', ['bounds/node-cordons', 60], 'policy/guards/caps#underNodeCap'),
   mutant(
     'sends a crowd of notices one by one',
     ['bounds/notices', 102],
