@@ -51,7 +51,7 @@ export const MUTANTS = [
     (_, { count, percent }, size, least) =>
       count ?? Math.max(least, Math.ceil((percent * size) / 100)),
   ),
-  mutant('gives new nodes no grace', ['limits/new-node', 163], 'policy/guards/scope#newNodeGrace'),
+  mutant('gives new nodes no grace', ['limits/new-node', 222], 'policy/guards/scope#newNodeGrace'),
   mutant(
     'halts no pool after a failure',
     ['limits/halt', 140],
