@@ -63,7 +63,9 @@ export function watchTimeouts(witness: Witness) {
   const { world } = witness;
   const changedAt = watchSettings(witness);
   let troubledAt = -Infinity;
-  world.onMishap.push(() => (troubledAt = world.now));
+  world.onMishap.push(({ service }) => {
+    if (service === 'kubernetes' || service === 'aws') troubledAt = world.now;
+  });
 
   function check() {
     if (!world.leader || world.leader.frozen || world.outages.size > 0) troubledAt = world.now;

@@ -56,7 +56,7 @@ export function addActionSettings({ config }: WorldOptions, random: Random) {
   };
   config.hooks = randomHooks(random);
   const { cluster } = config.forbid as { cluster: string[] };
-  cluster.push(...random.some(['mend', 'canary'], 0.12));
+  cluster.push(...random.some(['mend', 'collect', 'canary'], 0.12));
 }
 
 export function furnishGpus(world: World, random: Random) {
@@ -104,6 +104,16 @@ export const ACTION_INCIDENTS = {
   brokenNetwork(chaos: Chaos, machine: Machine, random: Random) {
     chaos.untilCalm(machine.breakNetwork(random.some(['restart-cni'], 0.5)).clear);
     machine.fault('StartsNoPods', random.pick(['reboot', 'reboot,restart-cni,replace']));
+  },
+  pausedReboot(chaos: Chaos, machine: Machine) {
+    const { world } = chaos;
+    let isDue = true;
+    machine.fault('OOMKilling', 'reboot');
+    world.timeline.onAction.push(({ kind }) => {
+      if (kind !== 'reboot' || !isDue) return;
+      isDue = false;
+      chaos.later('1s', '10s', () => chaos.forAWhile(world.pause('upgrade'), '30m'));
+    });
   },
   deniedAction(chaos: Chaos, _: Machine, random: Random) {
     const name = random.pick(['checkJob', 'jobState', 'deleteJob', 'createRule', 'deleteRule']);
