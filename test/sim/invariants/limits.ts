@@ -49,7 +49,8 @@ export function watchLimits(witness: Witness) {
   const checkBreakers = watchBreakers(witness, 'limits/breaker');
   const failures = new Map<Machine, Failure & { began: number; halts: boolean }>();
   const rebootsDue = new Map<Machine, number>();
-  let lastEnd = -Infinity;
+  /** When each repair's end was decided, and when that was stored. */
+  const ends: { decidedAt: number; at: number }[] = [];
 
   function checkConcurrency(machine: Machine, slot: string) {
     const holders = world.machines.filter((each) => slotOf(each) === slot && !isOverridden(each));
@@ -66,8 +67,10 @@ export function watchLimits(witness: Witness) {
       limits.maxConcurrentPerPool, 'limits/pool-slots', machine, `in one pool, ${inUse}`);
   }
 
-  function checkHolds(machine: Machine, { cause }: Status['repair']) {
+  function checkHolds(machine: Machine, { cause, startedAt }: Status['repair']) {
     if (unreachable(machine, witness.lag)) return;
+    // Two writes that are on their way at once may arrive in either order.
+    const lastEnd = ends.findLast(({ decidedAt }) => decidedAt <= Date.parse(startedAt))?.at;
     const hasRested = world.now + witness.grace >= lastEnd + limits.minInterval;
     if (lastEnd > 0) require(hasRested, 'limits/gap', machine, 'starts too soon');
     for (const [failed, { problem, halts, step, began, ...failure }] of failures) {
@@ -100,8 +103,9 @@ export function watchLimits(witness: Witness) {
   }
 
   function slotFreed(machine: Machine, before: Status) {
-    const ended = machine.status.history?.at(-1).id === before.repair.id;
-    if (before.repair.slot === 'Ordinary' && ended) lastEnd = world.now;
+    const { id, endedAt } = machine.status.history?.at(-1) ?? {};
+    if (before.repair.slot === 'Ordinary' && id === before.repair.id)
+      ends.push({ decidedAt: Date.parse(endedAt), at: world.now });
     const due = rebootsDue.get(machine);
     const rebooting = machine.booting && machine.state === 'running' && world.now < due;
     if (due && !machine.rebootedByHand)
