@@ -24,11 +24,12 @@ import {
   goesBeyond,
   holdsNode,
   isKnownStep,
+  ISOLATE_GPU,
   isRestart,
   rankOf,
   type Step,
 } from './steps/registry.js';
-import { isDisproved, lacksCondition } from './verdict.js';
+import { hasCardsToIsolate, isDisproved, lacksCondition } from './verdict.js';
 
 /** A step that wants to run: the first of a new repair, or the next of the one under way. */
 export interface Plan {
@@ -203,8 +204,13 @@ export function claimants(facts: Facts, repair: Repair, node: Node): Plan[] {
   // A repair that only waits must not keep another from the node. Only a step that has run is skipped.
   if (repair.slot) return [];
   if (!run) return rivals.flatMap((plan) => betweenSteps(facts, repair, plan) ?? []);
+  // To withdraw one card does nothing for another.
+  const isForOtherCard = ({ step, cause }: Plan): boolean =>
+    step === ISOLATE_GPU && run.step === step && hasCardsToIsolate(facts, cause.problem);
   if (status.waiting?.for !== 'Pods')
-    return rivals.flatMap((plan) => above(plan, reached(facts, run.step)) ?? []);
+    return rivals.flatMap((plan) =>
+      isForOtherCard(plan) ? plan : (above(plan, reached(facts, run.step)) ?? []),
+    );
   // A restart needs no drain. A person's request would not come back after it, as an alert does.
   return rivals.filter(
     ({ step }) => rankOf(step) > rankOf(run.step) || (isRestart(step) && !repair.cause.requestedAt),

@@ -49,6 +49,11 @@ export function badCards(facts: Facts, problem: string): string[] {
   return cardsIn(alerts.flatMap(({ sources }) => sources).filter(({ resolvedAt }) => !resolvedAt));
 }
 
+/** Whether one of those is still in service. */
+export function hasCardsToIsolate(facts: Facts, problem: string): boolean {
+  return badCards(facts, problem).some((card) => !facts.status.isolation?.cards.includes(card));
+}
+
 /** The cards that a step is for. Its drain may have taken the exporter, and so the alert, away. */
 export function cardsOf(facts: Facts, problem: string): string[] {
   const { isolation } = facts.status;

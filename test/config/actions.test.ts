@@ -51,7 +51,10 @@ describe('actions in the configuration', () => {
     ['a: { job: { podTemplate: t }, drain: maybe }', /actions\.a\.drain.*true or false/],
     ['a: { job: { podTemplate: t }, command: reboot }', /actions\.a.*command/],
     ['a: { ssm: { document: "my doc" } }', /actions\.a\.ssm\.document.*name or ARN/],
-    ['a: { ssm: { document: doc, parameters: { b: { c: d } } } }', /actions\.a\.ssm\.parameters\.b/],
+    [
+      'a: { ssm: { document: doc, parameters: { b: { c: d } } } }',
+      /actions\.a\.ssm\.parameters\.b/,
+    ],
     ['a: { evictPod: { namespace: kube-system, selector: "" } }', /actions\.a\.evictPod\.selector/],
     ['a: { evictPod: { selector: app=b } }', /actions\.a\.evictPod.*namespace/],
     ['reboot: { job: { podTemplate: t } }', /actions\.reboot.*built-in step/],

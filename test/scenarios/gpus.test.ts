@@ -237,6 +237,21 @@ describe('a second bad card', () => {
     expect(node.story).toEqual(['withdraw', 'evict']);
   });
 
+  it('is withdrawn for a problem of its own, whose end does not bring the first back', async () => {
+    const { world, node, fault, evicted } = await withOneOut();
+
+    const labels = { gpu_uuid: cardOf(node, 2) };
+    const other = node.fault('GPUBroken', 'isolate-gpu', { labels });
+    await world.run('10m');
+
+    expect(evicted()).toEqual(['train-1', 'train-2']);
+    other.clear();
+    await world.run('10m');
+    expect(node.story).toEqual(['withdraw', 'evict', 'withdraw', 'evict']);
+    fault.clear();
+    await world.until(() => world.gpus.rules.size === 0, '5m');
+  });
+
   it('that no slice has does not bring the first back', async () => {
     const { world, node } = await withOneOut();
 

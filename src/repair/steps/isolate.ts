@@ -37,13 +37,6 @@ function isOfCard({ traits }: Device, cards: string[]): boolean {
   );
 }
 
-/** Whether another card has gone bad while one is withdrawn. */
-export function hasCardsToIsolate({ pass, repair }: NodeContext): boolean {
-  return badCards(pass, repair.cause.problem).some(
-    (card) => !pass.status.isolation?.cards.includes(card),
-  );
-}
-
 export const isolate: Stage = {
   async run({ pass, services, node, repair, run }) {
     const { status } = pass;
@@ -115,11 +108,15 @@ export const isolate: Stage = {
 };
 
 /** The card stays out through the steps that follow, and for as long as a cordon would stay on. */
-function isStillNeeded(pass: Pass, { problem }: Isolation): boolean {
+function isStillNeeded(pass: Pass, { problem, cards }: Isolation): boolean {
   const { node, status, config } = pass;
   if (!node || exclusionOf(node, config)) return false;
   if (status.failure && !status.failure.clearedAt) return true;
-  return waitingPlans(pass).some(({ cause }) => cause.problem === problem);
+  return waitingPlans(pass).some(
+    ({ cause }) =>
+      cause.problem === problem ||
+      badCards(pass, cause.problem).some((card) => cards.includes(card)),
+  );
 }
 
 async function podsOnCards(

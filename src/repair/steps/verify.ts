@@ -2,14 +2,13 @@ import { lostAt } from '../../policy/liveness.js';
 import { isBeingCancelled } from '../../policy/problems.js';
 import type { Reason } from '../../policy/reasons/index.js';
 import { cordonsNode, drainsNode, ISOLATE_GPU, touchesNode } from '../../policy/steps/registry.js';
-import { settleFor, verifyTimeout } from '../../policy/verdict.js';
+import { hasCardsToIsolate, settleFor, verifyTimeout } from '../../policy/verdict.js';
 import { deadline, type Millis } from '../../support/clock.js';
 import { formatDuration, MINUTE } from '../../support/duration.js';
 import { showTime } from '../../support/text.js';
 import { judgeProblem } from '../observe/alerts.js';
 import { findLack } from '../observe/baseline.js';
 import { tell } from '../reporting/outbox.js';
-import { hasCardsToIsolate } from './isolate.js';
 import { ADVANCE, type NodeContext, type Outcome, type Stage } from './types.js';
 
 const MONITORING_PATIENCE = 10 * MINUTE;
@@ -114,7 +113,7 @@ const ASKED_FOR: Symptom = { text: 'nobody has cancelled the request', certain: 
 export const holdUntilClear: Stage = {
   async run(context) {
     const { pass, config, repair, run, now } = context;
-    if (run.step === ISOLATE_GPU && !config.dryRun && hasCardsToIsolate(context))
+    if (run.step === ISOLATE_GPU && !config.dryRun && hasCardsToIsolate(pass, repair.cause.problem))
       return { kind: 'advance', to: 'Isolating' };
     const wrong = repair.cause.requestedAt ? ASKED_FOR : await findSymptom(context);
     if (!wrong) {

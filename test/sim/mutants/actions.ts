@@ -9,13 +9,13 @@ export const ACTION_MUTANTS = [
   ),
   mutant(
     'takes a failed check for a pass',
-    ['actions/proof', 4],
+    ['actions/proof', 44],
     'repair/steps/actions/hooks#isPass',
     () => true,
   ),
   mutant(
     'forgets a check that it has run',
-    ['actions/once', 4],
+    ['actions/once', 19],
     'repair/steps/actions/runs#findRun',
     (real, pass, name, as) => {
       const entry = real(pass, name, as);
@@ -24,26 +24,26 @@ export const ACTION_MUTANTS = [
   ),
   mutant(
     'lets an action run for as long as it likes',
-    ['actions/timeout', 4],
+    ['actions/timeout', 29],
     'repair/steps/actions/runs#timeoutOf',
     (real, ...args) => 10 * real(...args),
   ),
   mutant('leaves its Jobs behind', ['actions/left', 4], 'repair/steps/actions/runs#clearRuns'),
   mutant(
     'runs a draining action on a full node',
-    ['actions/drained', 4],
+    ['actions/drained', 9],
     'repair/steps/drain/remaining#isEmpty',
     () => true,
   ),
-  mutant('runs forbidden actions', ['actions/forbid', 4], 'policy/guards/scope#forbiddenBy'),
+  mutant('runs forbidden actions', ['actions/forbid', 79], 'policy/guards/scope#forbiddenBy'),
   mutant(
     'starts a check in a pause or a dry run',
-    ['actions/hook', 4],
+    ['actions/hook', 19],
     'repair/steps/actions/hooks#findStop',
   ),
   mutant(
     'evicts every pod of a node with a bad card',
-    ['cards/pods', 4],
+    ['cards/pods', 109],
     'repair/steps/isolate#podsOnCards',
     (real, context) => {
       const ids = ['gpu-0', 'gpu-1', 'gpu-2'].map(
