@@ -404,6 +404,17 @@ describe('while an action runs', () => {
     await invariants.checkNothingLeft();
   });
 
+  it('its Node goes before SSM lists the command, which is cancelled once it does', async () => {
+    const { world, node } = await actionStory({}, { script: { conduct: 'hangs' } });
+    world.aws.readsLag = '20s';
+    node.fault('Flaky', 'script');
+    await untilStarted(world);
+
+    node.deleteNode();
+
+    await world.until(() => world.aws.commands[0].result.state === 'failed', '1m');
+  });
+
   it('someone deletes its Job, which is not made again', async () => {
     const { world, node } = await actionStory();
     node.fault('Flaky', 'mend');

@@ -55,7 +55,8 @@ async function isBack(pass: Pass, failure: Failure): Promise<boolean> {
 async function awaitClearing(pass: Pass, failure: Failure, holdEnds: Millis): Promise<void> {
   const isClear = await hasPassed(pass, failure, holdEnds);
   failure.clearSince = isClear ? (failure.clearSince ?? pass.timestamp()) : undefined;
-  if (!failure.clearSince) return forgetChecks(pass);
+  if (!isClear) forgetChecks(pass);
+  if (!failure.clearSince) return;
   const settlesAt = deadline(failure.clearSince, pass.node ? settleFor(pass, failure.problem) : 0);
   if (!pass.hasReached(settlesAt) || !(await isProven(pass, failure))) return;
   failure.clearedAt = pass.timestamp();

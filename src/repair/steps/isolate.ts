@@ -100,7 +100,8 @@ export const isolate: Stage = {
         if (!isolation.told)
           tell(pass, { headline: `A GPU of ${spec.nodeName} cannot be given back`, detail });
         isolation.told = true;
-        return pass.wakeBy(pass.now + MINUTE);
+        pass.wakeBy(pass.now + MINUTE);
+        return;
       }
     }
     status.isolation = undefined;

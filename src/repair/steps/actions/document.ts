@@ -1,5 +1,7 @@
+import { deadline } from '../../../support/clock.js';
 import { describeInstance, instanceId } from '../../observe/node.js';
 import { cancelCommand, followCommand } from '../commands.js';
+import { CONSISTENT_AFTER } from '../types.js';
 import { keepOutput, type Runner } from './runner.js';
 
 /** A shell may read a document's parameters, so nothing from an alert is among them. */
@@ -29,9 +31,11 @@ export const documentRunner: Runner = {
     return { result: found.state === 'succeeded' ? 'Succeeded' : 'Failed' };
   },
 
-  async clear(pass, { id, result }) {
-    if (result === 'Succeeded' || result === 'Failed') return;
-    const commandId = await pass.services.cloud.findCommand(instanceId(pass), id);
+  async clear(pass, { id, result, call, endedAt = '' }) {
+    if (result === 'Succeeded' || result === 'Failed') return true;
+    const commandId = call?.answer ?? (await pass.services.cloud.findCommand(instanceId(pass), id));
     if (commandId) await cancelCommand(pass, commandId);
+    // SSM lists a command some time after it has taken it.
+    return commandId !== undefined || pass.now >= deadline(endedAt, CONSISTENT_AFTER);
   },
 };

@@ -66,5 +66,5 @@ export const evictionRunner: Runner = {
     return { result: 'TimedOut', why: `${lacking.daemon} has no new pod that is Ready` };
   },
 
-  clear: () => Promise.resolve(),
+  clear: () => Promise.resolve(true),
 };

@@ -66,7 +66,10 @@ async function tendRun(task: Task): Promise<Wait | undefined> {
   const found = entry.call ? await watchRun(pass, entry, entry.call) : 'absent';
   if (found !== 'absent') return found;
   const hindrance = await findHindrance(task);
-  if (hindrance) return void endRun(pass, entry, hindrance);
+  if (hindrance) {
+    endRun(pass, entry, hindrance);
+    return undefined;
+  }
   const stop = await findStop(task);
   if (stop) return stop;
 
@@ -102,12 +105,13 @@ async function tendPatiently(task: Task): Promise<Wait | undefined> {
     if (entry.result) return undefined;
     const message = describeError(error);
     const afterRefusal = error instanceof CloudError ? 0 : REFUSAL_PATIENCE;
+    const patience = isDefinite(error) ? afterRefusal : action.timeout;
     entry.troubledSince ??= pass.timestamp();
     noteRun(pass, entry);
-    if (
-      pass.now >= deadline(entry.troubledSince, isDefinite(error) ? afterRefusal : action.timeout)
-    )
-      return void endRun(pass, entry, { result: 'Unavailable', why: message });
+    if (pass.now >= deadline(entry.troubledSince, patience)) {
+      endRun(pass, entry, { result: 'Unavailable', why: message });
+      return undefined;
+    }
     const reason = troubleOf(error)?.reason ?? 'RunningAction';
     return { kind: 'wait', reason, message, until: pass.now + RETRY };
   }

@@ -68,6 +68,7 @@ export const jobRunner: Runner = {
   async clear({ services }, entry) {
     requireLeadership(services);
     await services.jobs.delete(entry.id);
+    return true;
   },
 };
 

@@ -33,8 +33,8 @@ export interface Runner {
     call: Call,
     isLate: boolean,
   ): Promise<Result | 'running' | 'absent'>;
-  /** Ends it if it still runs, and removes what it has left. */
-  clear(pass: Pass, entry: ActionRun): Promise<void>;
+  /** Ends it if it still runs, and removes what it has left. False if it is too early to tell. */
+  clear(pass: Pass, entry: ActionRun): Promise<boolean>;
 }
 
 const OUTPUT_TAIL = 2000;

@@ -159,8 +159,8 @@ export async function clearRuns(pass: Pass): Promise<void> {
     // Stored first: once its Job is gone, nothing else shows that it ran.
     await pass.save();
     try {
-      await runnerOf(entry).clear(pass, entry);
-      entry.open = undefined;
+      if (await runnerOf(entry).clear(pass, entry)) entry.open = undefined;
+      else pass.wakeBy(pass.now + RETRY);
     } catch (error) {
       if (error instanceof NotLeading) throw error;
       // The permission may have gone with the definition. A Job then goes with the report.
