@@ -1,11 +1,9 @@
 import { asksForRepair } from '../reports/alerts.js';
 import { MAX_HISTORY, repairsOf } from '../reports/history.js';
-import type { Report } from '../reports/schema.js';
-import type { Alert } from '../reports/spec.js';
-import type { Repair } from '../reports/status.js';
 import { toMillis, type Millis } from '../support/clock.js';
 import { groupBy } from '../support/collections.js';
 import { DAY } from '../support/duration.js';
+import type { Recorded, RecordedAlert, RecordedRepair } from './recorded.js';
 
 /** A panic starts no alert by itself, and is the usual end of an oops. */
 const UNPLANNED_BOOT = 'UnplannedBoot';
@@ -27,23 +25,20 @@ export interface Fault {
   count: number;
 }
 
-export function startsOf(alert: Alert): Millis[] {
+export function startsOf(alert: RecordedAlert): Millis[] {
   return [...(alert.earlierStarts ?? []), alert.startsAt].map(toMillis);
 }
 
 /** Undefined for a report with no fault. */
-export function latestFaultAt({
-  spec,
-  status,
-}: Pick<Report, 'spec' | 'status'>): string | undefined {
+export function latestFaultAt({ spec, status }: Recorded): string | undefined {
   const boots = (status?.unplannedBoots ?? []).map(({ at }) => at);
   return [...spec.alerts.map(({ startsAt }) => startsAt), ...boots].sort().at(-1);
 }
 
 /** Several rules may watch one problem, so the one that saw most episodes speaks for it. */
-export function faultsSince({ spec, status }: Report, since: Millis): Fault[] {
+export function faultsSince({ spec, status }: Recorded, since: Millis): Fault[] {
   const total = (faults: Fault[]): number => faults.reduce((sum, { count }) => sum + count, 0);
-  const problemOf = ({ problem }: Alert): string =>
+  const problemOf = ({ problem }: RecordedAlert): string =>
     spec.alerts.find((each) => each.problem === PROBLEM_OF_REASON.get(problem))?.problem ?? problem;
   const episodes = [...groupBy(spec.alerts, problemOf)].flatMap(([problem, alerts]) =>
     alerts
@@ -57,7 +52,7 @@ export function faultsSince({ spec, status }: Report, since: Millis): Fault[] {
 }
 
 /** Episodes whose times are dropped are dated with the first, so a period never gets too many. */
-function episodesOf(alert: Alert): Fault[] {
+function episodesOf(alert: RecordedAlert): Fault[] {
   const { problem, firstSeen } = alert;
   const dated = startsOf(alert).map((at) => ({ problem, at, count: 1 }));
   const count = alert.count - dated.length;
@@ -65,7 +60,7 @@ function episodesOf(alert: Alert): Fault[] {
 }
 
 /** Whether the report has dropped faults or repairs that may belong to the period. */
-export function hasDropped({ spec, status }: Report, since: Millis): boolean {
+export function hasDropped({ spec, status }: Recorded, since: Millis): boolean {
   const isInPeriod = (time: string | undefined): boolean => !!time && toMillis(time) >= since;
   const boots = status?.unplannedBoots ?? [];
   const repairs = repairsOf(status);
@@ -88,7 +83,11 @@ export function isWithinADay(after: Millis, at: Millis): boolean {
 }
 
 /** Whether the machine had the problem again, badly enough for a repair, within a day of the end. */
-export function cameBack({ spec, status }: Report, repair: Repair, endedAt: Millis): boolean {
+export function cameBack(
+  { spec, status }: Recorded,
+  repair: RecordedRepair,
+  endedAt: Millis,
+): boolean {
   const { problem } = repair.cause;
   const again = [
     ...(repair.returnedAt ? [toMillis(repair.returnedAt)] : []),

@@ -1,6 +1,7 @@
-import type { Ending, Repair } from '../reports/status.js';
+import type { Ending } from '../reports/status.js';
 import { toMillis } from '../support/clock.js';
 import { SECOND } from '../support/duration.js';
+import type { RecordedRepair } from './recorded.js';
 
 type Outcome = Exclude<Ending['outcome'], 'DryRun'> | 'UnderWay';
 
@@ -50,7 +51,7 @@ export class Sums {
     this.lastMachine = machine;
   }
 
-  addRepair({ cause, rung, ending, startedAt, endedAt, disrupted = [] }: Repair): void {
+  addRepair({ cause, rung, ending, startedAt, endedAt, disrupted = [] }: RecordedRepair): void {
     const { counts } = this;
     const outcome = ending?.outcome ?? 'UnderWay';
     if (outcome === 'DryRun') {

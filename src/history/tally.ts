@@ -2,12 +2,11 @@ import { NO_POOL } from '../cluster/machine.js';
 import { asksForRepair } from '../reports/alerts.js';
 import type { Victim } from '../reports/fault-context.js';
 import { repairsOf } from '../reports/history.js';
-import type { Report } from '../reports/schema.js';
-import type { Repair } from '../reports/status.js';
 import { toMillis, type Millis } from '../support/clock.js';
 import { distinct } from '../support/collections.js';
 import { DAY, HOUR } from '../support/duration.js';
 import { cameBack, faultsSince, hasDropped, isWithinADay, startsOf } from './faults.js';
+import type { Recorded, RecordedRepair } from './recorded.js';
 import { Standouts, type Standout } from './standouts.js';
 import { increase, sumOf, Sums, type Figures } from './sums.js';
 import { GROUPING_OF, TRAITS, type Grouping, type Traits } from './traits.js';
@@ -61,7 +60,7 @@ export class Tally {
     this.groups = new Map(groupings.map((by) => [by, new Map<string, Sums>()]));
   }
 
-  add(report: Report): void {
+  add(report: Recorded): void {
     const { spec, status } = report;
     this.reports++;
     if (hasDropped(report, this.since)) this.shortened++;
@@ -107,7 +106,7 @@ export class Tally {
     };
   }
 
-  private addRepair(report: Report, repair: Repair): void {
+  private addRepair(report: Recorded, repair: RecordedRepair): void {
     const { cause, ending, successorID } = repair;
     const startedAt = toMillis(repair.startedAt);
     // It may have waited long for its turn, and its victims are those of its alert.
@@ -127,12 +126,13 @@ export class Tally {
         key: faultKey(successorID, cause.problem),
         startedAt,
         endedAt,
-        sums,
+        // A copy has no spare capacity, and there may be 50,000 of these.
+        sums: sums.slice(),
       });
     }
   }
 
-  private compare(report: Report, problem: string): void {
+  private compare(report: Recorded, problem: string): void {
     const traits = traitsOfReport(report);
     for (const trait of TRAITS) {
       const [group, share] = [traits[trait], report.status?.machine?.shares[trait]];
@@ -144,7 +144,7 @@ export class Tally {
     if (workload && share) this.standouts.add(problem, 'workload', workload, share);
   }
 
-  private sumsFor(report: Report, problem: string, at: Millis): Sums[] {
+  private sumsFor(report: Recorded, problem: string, at: Millis): Sums[] {
     const all = [this.total];
     for (const [by, groups] of this.groups) {
       for (const group of groupsOf(by, report, problem, at)) {
@@ -161,16 +161,16 @@ function faultKey(instanceID: string, problem: string): string {
   return [instanceID, problem].join(' ');
 }
 
-function traitsOfReport({ spec, status }: Report): Traits {
+function traitsOfReport({ spec, status }: Recorded): Traits {
   return { ...status?.machine, pool: spec.pool ?? NO_POOL };
 }
 
-function victimsOf({ status }: Report, problem: string): Victim[] {
+function victimsOf({ status }: Recorded, problem: string): Victim[] {
   return status?.victims?.filter(({ reason, workload }) => reason === problem && workload) ?? [];
 }
 
 /** A fault has one group, except that it has as many workloads as it had victims. */
-function groupsOf(by: Grouping, report: Report, problem: string, at: Millis): string[] {
+function groupsOf(by: Grouping, report: Recorded, problem: string, at: Millis): string[] {
   if (by === 'problem') return [problem];
   const trait = TRAITS.find((each) => GROUPING_OF[each] === by);
   if (trait) return [traitsOfReport(report)[trait] ?? UNKNOWN];

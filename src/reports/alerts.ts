@@ -9,7 +9,7 @@ import type { AlertNotes, Status } from './status.js';
 export const NOT_READY = 'NotReady';
 
 /** False for rules that only record or notify: they count toward no limit. */
-export function asksForRepair(demand: Demand): boolean {
+export function asksForRepair(demand: Pick<Demand, 'ladder'>): boolean {
   return demand.ladder.some(touchesNode);
 }
 

@@ -9,7 +9,7 @@ import type { StepRun } from './step-run.js';
 export const MAX_HISTORY = 10;
 
 /** Oldest first, ending with the one under way. */
-export function repairsOf(status: Status | undefined): Repair[] {
+export function repairsOf<T = Repair>(status: { history?: T[]; repair?: T } | undefined): T[] {
   return [...(status?.history ?? []), ...(status?.repair ? [status.repair] : [])];
 }
 

@@ -18,7 +18,8 @@ const LIST_MARK = `${group}/last-list`;
 /** The API server ends any answer after a minute. */
 const TOO_SLOW = 30 * SECOND;
 
-const identified = z.object({
+const named = z.object({ metadata: z.object({ name: z.string() }) });
+export const identified = z.object({
   metadata: z.object({ name: z.string(), resourceVersion: z.string() }),
 });
 
@@ -30,34 +31,46 @@ async function oneOfMany(api: ApiClient): Promise<string | undefined> {
 }
 
 /** Every report once, without holding them. Where there are many, they may lag a little. */
-export async function* eachReport(
+export function eachReport(
   api: ApiClient,
   onInvalid?: (problem: string) => void,
 ): AsyncGenerator<Report> {
+  return partOfEachReport(api, storedReport, onInvalid);
+}
+
+export async function* partOfEachReport<T>(
+  api: ApiClient,
+  schema: z.ZodType<T>,
+  onInvalid?: (problem: string) => void,
+): AsyncGenerator<T> {
   try {
-    for await (const object of eachObject(api))
-      yield* checkOrSkip(REPORTS, storedReport, object, onInvalid);
+    for await (const objects of batches(api))
+      yield* objects.flatMap((object) => checkOrSkip(REPORTS, schema, object, onInvalid));
   } catch (error) {
     throw explainListFailure(error);
   }
 }
 
-async function* eachObject(api: ApiClient): AsyncGenerator {
-  const nameOf = (object: unknown): string => identified.parse(object).metadata.name;
+async function* batches(api: ApiClient): AsyncGenerator<unknown[]> {
   const given = new Set<string>();
-  if (await oneOfMany(api)) {
+  const isNew = (object: unknown): boolean => {
+    const name = named.safeParse(object).data?.metadata.name ?? '';
+    const known = given.size;
+    return given.add(name).size > known;
+  };
+  let isFirst = true;
+  for await (const { items, remaining } of api.pages(REPORTS, z.unknown())) {
+    yield items.filter(isNew);
+    const isLong = isFirst && remaining >= MANY;
+    isFirst = false;
+    if (!isLong) continue;
     try {
-      for await (const { items } of api.stream(REPORTS, '0')) {
-        for (const object of items) given.add(nameOf(object));
-        yield* items;
-      }
+      for await (const page of api.stream(REPORTS, '0')) yield page.items.filter(isNew);
       return;
     } catch {
       // A slow link cannot carry one long answer. Pages get through, or say what is wrong.
     }
   }
-  for await (const object of api.list(REPORTS, z.unknown()))
-    if (!given.has(nameOf(object))) yield object;
 }
 
 export function explainListFailure(cause: unknown): Error {

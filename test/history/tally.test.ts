@@ -1,9 +1,12 @@
 import { Registry } from 'prom-client';
 import { expect, it, vi } from 'vitest';
+import { recordedSchema } from '../../src/history/recorded.js';
 import { describeVictims } from '../../src/history/sentences.js';
 import { addCauseMetrics } from '../../src/metrics/causes.js';
+import { storedReport } from '../../src/reports/schema.js';
 import { HOUR } from '../../src/support/duration.js';
 import { monitors } from '../deploy/detector/monitors.js';
+import { readRecordings, reportAfter } from '../reports/upgrade/recording.js';
 import { ago, alert, killed, NOW, onKernel, repair, report, sumUp } from './reports.js';
 
 const OOM = 'OOMKilling';
@@ -141,4 +144,18 @@ it.each([...RENAMED, ['VolumeShutDown', 'VolumeFailed']])(
 it('counts under its own name a reason for which no rule of its condition fired', () => {
   const { rows } = sumUp([report('a', [alert('RuntimeHung', [2], { ladder: ['record'] })])]);
   expect(rows.get('problem')).toMatchObject([{ group: 'RuntimeHung', faults: 1 }]);
+});
+
+it('gives the same figures from what a release stored, whether or not it is migrated', () => {
+  const stored = readRecordings()
+    .map(({ writes }) => reportAfter(writes))
+    .map(({ name, spec, status }) => ({ metadata: { name }, spec, status }));
+  const figuresBy = (schema) =>
+    sumUp(
+      stored.map((each) => schema.parse(each)),
+      0,
+    );
+
+  expect(figuresBy(storedReport).total.repairs.Repaired).toBeGreaterThan(3);
+  expect(figuresBy(recordedSchema)).toEqual(figuresBy(storedReport));
 });

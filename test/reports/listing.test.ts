@@ -12,13 +12,12 @@ const [live, old] = [
 ];
 
 /** It has `count` reports, and shows two of them. */
-function server(count: number, { patch, cached } = {}) {
+function server(count: number, { patch } = {}) {
   return mockApi((call) => {
     const { watch, limit, resourceVersionMatch, labelSelector } = call.query;
     if (watch) return;
     if (call.method === 'PATCH') return patch ? patch(call) : call.reply(object('live', 9));
-    if (resourceVersionMatch)
-      return cached ? cached(call) : call.reply(listOf(9, labelSelector ? [live] : [live, old]));
+    if (resourceVersionMatch) return call.reply(listOf(9, labelSelector ? [live] : [live, old]));
     if (limit !== '1') return call.reply(listOf(9, [live, old]));
     call.reply({ metadata: { remainingItemCount: count - 1, continue: 'on' }, items: [live] });
   });
@@ -59,10 +58,15 @@ it('reads every report if it may not write', async () => {
 });
 
 it('gives each report once when the long answer is cut short', async () => {
-  const cached = ({ response }) => response.end(`{"items":[${JSON.stringify(live)},{"meta`);
-  const { api } = await server(1000, { cached });
+  const [second, third] = ['second', 'third'].map((name) => object(name, 3, { spec }));
+  const { api } = await mockApi(({ query, reply, response }) => {
+    if (query.resourceVersionMatch)
+      response.end(`{"items":[${JSON.stringify(old)},${JSON.stringify(live)},{"meta`);
+    else if (query.continue) reply(listOf(9, [second, old, third]));
+    else reply({ metadata: { remainingItemCount: 1000, continue: 'on' }, items: [live] });
+  });
 
   const reports = await Readable.from(eachReport(api)).toArray();
 
-  expect(reports.map(({ metadata }) => metadata.name)).toEqual(['live', 'old']);
+  expect(reports.map(({ metadata }) => metadata.name)).toEqual(['live', 'old', 'second', 'third']);
 });

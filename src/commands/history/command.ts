@@ -1,7 +1,8 @@
 import { connect } from '../../cluster/api/index.js';
+import { recordedSchema } from '../../history/recorded.js';
 import { Tally } from '../../history/tally.js';
 import type { Grouping } from '../../history/traits.js';
-import { eachReport } from '../../reports/listing.js';
+import { partOfEachReport } from '../../reports/listing.js';
 import { parseDuration } from '../../support/duration.js';
 import { UserError } from '../../support/errors.js';
 import { painter } from '../../terminal/colour.js';
@@ -30,7 +31,8 @@ export async function runHistory(options: HistoryOptions): Promise<void> {
   const now = Date.now();
   const since = Math.max(0, now - period);
   const tally = new Tally(since, [by]);
-  for await (const report of eachReport(installation.api, warn)) tally.add(report);
+  for await (const report of partOfEachReport(installation.api, recordedSchema, warn))
+    tally.add(report);
 
   const review = reviewOf(tally.finish(), { since, now, by, retention });
   const style = { paint: painter(), bars: process.stdout.isTTY };

@@ -14,14 +14,15 @@ import { problemsOf } from './problems.js';
 
 export const FORMAT = 2;
 
-const current = z.object({ status: z.object({ format: z.int() }).nullish() });
+const unformatted = z.object({ status: z.object({ format: z.unknown().optional() }).nullish() });
 
 const COMMITTED =
   /^(ConfirmingDetach|Awaiting(Boot|Termination|LateSuccessor|Pods|Command)|ReleasingPods|DeletingNode|Verifying)$/;
 
 /** Today's schema checks the result, and drops the old fields. What fits no release is left to it too. */
 export function migrate(stored: unknown): unknown {
-  const old = current.safeParse(stored).success ? undefined : oldReport.safeParse(stored).data;
+  const marked = unformatted.safeParse(stored).data?.status;
+  const old = marked && marked.format === undefined ? oldReport.safeParse(stored).data : undefined;
   if (!old) return stored;
   const { spec, status } = old;
   const { repair, history, retriedAt = '', detached } = status;
@@ -48,8 +49,18 @@ export function migrate(stored: unknown): unknown {
     room: roomOf(status),
     moved: movedOf(status),
   };
-  // Through JSON, so that no field is left that is undefined.
-  return JSON.parse(JSON.stringify({ ...old, status: migrated }));
+  return { ...old, status: withoutUndefined(migrated) };
+}
+
+function withoutUndefined(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(withoutUndefined);
+  const copy: Record<string, unknown> = {};
+  for (const key in value) {
+    const field: unknown = Reflect.get(value, key);
+    if (field !== undefined) copy[key] = withoutUndefined(field);
+  }
+  return copy;
 }
 
 function runningIn(repair: OldRepair | undefined): OldRun | undefined {
