@@ -9,7 +9,7 @@ import { Conflict } from '../cluster/port.js';
 import { describeError } from '../support/errors.js';
 import type { Log } from '../support/log.js';
 import { ARCHIVED_LABEL, type Archived } from './archive.js';
-import { eachReport, explainListFailure, REPORTS, SelectedReports } from './listing.js';
+import { eachReport, explainListFailure, identified, REPORTS, SelectedReports } from './listing.js';
 import { migrate } from './migration/status.js';
 import type { ReportStore } from './port.js';
 import { ReportIndex } from './report-index.js';
@@ -197,7 +197,10 @@ export class KubernetesReportStore implements ReportStore {
   }
 
   private take(object: unknown): Report {
+    const { name, resourceVersion } = check(REPORTS, identified, object).metadata;
     this.cache.record(object);
-    return check(REPORTS, storedSchema, object).report;
+    const cached = this.cached(name);
+    const isCached = cached?.metadata.resourceVersion === resourceVersion;
+    return isCached ? cached : check(REPORTS, storedSchema, object).report;
   }
 }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import type { Server } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { pino } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
@@ -45,7 +45,7 @@ export async function serve(options: { config?: string; listen: string }): Promi
     observer: counters,
     log,
   });
-  const server = createServer(app).listen({
+  const server = app.listen({
     host: settings.host,
     port: settings.port,
     backlog: 4096,

@@ -1,9 +1,9 @@
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import express, { type ErrorRequestHandler, type Express, type RequestHandler } from 'express';
 import type { Registry } from 'prom-client';
 import { describeError } from '../support/errors.js';
 import type { Log } from '../support/log.js';
-import { requireToken } from './auth.js';
+import { hasToken } from './auth.js';
 import { BodyReader } from './body.js';
 import type { Intake } from './intake.js';
 import { LIMITS, Refusal } from './limits.js';
@@ -27,31 +27,71 @@ export interface AppServices {
   uploadTime?: number;
 }
 
-export function createApp(services: AppServices): Express {
-  const { registry, notReady } = services;
-  const app = express().disable('x-powered-by').disable('etag');
+type Route = (request: IncomingMessage, response: ServerResponse) => unknown;
 
-  app.post('/webhook', observe(services.observer), requireToken(services.token), receive(services));
-  app.get('/healthz', (_request, response) => response.type('text').send('ok\n'));
-  app.get('/readyz', (_request, response) => {
-    const obstacle = notReady();
-    response
-      .status(obstacle ? 503 : 200)
-      .type('text')
-      .send(`${obstacle ?? 'ok'}\n`);
-  });
-  app.get('/metrics', async (_request, response) => {
-    response.type(registry.contentType).end(await registry.metrics());
-  });
-  app.get('/probes', (_request, response) => {
-    // On an error Prometheus keeps the targets that it has; an empty list would drop them.
-    const targets = services.probeTargets();
-    response.status(targets ? 200 : 503).json(targets ?? { error: 'the nodes are not known yet' });
-  });
-  return app.use(answerError(services.log));
+/** On Node's own server, since a storm can bring a connection for every node at once. */
+export function createApp(services: AppServices): Server {
+  const { registry, notReady, log } = services;
+  const routes = new Map<string, Route>([
+    ['POST /webhook', receive(services)],
+    ['GET /healthz', (_request, response) => send(response, 200, TEXT, 'ok\n')],
+    [
+      'GET /readyz',
+      (_request, response) => {
+        const obstacle = notReady();
+        send(response, obstacle ? 503 : 200, TEXT, `${obstacle ?? 'ok'}\n`);
+      },
+    ],
+    [
+      'GET /metrics',
+      async (_request, response) =>
+        send(response, 200, registry.contentType, await registry.metrics()),
+    ],
+    [
+      'GET /probes',
+      (_request, response) => {
+        // On an error Prometheus keeps the targets that it has; an empty list would drop them.
+        const targets = services.probeTargets();
+        sendJson(
+          response,
+          targets ? 200 : 503,
+          targets ?? { error: 'the nodes are not known yet' },
+        );
+      },
+    ],
+  ]);
+  const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    try {
+      const route = routes.get(routeOf(request));
+      await (route ? route(request, response) : sendJson(response, 404, { error: 'not found' }));
+    } catch (error) {
+      const code = error instanceof Refusal ? error.code : 503;
+      const message = describeError(error);
+      log.warn({ code, error: message }, 'refused a request');
+      sendJson(response, code, { error: message });
+    }
+  };
+  return createServer((request, response) => void answer(request, response));
 }
 
-function receive({ intake, observer, log, uploadTime }: AppServices): RequestHandler {
+/** Neither the case of the path nor a slash at its end counts, nor the host that a proxy leaves in. */
+function routeOf({ method, url = '' }: IncomingMessage): string {
+  const path = url.replace(/^https?:\/\/[^/]*|\/?(\?.*)?$/g, '').toLowerCase();
+  return `${method === 'HEAD' ? 'GET' : method} ${path}`;
+}
+
+const TEXT = 'text/plain; charset=utf-8';
+
+function send(response: ServerResponse, code: number, type: string, body: string): void {
+  response.statusCode = code;
+  response.setHeader('Content-Type', type).end(body);
+}
+
+function sendJson(response: ServerResponse, code: number, body: unknown): void {
+  send(response, code, 'application/json; charset=utf-8', JSON.stringify(body));
+}
+
+function receive({ token, intake, observer, log, uploadTime }: AppServices): Route {
   const reader = new BodyReader(uploadTime ?? LIMITS.uploadTime);
   // Not async, and the list is handed over, so that a storm's payload is freed while it is stored.
   const take = (body: unknown): Promise<void> => {
@@ -68,30 +108,16 @@ function receive({ intake, observer, log, uploadTime }: AppServices): RequestHan
     return intake(alerts, nextTurn);
   };
   return async (request, response) => {
-    await reader.read(request, take);
-    response.json({ status: 'ok' });
-  };
-}
-
-function observe(observer: WebhookObserver): RequestHandler {
-  return (_request, response, next) => {
     const start = performance.now();
-    response.once('finish', () => {
+    response.on('finish', () => {
       observer.webhookAnswered(response.statusCode, (performance.now() - start) / 1000);
     });
-    next();
-  };
-}
-
-function answerError(log: Log): ErrorRequestHandler {
-  return (error: unknown, _request, response, next) => {
-    if (response.headersSent) {
-      next(error);
+    if (!hasToken(request, token)) {
+      response.setHeader('WWW-Authenticate', 'Bearer');
+      sendJson(response, 401, { error: 'wrong or missing token' });
       return;
     }
-    const code = error instanceof Refusal ? error.code : 503;
-    const message = describeError(error);
-    log.warn({ code, error: message }, 'refused a request');
-    response.status(code).json({ error: message });
+    await reader.read(request, take);
+    sendJson(response, 200, { status: 'ok' });
   };
 }
