@@ -5,7 +5,8 @@ import { MINUTE, SECOND } from '../../support/duration.js';
 import { check, checkOrSkip } from './check.js';
 import { hasCode, toApiError } from './errors.js';
 import { type Destination, type KubeconfigChoice, loadDestination } from './kubeconfig.js';
-import { type Collection, type Item, pathOf, type Query } from './resources.js';
+import { type Collection, type Item, NODES, pathOf, type Query } from './resources.js';
+import { linesOf, withoutBulk } from './lines.js';
 import { ListSplitter } from './list-stream.js';
 import { type Call, type Observers, Transport } from './transport.js';
 
@@ -259,17 +260,13 @@ async function* events<T>(
   schema: z.ZodType<T>,
   response: IncomingMessage,
 ): AsyncGenerator<WatchEvent<T>> {
-  const chunks: AsyncIterable<string> = response.setEncoding('utf8');
-  let rest = '';
-  for await (const chunk of chunks) {
-    const lines = (rest + chunk).split('\n');
-    rest = lines.pop() ?? '';
-    for (const line of lines.filter((each) => each.trim())) {
-      const { type, object } = check(collection, watchLine, JSON.parse(line));
-      if (type === 'ERROR') throw toApiError(object);
-      yield type === 'BOOKMARK'
-        ? { type, resourceVersion: check(collection, bookmark, object).metadata.resourceVersion }
-        : { type, object: check(collection, schema, object) };
-    }
+  for await (const line of linesOf(response)) {
+    const text = collection.plural === NODES.plural ? withoutBulk(line) : line.toString();
+    if (!text.trim()) continue;
+    const { type, object } = check(collection, watchLine, JSON.parse(text));
+    if (type === 'ERROR') throw toApiError(object);
+    yield type === 'BOOKMARK'
+      ? { type, resourceVersion: check(collection, bookmark, object).metadata.resourceVersion }
+      : { type, object: check(collection, schema, object) };
   }
 }
