@@ -204,10 +204,11 @@ export async function takeOver(stage: Stage) {
     await hold('');
     return until(scene, 'the receiver to lead', () => loggedAt(scene.receiver, 'leading'));
   });
-  const [{ metadata }] = await until(scene, 'the repair to end', async () => {
-    const reports = await kube.list(UNLABELLED);
-    return reports[0].status.phase === 'Repaired' && reports;
-  });
+  const { metadata } = await until(scene, 'the repair to end', async () =>
+    (await kube.list(UNLABELLED)).find(
+      ({ spec, status }) => spec.nodeName === hosts[0].name && status.phase === 'Repaired',
+    ),
+  );
   await kube.delete(`${REPORTS}/${metadata.name}`);
   return { receiver: scene.receiver, toReboot };
 }

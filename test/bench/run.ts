@@ -2,6 +2,7 @@ import { availableParallelism, cpus, loadavg } from 'node:os';
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { measureDetection } from './detection.js';
+import { findEtcd } from './etcd.js';
 import { measureFence } from './fence.js';
 import { measureHistory, measureUpgrade } from './history.js';
 import { measureIdle } from './idle.js';
@@ -51,9 +52,9 @@ const { sizes, only, rounds, profile } = new Command('npm run bench --')
 
 const announce = (what: string) => console.error(`${Math.round(process.uptime())} s: ${what}`);
 
-async function measureSize(size: number, note: Note) {
+async function measureSize(size: number, note: Note, etcd: string) {
   announce(`Building a cluster of ${size} nodes`);
-  const stage = await startStage({ size, patients: 2 * rounds, profile });
+  const stage = await startStage({ size, patients: 2 * rounds, profile, etcd });
   const parts = {
     idle: () => measureIdle(stage, note),
     async repair() {
@@ -83,8 +84,9 @@ console.log(
   `Node.js ${process.version} on ${machine}; load ${loadavg()[0].toFixed(1)} at the start.`,
 );
 if (SIZED_PARTS.some((name) => only.includes(name))) {
-  const table = new Table();
-  for (const size of sizes) await measureSize(size, table.noteFor(size));
+  const [table, etcd] = [new Table(), findEtcd()];
+  console.log(`The receiver's table is for etcd ${etcd.version}.`);
+  for (const size of sizes) await measureSize(size, table.noteFor(size), etcd.path);
   console.log(`\n${table.render()}`);
 }
 if (only.includes('detection')) {

@@ -109,17 +109,19 @@ export interface StageOptions {
   patients: number;
   /** A folder for the receivers' CPU profiles. */
   profile?: string;
+  /** The path of the program. */
+  etcd: string;
 }
 
 /**
  * A cluster of that size under the chart's CRD, RBAC and configuration. No controller or kubelet
  * runs: the benchmark makes each change itself, and so knows when it happened.
  */
-export function startStage({ size, patients, profile }: StageOptions) {
+export function startStage({ size, patients, profile, etcd }: StageOptions) {
   return startPart(async (cleanup) => {
     const silent = { route: { receiver: 'nobody' }, receivers: [{ name: 'nobody' }] };
     const [controlPlane, cloud, alertmanager, receivers] = await allOf([
-      startControlPlane().then((part) => cleanup.add(part)),
+      startControlPlane({ etcd }).then((part) => cleanup.add(part)),
       startCloud().then((part) => cleanup.add(part)),
       startAlertmanager(silent).then((part) => cleanup.add(part)),
       startReceivers().then((part) => cleanup.add(part)),

@@ -36,12 +36,12 @@ function apiServerCommand(folder: Folder, etcd: string, port: number, token: str
 }
 
 /** Real etcd and kube-apiserver, with RBAC. */
-export function startApiServer(flags: string[]) {
+export function startApiServer(flags: string[], etcdProgram?: string) {
   return startPart(async (cleanup) => {
     const folder = cleanup.folder('api-server');
     const [port, token] = [await freePort(), randomUUID()];
     const url = `https://${LOOPBACK}:${port}`;
-    const etcd = await startEtcd(cleanup, folder);
+    const etcd = await startEtcd(cleanup, folder, etcdProgram);
     const command = [...apiServerCommand(folder, etcd.url, port, token), ...flags];
     const launch = () => cleanup.add(startProcess({ name: 'kube-apiserver', folder, command }));
     let server = launch();

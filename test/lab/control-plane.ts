@@ -13,6 +13,8 @@ export interface ControlPlaneOptions {
   controllers?: boolean;
   /** Milliseconds without a heartbeat until a node is Unknown. Kubernetes' default is 50 s. */
   nodeGrace?: number;
+  /** The path of another etcd than the lab's. */
+  etcd?: string;
 }
 
 const CONTROLLERS =
@@ -60,7 +62,7 @@ export function startControlPlane(options: ControlPlaneOptions = {}) {
     const folder = cleanup.folder('control-plane');
     const apiServer = process.env.LAB_PROJECT
       ? await borrowApiServer(cleanup, admission(false))
-      : cleanup.add(await startApiServer(admission(controllers)));
+      : cleanup.add(await startApiServer(admission(controllers), options.etcd));
     const { url, ca, token } = apiServer;
     const kube = cleanup.add(new Kube(url, ca, token));
 

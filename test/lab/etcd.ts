@@ -5,11 +5,11 @@ import { inBatches } from './wait.js';
 
 const KUBERNETES_KEYS = { key: btoa('/registry/'), range_end: btoa('/registry0') };
 
-export async function startEtcd(cleanup: Cleanup, folder: Folder) {
+export async function startEtcd(cleanup: Cleanup, folder: Folder, program = tool('etcd')) {
   const url = `http://${LOOPBACK}:${await freePort()}`;
   const peer = `http://${LOOPBACK}:${await freePort()}`;
   const command = [
-    tool('etcd'),
+    program,
     '--data-dir=etcd',
     '--unsafe-no-fsync',
     // As on EKS. The benchmark's largest cluster comes near the default of 2 GiB.

@@ -16,13 +16,22 @@ export function installFromDebian(names: ToolName[], packages: string[]) {
     if (ON_SID) aptGetWithOwnLists(download, scratch, sidSources());
     else aptGet(download, scratch);
     const root = join(scratch, 'root');
-    for (const file of fs.readdirSync(scratch).filter((each) => each.endsWith('.deb'))) {
-      console.error(`Unpacking ${file}`);
-      runShown('dpkg-deb', ['--extract', join(scratch, file), root]);
-    }
+    extractAll(scratch, root);
     for (const name of names) place(name, root, home);
   } finally {
     fs.rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+export function unpackFromSid(packages: string[], root: string, scratch: string) {
+  aptGetWithOwnLists(['download', ...packages], scratch, sidSources());
+  extractAll(scratch, root);
+}
+
+function extractAll(folder: string, root: string) {
+  for (const file of fs.readdirSync(folder).filter((each) => each.endsWith('.deb'))) {
+    console.error(`Unpacking ${file}`);
+    runShown('dpkg-deb', ['--extract', join(folder, file), root]);
   }
 }
 
