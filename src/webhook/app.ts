@@ -63,7 +63,8 @@ export function createApp(services: AppServices): Server {
   const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     try {
       const route = routes.get(routeOf(request));
-      await (route ? route(request, response) : sendJson(response, 404, { error: 'not found' }));
+      if (route) await route(request, response);
+      else sendJson(response, 404, { error: 'not found' });
     } catch (error) {
       const code = error instanceof Refusal ? error.code : 503;
       const message = describeError(error);

@@ -80,3 +80,13 @@ describe('the other routes', () => {
     await (await start({ probeTargets: () => undefined })).get('/probes').expect(503);
   });
 });
+
+it.each([
+  ['/readyz/', 200],
+  ['/READYZ?verbose=1', 200],
+  ['/readyz/more', 404],
+  ['/webhook', 404],
+  ['/', 404],
+])('answers GET %s with %i', async (path, code) => {
+  await (await start()).get(path).expect(code);
+});

@@ -180,13 +180,19 @@ export class Controller {
     const isMissed = [...this.reportsByNode.values()].some((names) => names.has(name));
     const mayExist = hasMarks || (isMissed && !reports.archive.has(name));
     const stored = mayExist ? await recall(this.services, name) : undefined;
-    if (stored && reports.cached(name)) return this.queue.add(name);
+    if (reports.cached(name)) {
+      this.queue.add(name);
+      return;
+    }
     this.writer.forget(name);
     this.judged.delete(name);
     this.subscriptions.set(name, '', new Set());
     this.queue.addAt(name, Infinity);
     if (hasMarks && !stored) await releaseOrphans(this.services, name);
-    if (reports.cached(name)) return this.queue.add(name);
+    if (reports.cached(name)) {
+      this.queue.add(name);
+      return;
+    }
     for (const [nodeName, names] of this.reportsByNode) {
       if (names.delete(name) && names.size === 0) this.reportsByNode.delete(nodeName);
     }
