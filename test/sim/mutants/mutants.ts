@@ -209,7 +209,7 @@ export const MUTANTS = [
 
   mutant(
     'never takes its finalizer off',
-    ['finalizers/left', 79],
+    ['finalizers/left', 84],
     'repair/marks/changes#fenceChange',
     (real, node, report, wanted) =>
       real(node, report, { ...wanted, finalizer: wanted.finalizer || undefined }),
