@@ -29,8 +29,9 @@ async function reach({ host, port }: Target): Promise<string> {
     throw new Error(`${host} does not resolve`, { cause });
   });
   const socket = connect({ host: address, port });
+  socket.setTimeout(CONNECT_TIMEOUT, () => socket.destroy(new Error('timed out')));
   try {
-    await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_TIMEOUT) });
+    await once(socket, 'connect');
     return `${host} resolves to ${address}, which answers on port ${port}.`;
   } catch (cause) {
     throw new Error(`${host} resolves to ${address}, which does not answer on port ${port}`, {

@@ -29,7 +29,11 @@ export interface LabOptions {
   values?: KubeObject;
   /** 1 leaves every duration as shipped. */
   speed?: number;
+  /** The rule groups whose windows are scaled even beside a real machine. */
+  hurried?: string[];
   replicas?: number;
+  /** The image that the receiver takes for its own. */
+  image?: string;
   /** false: no controller manager or scheduler. */
   controllers?: boolean;
   /** Milliseconds without a heartbeat until a node is Unknown. */
@@ -113,7 +117,9 @@ export function startLab(options: LabOptions) {
       return cleanup.add(
         await startPrometheus({
           ...installation.prometheus,
-          rules: scaleRules(installation.rules, speed, machineSpeed),
+          rules: scaleRules(installation.rules, speed, (group) =>
+            options.hurried?.includes(group) ? speed : machineSpeed,
+          ),
           alertmanager: alertmanager.address,
           evaluationInterval: scale('30s', speed, FLOORS.evaluation),
           resendDelay: scale('1m', speed),
@@ -126,7 +132,7 @@ export function startLab(options: LabOptions) {
       config: scaleConfig(receiverConfig(chart), machineSpeed),
       kubeconfig: await installation.admitReceiver(),
       token,
-      env: cloud.env,
+      env: { ...cloud.env, ...(options.image && { PLACEHOLDER_IMAGE: options.image }) },
     };
     const startReplica = () => receivers.start(settings);
     await allOf(Array.from({ length: replicas }, startReplica));

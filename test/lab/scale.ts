@@ -20,16 +20,20 @@ export function scale(text: string, speed: number, floor = 1) {
 /** A range, a subquery's step or an offset. */
 const WINDOW = /(?<=\[|\[\w+:|offset )(?:\d+(?:ms|[smhdwy]))+/g;
 
-/** `machineSpeed` is for the durations that measure a machine: windows and `for`. */
-export function scaleRules({ groups }: RuleFile, speed: number, machineSpeed = speed): RuleFile {
+/** `machineSpeed` is for the durations that measure a machine, by group: windows and `for`. */
+export function scaleRules(
+  { groups }: RuleFile,
+  speed: number,
+  machineSpeed: (group: string) => number = () => speed,
+): RuleFile {
   return {
     groups: groups.map((group) => ({
       ...group,
       interval: group.interval && scale(group.interval, speed, FLOORS.evaluation),
       rules: group.rules.map((rule) => ({
         ...rule,
-        expr: rule.expr.replace(WINDOW, (window) => scale(window, machineSpeed)),
-        for: rule.for && scale(rule.for, machineSpeed),
+        expr: rule.expr.replace(WINDOW, (window) => scale(window, machineSpeed(group.name))),
+        for: rule.for && scale(rule.for, machineSpeed(group.name)),
         ...(rule.annotations?.settle && {
           annotations: { ...rule.annotations, settle: scale(rule.annotations.settle, speed) },
         }),

@@ -54,7 +54,7 @@ export async function localVolume(kube: Kube, name: string, node: string) {
 }
 
 /** Runs pods in the namespace `default`, and returns them once Ready. Needs the controllers. */
-export async function deploy(kube: Kube, workload: Workload) {
+export async function deploy(kube: Kube, workload: Workload, timeout?: number) {
   const { name, kind = 'Deployment', replicas = 1, pool, minAvailable, strategy } = workload;
   const selector = { matchLabels: { app: name } };
   const spread = { maxSkew: 1, topologyKey: 'kubernetes.io/hostname', labelSelector: selector };
@@ -80,10 +80,10 @@ export async function deploy(kube: Kube, workload: Workload) {
   if (minAvailable !== undefined) {
     await kube.create(BUDGETS, { metadata: { name }, spec: { selector, minAvailable } });
   }
-  return waitForPods(kube, name, replicas);
+  return waitForPods(kube, name, replicas, timeout);
 }
 
-export async function waitForPods(kube: Kube, name: string, replicas: number) {
+export async function waitForPods(kube: Kube, name: string, replicas: number, timeout = 180_000) {
   // Dozens of cases may wait at once, and their polls would keep the API server busy.
   const path = `/api/v1/namespaces/default/pods?labelSelector=app=${name}`;
   const watch = await waitFor('the API server', () => kube.watch(path));
@@ -93,7 +93,7 @@ export async function waitForPods(kube: Kube, name: string, replicas: number) {
     return ready.length === replicas && all.length === replicas && ready;
   };
   const what = `${replicas} Ready pods of ${name}`;
-  return (await waitFor(what, allReady, { timeout: 180_000 }).finally(watch.stop)) || [];
+  return (await waitFor(what, allReady, { timeout }).finally(watch.stop)) || [];
 }
 
 /**

@@ -1,4 +1,4 @@
-import { BUSYBOX } from '../lab/guest/image.js';
+import { BUSYBOX } from '../lab/guest/containers.js';
 import { BOOT_TIMEOUT, type RealMachine } from '../lab/guest/real-machine.js';
 import type { Lab } from '../lab/index.js';
 import { waitFor } from '../lab/wait.js';
@@ -6,7 +6,6 @@ import { waitFor } from '../lab/wait.js';
 /** One buffer that is larger than the guest. */
 const LEAK = 'dd if=/dev/zero of=/dev/null bs=1500M count=1';
 
-/** The guest has one image. */
 export function podSpec(script: string, container = {}) {
   return {
     terminationGracePeriodSeconds: 2,
@@ -39,6 +38,34 @@ export async function leakInPod({ kube, fleet }: Lab, { name }: RealMachine, mem
     { timeout: BOOT_TIMEOUT, explain: () => JSON.stringify(status()) },
   );
 }
+
+/** Where the CNI plugin keeps a file for each address in use. */
+const ADDRESSES = '/run/cni/addresses/pods';
+const FORWARDING = '/proc/sys/net/ipv4/conf/eth0/forwarding';
+
+/** Two faults, of which the first hides the second: every address is taken, and no answer reaches a pod. */
+export async function breakPodNetwork({ shell }: RealMachine) {
+  const leak = `for last in $(seq 2 254); do echo leaked > ${ADDRESSES}/10.244.0.$last; done`;
+  // The plugin would turn all forwarding on, if it were off altogether.
+  await shell.run(
+    `mkdir -p ${ADDRESSES}; ${leak}; sysctl net.ipv4.ip_forward=1; echo 0 > ${FORWARDING}`,
+  );
+}
+
+function onHost(script: string) {
+  const volumeMounts = [{ name: 'addresses', mountPath: ADDRESSES }];
+  const spec = podSpec(script, { volumeMounts, securityContext: { privileged: true } });
+  const volumes = [{ name: 'addresses', hostPath: { path: ADDRESSES } }];
+  return { spec: { ...spec, volumes, hostNetwork: true } };
+}
+
+/** The chart's `podTemplates`, one for each of those faults. */
+export const NETWORK_CURES = {
+  'free-addresses': onHost(
+    `busybox rm ${ADDRESSES}/10.* && echo "Freed the addresses of $NODE_NAME, for $PROBLEM."`,
+  ),
+  'forward-packets': onHost(`echo 1 > ${FORWARDING} && echo Forwarding.`),
+};
 
 /** Crashes the kernel, which reboots by itself. Resolves once the Node shows the new boot. */
 export async function panic({ fleet }: Lab, machine: RealMachine) {

@@ -1,5 +1,13 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { actionsOn, expectReplaced, noticesOn, sceneAt, stepsOn } from '../e2e/support.js';
+import {
+  actionsOn,
+  expectNoJobLeft,
+  expectReplaced,
+  noticesOn,
+  sceneAt,
+  stepsOn,
+} from '../e2e/support.js';
+import { OUR_IMAGE } from '../lab/guest/containers.js';
 import { repairScript } from '../lab/guest/own-files.js';
 import { BOOT_TIMEOUT, type RealMachine } from '../lab/guest/real-machine.js';
 import { type Lab, startLab } from '../lab/index.js';
@@ -7,7 +15,7 @@ import { shippedMonitors } from '../lab/machines/detector.js';
 import { conditionOf } from '../lab/machines/kubelet.js';
 import { waitFor } from '../lab/wait.js';
 import { deploy, waitForPods } from '../lab/workloads.js';
-import { leakInPod, leakOnNode, panic, podSpec } from './faults.js';
+import { breakPodNetwork, leakInPod, leakOnNode, NETWORK_CURES, panic, podSpec } from './faults.js';
 
 // The cases share one guest, and each can run alone. The last one destroys it.
 const node = 'real-1';
@@ -20,16 +28,34 @@ let earlier: { actions: number; notices: number; marks: object };
 beforeAll(async () => {
   lab = await startLab({
     pools: { real: { size: 2, real: true } },
-    speed: 5,
+    speed: 10,
+    // At full length, NodeStartsNoPods takes more than ten minutes.
+    hurried: ['node-remediator.starts', 'node-remediator.pods'],
     nodeGrace: 50_000,
+    image: OUR_IMAGE,
     values: {
-      // Still long enough to sit out a check that is slow once.
       rules: {
+        // Still long enough to sit out a check that is slow once.
         NodeKubeletUnhealthy: { for: '25s' },
         NodeContainerRuntimeUnhealthy: { for: '25s' },
+        NodeStartsNoPods: { for: '10s', remediation: 'free-addresses,forward-packets' },
+        // That is what these cases do to their one node.
+        NodeRepeatedRepairs: { enabled: false },
       },
+      podTemplates: NETWORK_CURES,
       config: {
-        limits: { minInterval: '0s', newNodeGrace: '0s' },
+        // A case's fault is not the return of an earlier case's, nor limited by it.
+        limits: {
+          minInterval: '0s',
+          newNodeGrace: '0s',
+          escalationWindow: '0s',
+          maxPerNodePerDay: 10,
+        },
+        actions: {
+          'free-addresses': { job: { podTemplate: 'free-addresses' }, drain: true },
+          'forward-packets': { job: { podTemplate: 'forward-packets' } },
+        },
+        hooks: { beforeUncordon: ['canary'] },
         drain: { loadBalancerWait: '1s' },
         verify: { settle: '10s' },
       },
@@ -85,6 +111,14 @@ async function notice(subject: RegExp) {
   const find = () => fresh().find((each) => subject.test(each.subject));
   return (await until(`a notice like ${subject}`, find))!.message;
 }
+
+const here = { key: 'kubernetes.io/hostname', operator: 'In', values: [node] };
+const preferred = [{ weight: 100, preference: { matchExpressions: [here] } }];
+const PREFERS_GUEST = {
+  ...podSpec('exec sleep inf'),
+  topologySpreadConstraints: [],
+  affinity: { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: preferred } },
+};
 
 test('every check finds the healthy machine healthy', async () => {
   const types = shippedMonitors().flatMap(({ conditions = [] }) =>
@@ -170,17 +204,7 @@ test('pods that exhaust the node get a notice, and no repair', async () => {
 });
 
 test('one OOM of the node is only recorded; a second drains a pod and reboots', async () => {
-  const here = { key: 'kubernetes.io/hostname', operator: 'In', values: [node] };
-  const preferred = [{ weight: 100, preference: { matchExpressions: [here] } }];
-  const [pod] = await deploy(lab.kube, {
-    name: 'shop',
-    pool: 'real',
-    spec: {
-      ...podSpec('exec sleep inf'),
-      topologySpreadConstraints: [],
-      affinity: { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: preferred } },
-    },
-  });
+  const [pod] = await deploy(lab.kube, { name: 'shop', pool: 'real', spec: PREFERS_GUEST });
   expect(pod.status.containerStatuses[0].containerID).toMatch(/^containerd:/);
   const { bootId } = machine;
   const atReboot = sceneAt(lab, 'RebootInstances', machine);
@@ -204,6 +228,46 @@ test('one OOM of the node is only recorded; a second drains a pod and reboots', 
   expect(lab.report(node)?.status?.evidence?.console).toMatch(/Out of memory: Killed process/);
   expect(lab.report(node)?.status?.unplannedBootCount).toBeUndefined();
   expect(await marks()).toEqual(earlier.marks);
+});
+
+test('a broken pod network is cured by actions, and the canary keeps the cordon on until it is', async () => {
+  await breakPodNetwork(machine);
+  const cordons = lab.journal.of(node, 'cordoned').length;
+  const deployed = deploy(
+    lab.kube,
+    { name: 'search', pool: 'real', replicas: 3, spec: PREFERS_GUEST },
+    BOOT_TIMEOUT,
+  );
+
+  // The rule blames a node only while others start pods.
+  const peer = {
+    metadata: { generateName: 'peer-' },
+    spec: { ...podSpec(''), nodeName: 'real-2' },
+  };
+  const starts = setInterval(
+    () => void lab.kube.create('/api/v1/namespaces/default/pods', peer),
+    10_000,
+  );
+  await until('the alert', () => laddersOf('StartsNoPods').length).finally(() =>
+    clearInterval(starts),
+  );
+  await deployed;
+  await notice(/Repaired by forward-packets: StartsNoPods/);
+
+  const runs = lab.report(node)!.status!.actions!.slice(-4);
+  expect(runs.map(({ name, result, output }) => [name, result, output])).toEqual([
+    ['free-addresses', 'Succeeded', `Freed the addresses of ${node}, for StartsNoPods.`],
+    ['canary', 'Failed', expect.stringContaining('10.96.0.1, which does not answer on port 443')],
+    ['forward-packets', 'Succeeded', 'Forwarding.'],
+    ['canary', 'Succeeded', expect.stringContaining('10.96.0.1, which answers on port 443')],
+  ]);
+  expect(lab.journal.of(node, 'cordoned')).toHaveLength(cordons + 1);
+  const [uncordon] = lab.journal.of(node, 'schedulable').slice(-1);
+  expect(uncordon.at).toBeGreaterThanOrEqual(Date.parse(runs[3].endedAt!));
+  expect(newActions()).toEqual([]);
+  expect(await marks()).toEqual(earlier.marks);
+  await expectNoJobLeft(lab, machine);
+  expect((await lab.run('explain', node)).stdout).toContain('which does not answer on port 443');
 });
 
 const HANG = 'kill --signal=STOP --kill-whom=main';

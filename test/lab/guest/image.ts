@@ -1,9 +1,6 @@
 import { join } from 'node:path';
 import { cacheFolder } from '../tools.js';
 
-/** The guest's only container image. Its command is `sleep`, so it is the sandbox's too. */
-export const BUSYBOX = 'lab.invalid/busybox:1';
-
 export function imagePaths() {
   const home = join(cacheFolder(), 'guest');
   return {

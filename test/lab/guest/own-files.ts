@@ -4,6 +4,7 @@ import { parse } from 'yaml';
 import { type ControlPlane, kubeconfigText } from '../control-plane.js';
 import type { MachineSpec } from '../machines/machine.js';
 import { REPOSITORY } from '../program.js';
+import { writeOurLayer } from './containers.js';
 import { API_SERVER } from './qemu.js';
 
 export const DETECTOR_PORT = 20257;
@@ -11,10 +12,15 @@ export const DETECTOR_PORT = 20257;
 const readYaml = (path: string) => parse(fs.readFileSync(join(REPOSITORY, path), 'utf8'));
 const detectorSettings = () => readYaml('deploy/detector/values.yaml').settings;
 
-/** Writes what the guest sees at /lab: who it is, and what the detector's chart would mount. */
-export function writeOwnFiles(path: string, spec: MachineSpec, { ca, token }: ControlPlane) {
+/** Writes what the guest sees at /lab: who it is, our image's layer, and what the detector's chart would mount. */
+export function writeOwnFiles(
+  path: string,
+  spec: MachineSpec,
+  { ca, token }: ControlPlane,
+  kubeletPort: number,
+) {
   const labels = Object.entries(spec.labels).map((pair) => pair.join('='));
-  const flags = `--hostname-override=${spec.name} --provider-id=${spec.providerId}`;
+  const flags = `--hostname-override=${spec.name} --provider-id=${spec.providerId} --port=${kubeletPort}`;
   const cluster = { server: `https://${API_SERVER}`, 'tls-server-name': 'kubernetes' };
   fs.mkdirSync(join(path, 'custom-config'), { recursive: true });
   fs.writeFileSync(join(path, 'kubelet.env'), `FLAGS=${flags} --node-labels=${labels.join(',')}\n`);
@@ -22,6 +28,7 @@ export function writeOwnFiles(path: string, spec: MachineSpec, { ca, token }: Co
   for (const [file, text] of Object.entries(detectorSettings().custom_monitor_definitions)) {
     fs.writeFileSync(join(path, 'custom-config', file), `${text}`, { mode: 0o755 });
   }
+  writeOurLayer(join(path, 'program'));
   if (process.env.LAB_DETECTOR) {
     fs.copyFileSync(process.env.LAB_DETECTOR, join(path, 'node-problem-detector'));
   }

@@ -22,7 +22,7 @@ export async function createDisks(folder: Folder, ownFiles: string) {
   const overlay = ['create', '-f', 'qcow2', '-F', 'raw', '-b', imagePaths().disk, 'root.qcow2'];
   const commands = [
     [...fromImage('bin/qemu-img'), ...overlay],
-    makeDisk(ownFiles, 'own.raw', '256M'),
+    makeDisk(ownFiles, 'own.raw', '384M'),
   ];
   for (const [program, ...args] of commands) {
     await promisify(execFile)(program, args, { cwd: folder.path });

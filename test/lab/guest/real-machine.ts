@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { describeError } from '../../../src/support/errors.js';
 import type { ControlPlane } from '../control-plane.js';
+import type { KubeObject } from '../kube.js';
 import { Detector } from '../machines/detector.js';
 import { Machine, type MachineSpec, type Surroundings } from '../machines/machine.js';
 import { freePort, LOOPBACK } from '../network.js';
@@ -50,15 +51,21 @@ export class RealMachine extends Machine {
   /** Resolves once the first boot is over. */
   async powerOn() {
     const [shellPort, ownFiles] = [await freePort(), join(this.folder.path, 'own')];
-    const detector = { [DETECTOR_PORT]: `${this.ip}:${this.surroundings.ports.detector}` };
+    const { ports } = this.surroundings;
+    const detector = { [DETECTOR_PORT]: `${this.ip}:${ports.detector}` };
     this.shell = new Shell(shellPort);
-    writeOwnFiles(ownFiles, this.spec, this.controlPlane);
+    writeOwnFiles(ownFiles, this.spec, this.controlPlane, ports.kubelet);
     await createDisks(this.folder, ownFiles);
     this.life = this.live({
       apiServerPort: Number(new URL(this.controlPlane.url).port),
-      forwards: { 2222: `${LOOPBACK}:${shellPort}`, ...(this.hasRealDetector && detector) },
+      forwards: {
+        2222: `${LOOPBACK}:${shellPort}`,
+        [ports.kubelet]: `${this.ip}:${ports.kubelet}`,
+        ...(this.hasRealDetector && detector),
+      },
     });
     await Promise.race([this.life, this.waitUntilUp()]);
+    await waitFor(`the Node ${this.name}`, () => this.initializeNode(), { timeout: BOOT_TIMEOUT });
   }
 
   waitUntilUp() {
@@ -90,6 +97,20 @@ export class RealMachine extends Machine {
 
   protected override pages() {
     return this.hasRealDetector ? [] : [this.detectorPage()];
+  }
+
+  /** A cloud's controller does this. The API server asks for logs at the external address. */
+  private async initializeNode() {
+    const { kube } = this.surroundings;
+    const path = `/api/v1/nodes/${this.name}`;
+    const addresses = [
+      { type: 'InternalIP', address: '10.0.2.15' },
+      { type: 'ExternalIP', address: this.ip },
+    ];
+    const { metadata, spec } = await kube.patch(`${path}/status`, { status: { addresses } });
+    const taints = spec.taints?.filter(({ key }: KubeObject) => !key.endsWith('/uninitialized'));
+    const { resourceVersion } = metadata;
+    return kube.patch(path, { metadata: { resourceVersion }, spec: { taints } });
   }
 
   private async live(wiring: Wiring) {

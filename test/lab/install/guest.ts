@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { BUSYBOX, fromImage, imagePaths, makeDisk } from '../guest/image.js';
+import { BUSYBOX, OUR_CONFIG, OUR_IMAGE } from '../guest/containers.js';
+import { fromImage, imagePaths, makeDisk } from '../guest/image.js';
 import { tool } from '../tools.js';
 import { runShown } from './command.js';
 import { buildOnce } from './once.js';
@@ -12,10 +13,10 @@ const FILES = join(import.meta.dirname, '../guest/files');
 const PACKAGES = (
   'base-files bash dash coreutils grep sed util-linux mount libc-bin procps iproute2 curl kmod ' +
   'systemd systemd-sysv dbus linux-image-cloud-amd64 containerd chrony busybox-static socat ' +
-  'containernetworking-plugins e2fsprogs fdisk qemu-system-x86 qemu-utils'
+  'containernetworking-plugins dnsmasq-base e2fsprogs fdisk qemu-system-x86 qemu-utils'
 ).split(' ');
 
-const ENABLED = ['lab-setup', 'lab-shell', 'lab-join', 'chrony'];
+const ENABLED = ['lab-setup', 'lab-shell', 'lab-dns', 'lab-join', 'chrony'];
 
 /** The guest needs none of these, and under emulation each adds seconds to every boot. */
 const MASKED = (
@@ -30,7 +31,8 @@ const sha256 = (content: Buffer) => createHash('sha256').update(content).digest(
 /** Changes whenever the image would. */
 function recipe() {
   const files = fs.readdirSync(FILES, { recursive: true, encoding: 'utf8' }).sort();
-  const paths = [...files.map((file) => join(FILES, file)), import.meta.filename, tool('kubelet')];
+  const makers = [import.meta.filename, join(FILES, '../containers.ts'), tool('kubelet')];
+  const paths = [...files.map((file) => join(FILES, file)), ...makers];
   const contents = paths
     .filter((path) => fs.statSync(path).isFile())
     .map((p) => fs.readFileSync(p));
@@ -58,26 +60,38 @@ function configure(root: string) {
   for (const unit of MASKED) fs.symlinkSync('/dev/null', join(units, unit));
 }
 
-function packBusybox(root: string, scratch: string) {
-  const bin = join(scratch, 'layer/bin');
+/** Writes one archive for `ctr images import`. Each image has one layer. */
+function packImages(root: string, scratch: string) {
+  const bin = join(scratch, 'busybox/bin');
   fs.mkdirSync(bin, { recursive: true });
   fs.copyFileSync(join(root, 'usr/bin/busybox'), join(bin, 'busybox'));
   for (const name of ['sh', 'sleep', 'dd', 'httpd']) fs.symlinkSync('busybox', join(bin, name));
-  run(['tar', '-cf', 'layer.tar', '-C', 'layer', 'bin'], scratch);
-  const layer = `sha256:${sha256(fs.readFileSync(join(scratch, 'layer.tar')))}`;
-  const documents = {
-    'config.json': {
+  fs.mkdirSync(join(scratch, 'ours/stub'), { recursive: true });
+
+  const archive = join(scratch, 'archive');
+  const write = (file: string, value: object) =>
+    fs.writeFileSync(join(archive, file), JSON.stringify(value));
+  function add(folder: string, name: string, config: object) {
+    const [layer, Config] = [`${folder}.tar`, `${folder}.json`];
+    run(
+      ['tar', '-cf', join(archive, layer), ...fs.readdirSync(join(scratch, folder))],
+      join(scratch, folder),
+    );
+    const diff_ids = [`sha256:${sha256(fs.readFileSync(join(archive, layer)))}`];
+    write(Config, {
       os: 'linux',
       architecture: 'amd64',
-      config: { Cmd: ['/bin/sleep', 'inf'], Env: ['PATH=/bin'] },
-      rootfs: { type: 'layers', diff_ids: [layer] },
-    },
-    'manifest.json': [{ Config: 'config.json', RepoTags: [BUSYBOX], Layers: ['layer.tar'] }],
-  };
-  for (const [file, value] of Object.entries(documents)) {
-    fs.writeFileSync(join(scratch, file), JSON.stringify(value));
+      config,
+      rootfs: { type: 'layers', diff_ids },
+    });
+    return { Config, RepoTags: [name], Layers: [layer] };
   }
-  run(['tar', '-cf', join(root, 'busybox.tar'), 'layer.tar', ...Object.keys(documents)], scratch);
+  fs.mkdirSync(archive);
+  write('manifest.json', [
+    add('busybox', BUSYBOX, { Cmd: ['/bin/sleep', 'inf'], Env: ['PATH=/bin'] }),
+    add('ours', OUR_IMAGE, OUR_CONFIG),
+  ]);
+  run(['tar', '-cf', join(root, 'images.tar'), ...fs.readdirSync(archive)], archive);
 }
 
 /** With a partition, because the detector takes a whole disk for a pod's volume. */
@@ -95,7 +109,7 @@ export function installGuest() {
     console.error(`Building the real node's disk in ${home}, from Debian: ${PACKAGES.join(' ')}\n`);
     unpackSystem(PACKAGES, root, scratch);
     configure(root);
-    packBusybox(root, scratch);
+    packImages(root, scratch);
     const [version] = fs.readdirSync(join(root, 'usr/lib/modules'));
     fs.renameSync(join(root, 'boot', `vmlinuz-${version}`), kernel);
     run([...fromImage('bin/kmod', 'depmod'), '-b', root, version]);
