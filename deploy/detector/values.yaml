@@ -613,7 +613,10 @@ settings:
       reset="^node-remediator reset GPU (all$|[0-9a-f]*($card))"
 
       shopt -s nocasematch
+      # The journal can rotate while a repair waits, so what was found is kept for this boot.
+      known=${TMPDIR:-/tmp}/gpu-$1-$(</proc/sys/kernel/random/boot_id)
       faults=()
+      [[ ! -s $known ]] || mapfile -t faults <"$known"
       while read -r line; do
         if [[ $line =~ $error ]]; then
           fault="XID ${BASH_REMATCH[3]} on ${BASH_REMATCH[2]}"
@@ -625,6 +628,8 @@ settings:
           done
         fi
       done < <(grep -iE "$error|$reset" <<<"$output")
+
+      for fault in "${faults[@]}"; do echo "$fault"; done >"$known"
 
       ((${#faults[@]} > 0)) || healthy "no GPU has such an error"
       printf -v list '%s, ' "${faults[@]}"

@@ -39,7 +39,7 @@ spec:
         # The faulty cards. The first part is the exporter's: a fatal code stands until that card's
         # error is gone, or until the detector, having seen it too, says that it is over. The second
         # keeps the name while a reset stops the exporter. The third takes the node's only card with
-        # an error, if that is 45, for the one that the detector means.
+        # an error, if that is a new 45, for the one that the detector means.
         - record: node_remediator:gpu_faults
           expr: |
             (
@@ -90,6 +90,7 @@ spec:
             or on (node, exported_node, type)
             node_remediator:gpu_conditions * on (node, exported_node) group_left (UUID) (
               max by (node, exported_node, UUID) (node_remediator:gpu_xid == 45)
+              unless max by (node, exported_node, UUID) (node_remediator:gpu_xid offset 5m == 45)
               and on (node, exported_node)
               count by (node, exported_node) (max by (node, exported_node, UUID) (node_remediator:gpu_xid > 0)) == 1
             )

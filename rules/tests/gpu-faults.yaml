@@ -67,6 +67,22 @@ tests:
           - labels: ALERTS{alertname="NodeGPUNeedsReset", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUNeedsReset", remediation="reboot", quarantine="true"}
             value: 1
 
+  - name: nor is a card whose 45 is old
+    interval: 1m
+    input_series:
+      - series: problem_gauge{node="a", type="GPUNeedsReset", job="node-problem-detector"}
+        values: '0x9 1x5'
+      - series: problem_counter{node="a", reason="GPUNeedsReset", job="node-problem-detector"}
+        values: '0x9 1x5'
+      - series: DCGM_FI_DEV_XID_ERRORS{hostname="a", UUID="GPU-2", job="dcgm-exporter"}
+        values: '45x15'
+    promql_expr_test:
+      - expr: ALERTS{alertname="NodeGPUNeedsReset"}
+        eval_time: 12m
+        exp_samples:
+          - labels: ALERTS{alertname="NodeGPUNeedsReset", alertstate="firing", namespace="node-remediator", severity="warning", node="a", problem="GPUNeedsReset", remediation="reboot", quarantine="true"}
+            value: 1
+
   - name: the detector alone is enough, until the next boot
     interval: 1m
     input_series:

@@ -66,9 +66,13 @@ export interface Group {
   isAtMost?: boolean;
 }
 
-export type CommandResult =
-  /** Also while SSM does not know the invocation yet. */
-  { state: 'running' } | { state: 'succeeded' | 'failed'; output: string };
+/** It is running also while SSM does not know the invocation yet. */
+export type CommandResult = (
+  { state: 'running' } | { state: 'succeeded' | 'failed'; output: string }
+) & {
+  /** It has not reached the machine, or someone has cancelled it, so it says nothing of the machine. */
+  unheard?: true;
+};
 
 export interface CommandRequest {
   instanceId: string;

@@ -86,7 +86,7 @@ export class KubernetesJobs implements Jobs {
     const { api, namespace } = this.options;
     const labelSelector = `batch.kubernetes.io/job-name=${name}`;
     const [pod] = await api.listAll({ ...PODS, namespace }, podSchema, { labelSelector });
-    if (!pod) return { hasPod: false, detail: '', text: '' };
+    if (!pod) return { hasPod: false, hasRun: false, detail: '', text: '' };
     const { phase, reason, initContainerStatuses, containerStatuses } = pod.status;
     // A sidecar runs beside the action and is killed after it, which says nothing of the action.
     const sidecars = pod.spec.initContainers.filter((each) => each.restartPolicy === 'Always');
@@ -100,13 +100,13 @@ export class KubernetesJobs implements Jobs {
     const { running, waiting, terminated } = telling?.state ?? {};
     const words = [reason, waiting?.reason, phase].find(Boolean) ?? 'Pending';
     const detail = terminated ? `exit code ${terminated.exitCode}` : `its pod is ${words}`;
-    if (!(running ?? terminated)) return { hasPod: true, detail, text: '' };
+    if (!(running ?? terminated)) return { hasPod: true, hasRun: false, detail, text: '' };
     const log = { ...PODS, namespace, name: pod.metadata.name, subresource: 'log' };
     // The log comes from the kubelet, which may be what is broken.
     const tail = await api
       .getText(log, { ...TAIL, container: telling?.name })
       .catch((error: unknown) => `Its log cannot be read: ${describeError(error)}`);
-    return { hasPod: true, detail, text: tail };
+    return { hasPod: true, hasRun: true, detail, text: tail };
   }
 
   async delete(name: string): Promise<void> {

@@ -138,6 +138,8 @@ export interface NodeJob {
 export interface JobOutput {
   /** False if the Job has no pod, as when none was admitted. */
   hasPod: boolean;
+  /** The container that tells of the action has been started. */
+  hasRun: boolean;
   /** Kubernetes's own words on the pod, such as an exit code. */
   detail: string;
   text: string;

@@ -47,7 +47,7 @@ function staysCordoned(facts: Facts, node: Node): boolean {
   // A zonal shift's cordon cannot be seen under ours.
   if (status.detached || isShifted(node) || (status.failure && !status.failure.clearedAt))
     return true;
-  return awaitsTurn(facts);
+  return (!status.repair && status.waiting?.for === 'Outcome') || awaitsTurn(facts);
 }
 
 /** Whether a problem that we have cordoned for still waits for its repair. */

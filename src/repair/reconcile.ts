@@ -39,6 +39,7 @@ export async function reconcile(pass: Pass): Promise<void> {
     if (moves === MAX_MOVES) throw new Error('the repair is going in circles');
   }
   await clearRuns(pass);
+  // A failure may have cleared, or an alert ended, since the stages were last undone.
   if (!pass.status.repair) await isolate.undo?.(pass);
   if (!pass.status.repair && !pass.status.failure)
     pass.status.baseline = pass.status.disproof = undefined;

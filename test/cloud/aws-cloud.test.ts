@@ -164,7 +164,7 @@ describe('SSM', () => {
   });
 
   it.each([
-    [undefined, { state: 'running' }],
+    [undefined, { state: 'running', unheard: true }],
     [{ Status: 'Cancelling' }, { state: 'running' }],
     [
       { Status: 'Success', StandardOutputContent: 'done\n' },
@@ -176,7 +176,7 @@ describe('SSM', () => {
     ],
     [
       { Status: 'TimedOut', StatusDetails: 'Undeliverable' },
-      { state: 'failed', output: 'Undeliverable' },
+      { state: 'failed', output: 'Undeliverable', unheard: true },
     ],
   ])('reads the invocation %j', async (answer, result) => {
     const { cloud } = await setUp((call) =>

@@ -26,7 +26,7 @@ export function runWithStandIns(command: string[], programs: Record<string, stri
       writeFileSync(join(bin, name), script, { mode: 0o755 });
     }
     const { status, stdout, stderr } = spawnSync(command[0], command.slice(1), {
-      env: { PATH: bin, CALLS: log },
+      env: { PATH: bin, CALLS: log, TMPDIR: bin },
       stdio: ['ignore', 'pipe', 'pipe'],
       encoding: 'utf8',
     });

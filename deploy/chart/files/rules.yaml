@@ -1475,6 +1475,7 @@ sets:
               or on (node, exported_node, type)
               node_remediator:gpu_conditions@clusterSelector@ * on (node, exported_node) group_left (UUID) (
                 max by (@clusterLabels@node, exported_node, UUID) (node_remediator:gpu_xid@clusterSelector@ == 45)
+                unless max by (@clusterLabels@node, exported_node, UUID) (node_remediator:gpu_xid@clusterSelector@ offset 5m == 45)
                 and on (node, exported_node)
                 count by (@clusterLabels@node, exported_node) (max by (@clusterLabels@node, exported_node, UUID) (node_remediator:gpu_xid@clusterSelector@ > 0)) == 1
               )

@@ -15,6 +15,10 @@ import { type SdkSettings, type SendOptions, unless } from '../service.js';
 const LEAST_TIMEOUT_SECONDS = 30;
 const FAILED = ['Failed', 'TimedOut', 'Cancelled'];
 
+/** Values of StatusDetails, which SSM spells both with and without spaces. */
+const UNHEARD =
+  /^(Pending|Delayed|Delivery ?Timed ?Out|Undeliverable|Cancell?ed|Terminated|Invalid ?Platform|Access ?Denied)$/;
+
 interface Invocation {
   Status?: string | undefined;
   StatusDetails?: string | undefined;
@@ -63,8 +67,10 @@ export class Ssm {
       .filter(Boolean)
       .join('\n');
     if (status === 'Success') return { state: 'succeeded', output };
-    if (!FAILED.includes(status)) return { state: 'running' };
-    return { state: 'failed', output: output || (answer?.StatusDetails ?? status) };
+    const details = answer?.StatusDetails ?? status;
+    const unheard = UNHEARD.test(details) || undefined;
+    if (!FAILED.includes(status)) return { state: 'running', unheard };
+    return { state: 'failed', output: output || details, unheard };
   }
 
   async agentStatus(instanceId: string, send: SendOptions): Promise<string | undefined> {

@@ -68,14 +68,15 @@ import {
  * - `hold`: a `notify`, `cordon` or `drain` waits for its problem to clear.
  * - `fence`: the pods of a machine that is off are to be released, which harms nothing that runs.
  * - `cordon`: a node is to be quarantined, or a cordon that we lifted too soon is to go back on.
+ * - `prove`: a check is to start on a node that we have cordoned, perhaps long after its step.
  */
 export type Occasion =
-  'begin' | 'giveUp' | 'resume' | 'act' | 'between' | 'hold' | 'fence' | 'cordon';
+  'begin' | 'giveUp' | 'resume' | 'act' | 'between' | 'hold' | 'fence' | 'cordon' | 'prove';
 
 type Cell = Effect | boolean;
 type Row = [
   guard: Guard,
-  ...occasions: [Cell, Cell, Cell, Cell, Cell, Cell, Cell, Cell],
+  ...occasions: [Cell, Cell, Cell, Cell, Cell, Cell, Cell, Cell, Cell],
   /** Whether it also stops a replacement whose instance is detached, and which must finish. */
   stopsDetached: boolean,
   /** What another system must be asked for it. */
@@ -86,56 +87,69 @@ const [Y, _] = [true, false];
 
 // prettier-ignore
 const TABLE: Row[] = [
-  //                 begin giveUp resume act      between   hold      fence cordon   detached
-  [notCancelled,      _,    _,     _,   'veto',   'veto',   'veto',    _,    _,       Y],
-  [notUncordoned,     _,    _,     _,   'veto',   'veto',   'veto',    _,    _,       Y],
-  [notDryRun,         _,    _,     _,   'cancel', 'cancel',  _,        _,    Y,       Y],
-  [ruleSelector,      Y,    Y,     _,   'drop',   'drop',   'drop',    Y,    Y,       Y],
-  [stillNotReady,     Y,    Y,     _,   'cancel', 'cancel',  _,        _,    Y,       _],
-  [supportedNode,     Y,    Y,     _,   'cancel', 'cancel', 'cancel',  Y,    Y,       Y],
-  [optIn,             Y,    Y,     _,   'drop',   'drop',   'drop',    Y,    Y,       Y],
-  [notBeingRemoved,   Y,    Y,     _,   'cancel', 'cancel', 'cancel',  _,    Y,       _],
-  [notLeftDetached,   Y,    Y,     _,    _,        _,        _,        _,    _,       Y],
-  [notAwaited,        Y,    Y,     _,    _,        _,        _,        _,    _,       Y],
-  [hadTimeToClear,    Y,    Y,     _,    _,        _,        _,        _,    _,       Y],
-  [notForbidden,      Y,    _,     _,   'cancel',  _,        _,        Y,    Y,       Y],
-  [notProtected,      Y,    Y,     _,   'cancel',  _,        _,        Y,    Y,       Y],
-  [failedHold,        Y,    Y,     _,    _,        _,        _,        _,    _,       _],
-  [conditionHolds,    Y,    Y,     _,    _,        _,        _,        Y,    Y,       _],
-  [newNodeGrace,      Y,    Y,     _,    _,        _,        _,        _,    Y,       Y],
-  [zoneNotShifted,    Y,    Y,     _,   'limit',  'limit',  'limit',   _,    Y,       Y],
-  [breakerClosed,     Y,    Y,     _,   'limit',  'limit',  'limit',   Y,    Y,       Y],
-  [slotStillOurs,     _,    _,     _,   'limit',  'limit',   _,        _,    _,       Y],
-  [notPaused,         Y,    Y,     _,   'limit',  'limit',   _,        Y,    Y,       Y, 'pause'],
-  [poolNotHalted,     Y,    _,     Y,    _,        _,        _,        _,    _,       _],
-  [notInherited,      Y,    _,     _,    _,        _,        _,        _,    _,       Y],
-  [underNodeCap,      Y,    _,     _,    _,        _,        _,        _,    Y,       Y],
-  [underDailyCap,     Y,    _,     _,    _,        _,        _,        _,    Y,       Y],
-  [approved,          Y,    _,     _,    _,        _,        _,        _,    Y,       _],
-  [slotFree,          Y,    _,     Y,    _,        _,        _,        _,    _,       Y],
-  [gapPassed,         Y,    _,     Y,    _,        _,        _,        _,    _,       Y],
-  [notSilenced,       Y,    Y,     _,   'limit',  'limit',  'limit',   Y,    Y,       Y, 'alert'],
-  [silencesKnown,     Y,    Y,     _,   'limit',  'limit',   _,        Y,    Y,       Y, 'alert'],
-  [alertStands,       Y,    Y,     _,    _,        _,        _,        Y,    Y,       _, 'alert'],
-  [oneCluster,        Y,    Y,     _,    _,        _,        _,        Y,    Y,       Y, 'clusters'],
-  [monitoringStaysDown, Y,  _,     _,    _,        _,        _,        _,    _,       _, 'heartbeatMissing'],
-  [heartbeatHeard,    Y,    _,     Y,    _,        _,        _,        _,    _,       _, 'heartbeatMissing'],
-  [instanceFit,       Y,    _,     _,    _,        _,        _,        _,    _,       _, 'instance'],
-  [ownerAgrees,       Y,    _,     _,   'cancel',  _,        _,        _,    _,       _, 'owner'],
-  [hadTimeToReturn,   Y,    _,     _,    _,        _,        _,        _,    _,       _],
-  [restartHadItsTurn, Y,    _,     _,    _,        _,        _,        _,    _,       _, 'instance'],
-  [reallyLost,        Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'instance'],
-  [drainable,         Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'obstacle'],
-  [nothingIsLost,     Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'loss'],
-  [roomCanBeHad,      Y,    _,     _,    _,        _,        _,        _,    _,       _, 'room'],
-  [trafficIsKnown,    Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'loadBalancers'],
-  [allHaveAnswered,   Y,    _,     _,    _,        _,        _,        _,    _,       Y, 'review'],
+  //                 begin giveUp resume act      between   hold      fence cordon prove  detached
+  [notCancelled,      _,    _,     _,   'veto',   'veto',   'veto',    _,    _,     _,     Y],
+  [notUncordoned,     _,    _,     _,   'veto',   'veto',   'veto',    _,    _,     _,     Y],
+  [notDryRun,         _,    _,     _,   'cancel', 'cancel',  _,        _,    Y,     Y,     Y],
+  [ruleSelector,      Y,    Y,     _,   'drop',   'drop',   'drop',    Y,    Y,     _,     Y],
+  [stillNotReady,     Y,    Y,     _,   'cancel', 'cancel',  _,        _,    Y,     _,     _],
+  [supportedNode,     Y,    Y,     _,   'cancel', 'cancel', 'cancel',  Y,    Y,     _,     Y],
+  [optIn,             Y,    Y,     _,   'drop',   'drop',   'drop',    Y,    Y,     _,     Y],
+  [notBeingRemoved,   Y,    Y,     _,   'cancel', 'cancel', 'cancel',  _,    Y,     _,     _],
+  [notLeftDetached,   Y,    Y,     _,    _,        _,        _,        _,    _,     _,     Y],
+  [notAwaited,        Y,    Y,     _,    _,        _,        _,        _,    _,     _,     Y],
+  [hadTimeToClear,    Y,    Y,     _,    _,        _,        _,        _,    _,     _,     Y],
+  [notForbidden,      Y,    _,     _,   'cancel',  _,        _,        Y,    Y,     _,     Y],
+  [notProtected,      Y,    Y,     _,   'cancel',  _,        _,        Y,    Y,     _,     Y],
+  [failedHold,        Y,    Y,     _,    _,        _,        _,        _,    _,     _,     _],
+  [conditionHolds,    Y,    Y,     _,    _,        _,        _,        Y,    Y,     _,     _],
+  [newNodeGrace,      Y,    Y,     _,    _,        _,        _,        _,    Y,     _,     Y],
+  [zoneNotShifted,    Y,    Y,     _,   'limit',  'limit',  'limit',   _,    Y,     _,     Y],
+  [breakerClosed,     Y,    Y,     _,   'limit',  'limit',  'limit',   Y,    Y,     _,     Y],
+  [slotStillOurs,     _,    _,     _,   'limit',  'limit',   _,        _,    _,     _,     Y],
+  [notPaused,         Y,    Y,     _,   'limit',  'limit',   _,        Y,    Y,     Y,     Y, 'pause'],
+  [poolNotHalted,     Y,    _,     Y,    _,        _,        _,        _,    _,     _,     _],
+  [notInherited,      Y,    _,     _,    _,        _,        _,        _,    _,     _,     Y],
+  [underNodeCap,      Y,    _,     _,    _,        _,        _,        _,    Y,     _,     Y],
+  [underDailyCap,     Y,    _,     _,    _,        _,        _,        _,    Y,     _,     Y],
+  [approved,          Y,    _,     _,    _,        _,        _,        _,    Y,     _,     _],
+  [slotFree,          Y,    _,     Y,    _,        _,        _,        _,    _,     _,     Y],
+  [gapPassed,         Y,    _,     Y,    _,        _,        _,        _,    _,     _,     Y],
+  [notSilenced,       Y,    Y,     _,   'limit',  'limit',  'limit',   Y,    Y,     Y,     Y, 'alert'],
+  [silencesKnown,     Y,    Y,     _,   'limit',  'limit',   _,        Y,    Y,     _,     Y, 'alert'],
+  [alertStands,       Y,    Y,     _,    _,        _,        _,        Y,    Y,     _,     _, 'alert'],
+  [oneCluster,        Y,    Y,     _,    _,        _,        _,        Y,    Y,     _,     Y, 'clusters'],
+  [monitoringStaysDown, Y,  _,     _,    _,        _,        _,        _,    _,     _,     _, 'heartbeatMissing'],
+  [heartbeatHeard,    Y,    _,     Y,    _,        _,        _,        _,    _,     _,     _, 'heartbeatMissing'],
+  [instanceFit,       Y,    _,     _,    _,        _,        _,        _,    _,     _,     _, 'instance'],
+  [ownerAgrees,       Y,    _,     _,   'cancel',  _,        _,        _,    _,     _,     _, 'owner'],
+  [hadTimeToReturn,   Y,    _,     _,    _,        _,        _,        _,    _,     _,     _],
+  [restartHadItsTurn, Y,    _,     _,    _,        _,        _,        _,    _,     _,     _, 'instance'],
+  [reallyLost,        Y,    _,     _,    _,        _,        _,        _,    _,     _,     Y, 'instance'],
+  [drainable,         Y,    _,     _,    _,        _,        _,        _,    _,     _,     Y, 'obstacle'],
+  [nothingIsLost,     Y,    _,     _,    _,        _,        _,        _,    _,     _,     Y, 'loss'],
+  [roomCanBeHad,      Y,    _,     _,    _,        _,        _,        _,    _,     _,     _, 'room'],
+  [trafficIsKnown,    Y,    _,     _,    _,        _,        _,        _,    _,     _,     Y, 'loadBalancers'],
+  [allHaveAnswered,   Y,    _,     _,    _,        _,        _,        _,    _,     _,     Y, 'review'],
 ];
 
 const ROWS = TABLE.map(
-  ([guard, begin, giveUp, resume, act, between, hold, fence, cordon, stopsDetached, asks]) => ({
+  ([
     guard,
-    cells: { begin, giveUp, resume, act, between, hold, fence, cordon },
+    begin,
+    giveUp,
+    resume,
+    act,
+    between,
+    hold,
+    fence,
+    cordon,
+    prove,
+    stopsDetached,
+    asks,
+  ]) => ({
+    guard,
+    cells: { begin, giveUp, resume, act, between, hold, fence, cordon, prove },
     stopsDetached,
     asks,
   }),

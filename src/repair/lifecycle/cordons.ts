@@ -3,6 +3,7 @@ import { isOpen } from '../../policy/facts.js';
 import { countStep } from '../../policy/guards/caps.js';
 import { askGuards } from '../../policy/guards/table.js';
 import type { Answers, Ruling } from '../../policy/guards/types.js';
+import { needsProof } from '../../policy/hooks.js';
 import { planOf, waitingPlans, whyCannotRun, type Plan } from '../../policy/ladder.js';
 import { hasOurCordon } from '../../policy/marks.js';
 import { noteProblem, problemOf } from '../../policy/problems.js';
@@ -15,7 +16,9 @@ import { deadline } from '../../support/clock.js';
 import { SECOND } from '../../support/duration.js';
 import { placeMarks } from '../marks/sync.js';
 import { actionTaken } from '../reporting/events.js';
+import { tell } from '../reporting/outbox.js';
 import { Pass } from '../runtime/pass.js';
+import { prove } from '../steps/actions/hooks.js';
 import { gatherAnswers } from './answers.js';
 
 // Cordons that belong to no step.
@@ -106,4 +109,34 @@ async function cordonFor(
   await placeMarks(pass, 'cordon', 'shield');
   pass.emit(actionTaken(news));
   return true;
+}
+
+/** A quarantine whose alert has ended is lifted only with a proof. True while that is awaited. */
+export async function provesQuarantine(pass: Pass): Promise<boolean> {
+  const { status, node, config } = pass;
+  const { waiting, failure, problems = [] } = status;
+  const problem = problems.find(
+    ({ state, cordon }) => state === 'Open' && cordon === 'Placed',
+  )?.name;
+  if (!problem || !waiting || (failure && !failure.clearedAt) || !needsProof(node, config))
+    return false;
+  const proof = await prove(pass, problem);
+  if (!proof) return false;
+  if (proof.kind === 'wait') {
+    status.waiting = { for: 'Outcome', since: waiting.since };
+    pass.show(proof);
+    return true;
+  }
+  const message = `The alert has ended. ${status.disproof ?? ''}`;
+  status.failure = {
+    at: pass.timestamp(),
+    problem,
+    step: 'cordon',
+    reason: 'CheckFailed',
+    message,
+  };
+  const headline = `${node.name} stays cordoned: CheckFailed`;
+  tell(pass, { headline, detail: message, outcome: 'Failed', about: problem });
+  pass.wakeBy(pass.now);
+  return false;
 }

@@ -29,6 +29,8 @@ export function repairFor(pass: Pass, plan: Plan): Repair {
   const current = status.repair;
   if (current?.id === id) return current;
   if (!plan.dryRun) forgetChecks(pass);
+  // A check that failed in an earlier repair must not keep this one from seeing a recovery.
+  if (!plan.dryRun && !current) status.disproof = undefined;
   const { slot, slotSince } = current ?? {};
   if (current) {
     if (!cause.requestedAt) requeueHold(pass, current);

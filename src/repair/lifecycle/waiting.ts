@@ -6,6 +6,7 @@ import { isUnreachable } from '../../policy/liveness.js';
 import { hasOurCordon } from '../../policy/marks.js';
 import { traitsOf, type ReasonMessage } from '../../policy/reasons/index.js';
 import type { Ending, Repair } from '../../reports/schema.js';
+import { sentAtOf } from '../../reports/step-run.js';
 import { deadline } from '../../support/clock.js';
 import { listSome } from '../../support/text.js';
 import { releaseOrphans } from '../marks/sync.js';
@@ -20,6 +21,7 @@ import { forgetChecks } from '../steps/actions/runs.js';
 import { missingSuccessor } from '../steps/replace/auto-scaling/successor.js';
 import { admit } from './admit.js';
 import { check } from './checks.js';
+import { provesQuarantine } from './cordons.js';
 import { noticeRelapses } from './failure.js';
 import { conclude, exhaust, setSlot } from './transitions.js';
 
@@ -44,7 +46,9 @@ export async function startRepair(pass: Pass): Promise<boolean> {
     }
   }
   if (refusal) await refuse(pass, refusal.plan, refusal.objection);
-  else if (!node || !showHeldAlert(pass, node)) status.waiting = undefined;
+  const isHeld = !refusal && node !== undefined && showHeldAlert(pass, node);
+  if (!refusal && !isHeld && !(await provesQuarantine(pass))) status.waiting = undefined;
+  if (status.waiting?.for === 'Guards' && !status.failure) forgetChecks(pass);
   if (!status.waiting || refusal?.objection.reason === 'FailedHold') showRest(pass, node);
   await dropDisprovedAlerts(pass);
   return false;
@@ -119,7 +123,10 @@ async function isNoLongerNeeded(pass: Pass, repair: Repair, node: LiveNode): Pro
   // A request has no alert to resolve. Only a node that was slow to be Ready ends it early.
   const isOwed = repair.cause.requestedAt
     ? last?.stage !== 'Verifying'
-    : repair.slot && last?.reason && !traitsOf(last.reason).mayStillWork;
+    : repair.slot &&
+      last?.reason &&
+      !traitsOf(last.reason).mayStillWork &&
+      !(last.outcome === 'Skipped' && sentAtOf(last));
   if (isOwed || pass.status.disproof || pass.status.detached || node.ready !== 'True') return false;
   return (
     (await judgeProblem(pass, repair.cause.problem)) === 'cleared' && !(await findLack(pass, node))

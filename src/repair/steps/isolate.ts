@@ -19,15 +19,13 @@ import { requireLeadership } from '../runtime/services.js';
 import { keepTime } from './drain/drain.js';
 import { evictAll, findGuarded, mayEvictAny } from './drain/evictions.js';
 import { drainOf, STUCK_AFTER } from './drain/remaining.js';
-import { ADVANCE, type NodeContext, type Outcome, type Stage } from './types.js';
+import { ADVANCE, unavailable, type NodeContext, type Stage } from './types.js';
 import { describeRefusal, isParked, park, unpark, waitUntil } from './waits.js';
 
 const POLL = 5 * SECOND;
 /** The scheduler may give the card out until it has seen the rule. A later pod tolerates the taint. */
 const RULE_LAG = 5 * SECOND;
 const BLOCKED_PATIENCE = 2 * MINUTE;
-
-const skip = (message: string): Outcome => ({ kind: 'skip', reason: 'StepUnavailable', message });
 
 /** A device's name is not the card's index, so it is found by its UUID or, with MIG, its parent's. */
 function isOfCard({ traits }: Device, cards: string[]): boolean {
@@ -38,12 +36,12 @@ function isOfCard({ traits }: Device, cards: string[]): boolean {
 }
 
 export const isolate: Stage = {
-  async run({ pass, services, node, repair, run }) {
+  async run({ pass, services, node, repair }) {
     const { status } = pass;
     const { problem } = repair.cause;
-    if (!repair.slot) return { kind: 'resume' };
+
     const cards = cardsOf(pass, problem);
-    if (cards.length === 0) return skip('The alert names no card in its label gpu_uuid.');
+    if (cards.length === 0) return unavailable('The alert names no card in its label gpu_uuid.');
     const own = (await services.cluster.readDevices()).devices.filter(
       ({ nodeName }) => nodeName === node.name,
     );
@@ -51,7 +49,7 @@ export const isolate: Stage = {
     const fresh = cards.filter((card) => !before?.cards.includes(card));
     const unknown = fresh.filter((card) => !own.some((device) => isOfCard(device, [card])));
     if (unknown.length > 0)
-      return skip(
+      return unavailable(
         `No ResourceSlice of the node offers ${listSome(unknown)}, so it cannot be withdrawn.`,
       );
 
@@ -72,14 +70,14 @@ export const isolate: Stage = {
       try {
         if (await services.deviceTaints.create(device, referenceTo(pass.report))) continue;
         takeBack();
-        return skip('This cluster serves no DeviceTaintRule. EKS does from 1.37.');
+        return unavailable('This cluster serves no DeviceTaintRule. EKS does from 1.37.');
       } catch (error) {
         if (isRefusal(error)) takeBack();
         if (!isRefusal(error) || isForbidden(error)) throw error;
-        return skip(describeError(error));
+        return unavailable(describeError(error));
       }
     }
-    run.progress.drain = undefined;
+
     pass.emit(actionTaken(`Withdrew ${listSome(cards)}.`));
     return ADVANCE;
   },

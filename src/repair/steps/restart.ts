@@ -8,7 +8,15 @@ import { formatDuration, SECOND } from '../../support/duration.js';
 import { noteBaseline } from '../observe/baseline.js';
 import { describeInstance, instanceId } from '../observe/node.js';
 import { cancelCommand, followCommand } from './commands.js';
-import { ADVANCE, cancel, INSTANCE_GONE, type Context, type Outcome, type Stage } from './types.js';
+import {
+  ADVANCE,
+  cancel,
+  INSTANCE_GONE,
+  unavailable,
+  type Context,
+  type Outcome,
+  type Stage,
+} from './types.js';
 
 const COMMAND_POLL = 2 * SECOND;
 /** SSM's least time-out. */
@@ -16,10 +24,6 @@ const LEAST_TIMEOUT = 30 * SECOND;
 /** What our document and SSM say of a failure. Other output is the node's, and can hold secrets. */
 const OWN_WORDS =
   /^(could not (restart [\w-]+|list sandboxes)|[\w-]+ is not (running after its restart|installed)|no time service is enabled|sandboxes that could not be removed: \d+|(Delivery|Execution) ?Timed ?Out|Undeliverable|Terminated|Cancelled)$/m;
-
-function unavailable(message: string): Outcome {
-  return { kind: 'skip', reason: 'StepUnavailable', message };
-}
 
 function commandToken({ pass, repair, run }: Context): string {
   return `node-remediator ${run.step} ${shortHash(pass.name + repair.id + run.startedAt)}`;

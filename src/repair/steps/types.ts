@@ -114,3 +114,9 @@ export interface Owner {
  * the write and the call, and the time by which AWS's reads lag its writes.
  */
 export const CONSISTENT_AFTER = 90 * SECOND;
+
+export const unavailable = (message: string): Outcome => ({
+  kind: 'skip',
+  reason: 'StepUnavailable',
+  message,
+});

@@ -9,7 +9,7 @@ import { showTime } from '../../support/text.js';
 import { judgeProblem } from '../observe/alerts.js';
 import { findLack } from '../observe/baseline.js';
 import { tell } from '../reporting/outbox.js';
-import { ADVANCE, type NodeContext, type Outcome, type Stage } from './types.js';
+import { ADVANCE, suspend, type NodeContext, type Outcome, type Stage } from './types.js';
 
 const MONITORING_PATIENCE = 10 * MINUTE;
 
@@ -114,7 +114,7 @@ export const holdUntilClear: Stage = {
   async run(context) {
     const { pass, config, repair, run, now } = context;
     if (run.step === ISOLATE_GPU && !config.dryRun && hasCardsToIsolate(pass, repair.cause.problem))
-      return { kind: 'advance', to: 'Isolating' };
+      return suspend({ reason: 'Starting', message: 'Another card has gone bad.' });
     const wrong = repair.cause.requestedAt ? ASKED_FOR : await findSymptom(context);
     if (!wrong) {
       const outcome = settle(context, 'ProblemCleared');

@@ -250,6 +250,17 @@ describe('GPUs', () => {
     ['False', 'one only needs a reset', logged(xid(48))],
   ]);
 
+  it.each([
+    ['', 1],
+    [reset('all'), 0],
+  ])('remembers a code whose line the journal has lost, until a reset: "%s"', (later, status) => {
+    const journalctl = `[ -e "$TMPDIR/read" ] && { ${says(later)}; }; : >"$TMPDIR/read"; ${says(xid(48))}`;
+    const twice = ['/bin/sh', '-c', '"$0" 48; "$0" 48', join(DETECTOR, 'checks', 'gpu.sh')];
+    expect(runWithStandIns(twice, { nsenter: NSENTER, cat: NVIDIA, journalctl }).status).toBe(
+      status,
+    );
+  });
+
   it('says each code and card once, from this boot', () => {
     const { stdout, calls } = check('GPUNeedsReset', logged(xid(48), xid(48), xid(62, 'ca')));
     expect(stdout).toBe('XID 48 on 0000:53:00, XID 62 on 0000:ca:00');

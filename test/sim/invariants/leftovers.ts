@@ -89,7 +89,14 @@ export function checkNothingLeft(witness: Witness, marksOf: ReturnType<typeof wa
     );
     // A budget can hold Karpenter's own drain up for ever, and no pod should come meanwhile.
     const isCordonOnly = [...ours].every((key) => /cordon$|\/hold$/.test(key));
+    // A dry run starts no check, so a failed node keeps its cordon.
+    const awaitsCheck =
+      world.config.dryRun &&
+      status?.failure &&
+      told(machine) &&
+      witness.configOf(machine).hooks.beforeUncordon.length > 0;
     const mayStay =
+      awaitsCheck ||
       (machine.claim?.deletedAt && isCordonOnly) ||
       ((isRoom || awaitsItsPod(witness, machine)) && isShieldOnly) ||
       (waitsForPerson && status.repair);

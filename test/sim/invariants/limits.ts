@@ -120,8 +120,9 @@ export function watchLimits(witness: Witness) {
       const halts = !/^(StepForbidden|NodeCapReached|DrainTimeout|Eviction)/.test(
         status.failure.reason,
       );
-      const ended = before?.repair ?? status.repair ?? status.history.at(-1);
-      const began = Date.parse(ended.startedAt);
+      const ended = before?.repair ?? status.repair ?? status.history?.at(-1);
+      // The check of a quarantine fails with no repair.
+      const began = Date.parse(ended?.startedAt ?? status.failure.at);
       failures.set(machine, { ...status.failure, halts, began });
     }
     if (status.phase === 'Repaired') failures.delete(machine);

@@ -91,11 +91,12 @@ export class Actions {
 
   outputOf(name: string): JobOutput {
     const { pod, text, state, action } = this.jobs.get(name) ?? {};
-    if (!pod || !this.world.workloads.pods.has(pod)) return { hasPod: false, detail: '', text: '' };
+    if (!pod || !this.world.workloads.pods.has(pod))
+      return { hasPod: false, hasRun: false, detail: '', text: '' };
     const cannotPull = this.scripts[action]?.conduct === 'unpullable' && pod.machine.reporting;
     const words = pod.started ? 'Running' : cannotPull ? 'ImagePullBackOff' : 'Pending';
     const detail = pod.finished ? `exit code ${Number(state === 'failed')}` : `its pod is ${words}`;
-    return { hasPod: true, detail, text };
+    return { hasPod: true, hasRun: pod.started || pod.finished, detail, text };
   }
 
   deleteJob(name: string) {

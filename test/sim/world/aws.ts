@@ -280,7 +280,7 @@ export class Aws {
   finish(id: string, state: 'succeeded' | 'failed', output: string) {
     const command = this.commands.find((each) => each.id === id);
     if (command?.result.state !== 'running') return false;
-    command.result = { state, output };
+    command.result = { state, output, ...(output === 'Cancelled' && { unheard: true }) };
     return true;
   }
 

@@ -26,7 +26,10 @@ export const documentRunner: Runner = {
     if (found.state === 'unseen') return 'running';
     if (found.state === 'absent')
       return call.sends === 1 ? 'absent' : { result: 'Unavailable', why: 'SSM did not get it' };
-    if (found.state === 'running') return isLate ? { result: 'TimedOut' } : 'running';
+    if (found.state === 'running' && !isLate) return 'running';
+    if (found.unheard)
+      return { result: 'Unavailable', why: 'it did not reach the machine, or was cancelled' };
+    if (found.state === 'running') return { result: 'TimedOut' };
     keepOutput(entry, found.output);
     return { result: found.state === 'succeeded' ? 'Succeeded' : 'Failed' };
   },

@@ -2,17 +2,19 @@
 import { CloudError } from '../../../cloud/port.js';
 import type { Node } from '../../../cluster/model.js';
 import { actionNamed, type Hook } from '../../../config/actions.js';
-import { isPaused } from '../../../policy/guards/people.js';
+import { askGuards } from '../../../policy/guards/table.js';
 import { hooksFor, needsProof } from '../../../policy/hooks.js';
 import { whyCannotRun } from '../../../policy/ladder.js';
 import { isUnreachable } from '../../../policy/liveness.js';
 import { mustLeave, toleratesCordon } from '../../../policy/preview/pods.js';
 import { isBeingCancelled } from '../../../policy/problems.js';
 import { holdsNode } from '../../../policy/steps/registry.js';
+import { alertsAbout } from '../../../policy/verdict.js';
 import type { ActionRun } from '../../../reports/schema.js';
 import { deadline } from '../../../support/clock.js';
 import { MINUTE, SECOND } from '../../../support/duration.js';
 import { describeError } from '../../../support/errors.js';
+import { gatherAnswers } from '../../lifecycle/answers.js';
 import type { Pass } from '../../runtime/pass.js';
 import { requireLeadership } from '../../runtime/services.js';
 import { makeCall } from '../calls.js';
@@ -29,21 +31,34 @@ const REFUSAL_PATIENCE = MINUTE;
 export const isPass = ({ result }: ActionRun): boolean =>
   result === 'Succeeded' || result === 'Skipped';
 
-/** No guard is asked before a check, which may come long after its step. */
-async function findStop({ pass, node, entry }: Task): Promise<Wait | undefined> {
+/** A termination's hook runs under its step's guards. A check has its own. */
+async function findStop({ pass, node, entry, problem }: Task): Promise<Wait | undefined> {
   if (entry.as !== 'beforeUncordon') return undefined;
-  const { dryRun } = pass.config;
-  const pause = dryRun ? undefined : await pass.services.cluster.readPause();
-  if (!dryRun && !isPaused(pause, pass.now)) return undefined;
-  const why = dryRun ? 'the receiver is a dry run' : 'repairs are paused';
+  const unalerted = { key: '', alertname: '', problem, ladder: [], summary: '' };
+  const cause = pass.status.repair?.cause ?? alertsAbout(pass, problem)[0] ?? unalerted;
+  const plan = { repairId: '', cause, rung: 0, step: entry.name, dryRun: false };
+  const answers = await gatherAnswers(pass, node, plan, 'prove');
+  // A window or an inhibition says when a repair may begin, and only a silence asks us to keep off.
+  if (answers.alert?.state === 'suppressed' && answers.alert.kind !== 'silence')
+    answers.alert = undefined;
+  const objection = askGuards('prove', pass.question(node, plan, answers));
+  if (!objection) return undefined;
   return {
     kind: 'wait',
-    reason: dryRun ? 'Verifying' : 'Paused',
-    message: `${entry.name} must pass before the uncordon, and is not started while ${why}.`,
-    until: pause?.until ?? Infinity,
+    reason: objection.reason === 'DryRun' ? 'Verifying' : objection.reason,
+    message: `${entry.name} must pass before the uncordon, and cannot start yet. ${objection.message}`,
+    until: objection.until ?? Infinity,
     on: 'fleet',
     aside: { for: 'Outcome', headline: `${node.name} stays cordoned` },
   };
+}
+
+/** Pods that tolerate the cordon come back after a drain, and are excused only then. */
+async function isDrained({ status, services }: Pass, node: Node): Promise<boolean> {
+  const { steps = [] } = status.repair ?? (status.failure && status.history?.at(-1)) ?? {};
+  const hadDrain = steps.some(({ progress }) => progress.drain?.result === 'Finished');
+  const pods = await services.cluster.listPods(node.name);
+  return pods.every((pod) => !mustLeave(pod) || (hadDrain && toleratesCordon(pod)));
 }
 
 async function findHindrance(task: Task): Promise<Result | undefined> {
@@ -52,8 +67,7 @@ async function findHindrance(task: Task): Promise<Result | undefined> {
   const isAwaited = entry.as === 'beforeUncordon' && !action.ssm && isUnreachable(node);
   const unable = isAwaited ? undefined : whyCannotRun(entry.name, node);
   if (unable) return { result: 'Skipped', why: unable.message };
-  const pods = action.drain ? await pass.services.cluster.listPods(node.name) : [];
-  if (pods.some((pod) => mustLeave(pod) && !toleratesCordon(pod)))
+  if (action.drain && !(await isDrained(pass, node)))
     return { result: 'Skipped', why: 'it asks for a drained node' };
   const why = await checkRun(task);
   return why ? { result: 'Unavailable', why } : undefined;

@@ -8,8 +8,8 @@ import type { Pass } from '../../runtime/pass.js';
 import { requireLeadership } from '../../runtime/services.js';
 import { keepOutput, type Result, type Runner, type Task } from './runner.js';
 
-/** What keeps a pod from starting on any node, or on one that is merely full. */
-const NEVER_RAN = /ImagePull|ErrImage|InvalidImageName|CreateContainerConfigError|OutOf/;
+/** A canary that gets no sandbox has found what it looks for. It has no volume that could be the cause. */
+const NO_SANDBOX = /ContainerCreating|Pending/;
 
 function jobOf({ pass, node, entry, action, problem }: Task): NodeJob {
   const cards = cardsOf(pass, problem);
@@ -47,16 +47,17 @@ export const jobRunner: Runner = {
     const { jobs } = pass.services;
     const state = await jobs.state(entry.id);
     if (state === 'absent')
-      return call.accepted ? { result: 'Failed', why: 'its Job was deleted' } : 'absent';
+      return call.accepted ? { result: 'Unavailable', why: 'its Job was deleted' } : 'absent';
     call.accepted = true;
     if (state === 'running' && !isLate) return 'running';
-    const { hasPod, detail, text } = await jobs.output(entry.id);
+    const { hasPod, hasRun, detail, text } = await jobs.output(entry.id);
     keepOutput(entry, text);
     if (state === 'succeeded') return { result: 'Succeeded' };
     // Past its deadline a Job has lost its pod, so a check that never had one looks like one that hung.
     if (!hasPod && (state === 'running' || entry.as !== 'step'))
       return { result: 'Unavailable', why: "its Job has no pod; see the namespace's Events" };
-    if (NEVER_RAN.test(detail)) return { result: 'Unavailable', why: detail };
+    if (hasPod && !hasRun && !(entry.name === CANARY && NO_SANDBOX.test(detail)))
+      return { result: 'Unavailable', why: detail };
     return (
       (await findAlibi(pass, entry)) ?? {
         result: state === 'failed' ? 'Failed' : 'TimedOut',

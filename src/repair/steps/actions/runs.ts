@@ -30,10 +30,10 @@ const STOP_PATIENCE = MINUTE;
 
 export const runnerOf = ({ kind }: ActionRun): Runner => RUNNERS[kind];
 
-/** An action runs once in each of these: a step, the wait before it, and a failure. */
+/** An action runs once in each of these: a step, the wait before it, a failure and a quarantine. */
 function scopeOf(status: Status): string | undefined {
-  const { repair, failure } = status;
-  if (!repair) return failure?.clearedAt ? undefined : failure?.at;
+  const { repair, failure, waiting } = status;
+  if (!repair) return failure && !failure.clearedAt ? failure.at : waiting?.since;
   if (repair.ending) return undefined;
   return `${repair.id}/${runningStep(status)?.step ?? repair.steps.length}`;
 }

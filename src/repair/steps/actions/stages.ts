@@ -2,9 +2,9 @@
 import { drainsNode } from '../../../policy/steps/registry.js';
 import { noteBaseline } from '../../observe/baseline.js';
 import { isStillDrained } from '../drain/drain.js';
-import { ADVANCE, suspend, type Stage } from '../types.js';
+import { ADVANCE, suspend, unavailable, type Stage } from '../types.js';
 import { endRun, findRun, noteRun, runnerOf, watchRun } from './runs.js';
-import { prepareAction, unavailable } from './task.js';
+import { prepareAction } from './task.js';
 
 export const startAction: Stage = {
   async run(context) {

@@ -1,14 +1,8 @@
-import type { NodeContext, Outcome } from '../types.js';
-import type { Task } from './runner.js';
 import { actionNamed } from '../../../config/actions.js';
 import { whyCannotRun } from '../../../policy/ladder.js';
+import { unavailable, type NodeContext, type Outcome } from '../types.js';
+import type { Task } from './runner.js';
 import { checkRun, runFor } from './runs.js';
-
-export const unavailable = (message: string): Outcome => ({
-  kind: 'skip',
-  reason: 'StepUnavailable',
-  message,
-});
 
 /** The step's task, or the outcome if it cannot be started. Asked before a drain too. */
 export async function prepareAction({

@@ -1,0 +1,111 @@
+import { describe, expect, it } from 'vitest';
+import { actionStory, results, untilStarted } from './action-story.js';
+import { ending, expectNoMarks, expectRepaired, oom, slowDrain, steps, told } from './story.js';
+
+const checking = (name: string) => ({ hooks: { beforeUncordon: [name] } });
+
+describe('a quarantine whose alert ends', () => {
+  async function quarantined() {
+    const story = await actionStory(checking('canary'), {}, { pools: { web: 12 } });
+    const { world, node, second } = story;
+    slowDrain(world, second);
+    oom(second);
+    await world.until(() => second.cordoned);
+    const fault = node.fault('DiskDead', 'replace', { labels: { quarantine: 'true' } });
+    await world.until(() => node.cordoned);
+    return { ...story, fault };
+  }
+
+  it('is lifted once the check has passed', async () => {
+    const { world, node, fault } = await quarantined();
+
+    fault.clear();
+    await world.run('3m');
+
+    expect(node.story).toEqual(['cordon', 'canary', 'uncordon']);
+    expect(node.reason).toBe('AlertResolved');
+    expectNoMarks(node);
+  });
+
+  it('stays while the check fails, and people are told', async () => {
+    const { world, node, fault } = await quarantined();
+    const loss = node.breakNetwork();
+
+    fault.clear();
+    await world.run('10m');
+
+    expect([node.cordoned, node.phase, node.reason]).toEqual([true, 'Failed', 'CheckFailed']);
+    expect(told(world, /web-1 stays cordoned: CheckFailed/)).toHaveLength(1);
+    loss.clear();
+    await world.until(() => !node.cordoned, '10m');
+  });
+});
+
+it('a silence keeps checks off a failed node', async () => {
+  const { world, node } = await actionStory(checking('script'), { script: { conduct: 'fails' } });
+  oom(node);
+  await ending(world, node);
+
+  world.alertmanager.silence({ node: node.name });
+  await world.run('1h');
+
+  expect([world.actions.runs.length, node.cordoned]).toEqual([1, true]);
+});
+
+it('a check that asks for a drained node does not run under pods that tolerate the cordon', async () => {
+  const { world, node } = await actionStory(checking('reset'), {}, { empty: true });
+  const pod = { tolerations: [{ operator: 'Exists' }] };
+  world.workloads.add({ name: 'train', on: [node.name], pod });
+  world.clock.after('2m', node.fault('Worn', 'cordon').clear);
+
+  await expectRepaired(world, node);
+  expect(results(node)).toEqual(['reset Skipped']);
+});
+
+describe('a machine is not blamed', () => {
+  it.each([
+    ['Job is deleted', 'canary', ({ actions }) => actions.deleteJob([...actions.jobs.keys()][0])],
+    [
+      'document is cancelled',
+      'script',
+      ({ aws }) => aws.finish('command-1', 'failed', 'Cancelled'),
+    ],
+  ])("if its check's %s", async (_, name, meddle) => {
+    const { world, node } = await actionStory(checking(name));
+    node.fault('Flaky', 'reboot,replace');
+    await untilStarted(world);
+    await world.run('1s');
+
+    meddle(world);
+
+    expect(await ending(world, node)).toMatchObject({ outcome: 'Failed', reason: 'CheckFailed' });
+    expect(steps(node)).toEqual(['reboot Failed']);
+  });
+
+  it('if its alert ends while an action cannot start', async () => {
+    const { world, node } = await actionStory({}, { mend: { conduct: 'unpullable' } });
+    const fault = node.fault('Flaky', 'mend,replace');
+    await untilStarted(world);
+
+    fault.clear();
+
+    expect(await ending(world, node)).toMatchObject({ reason: 'AlertResolved' });
+    expect(node.story).toEqual(['mend']);
+  });
+
+  it('for a check that failed in an earlier repair', async () => {
+    const scripts = { canary: { conduct: 'unpullable' }, mend: { conduct: 'hangs' } } as const;
+    const { world, node } = await actionStory(checking('canary'), scripts);
+    oom(node);
+    await ending(world, node);
+    const fault = node.fault('Flaky', 'mend,replace');
+    await world.run('1m');
+    node.uncordon();
+    node.request('retry');
+    await world.until(() => node.story.includes('mend'));
+
+    fault.clear();
+
+    expect(await ending(world, node)).toMatchObject({ reason: 'AlertResolved' });
+  });
+});
