@@ -22,6 +22,7 @@ const ROUND = 20 * SECOND;
 const MOST_IN_A_ROUND = 4;
 const NODES_PER_WRITE = 20;
 
+const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 const intervalOf = ({ interval }: Group) => parseDuration(interval!)!;
 const isProbers = ({ name }: Group) => name.endsWith('.peers');
 
@@ -98,6 +99,16 @@ function floorsOf(groups: Group[], sample: Scraped[]) {
   return new Map(quickestFirst.map((group) => [group, readsOf(group)]));
 }
 
+/**
+ * A garbage collection lands on whichever query runs then, and can cost many times as much. So each
+ * query counts by its least taking, and all that was spent beyond those is shared out in proportion.
+ */
+function evenedOut(takings: Map<string, number[]>) {
+  const all = [...takings.values()];
+  const factor = sum(all.flat()) / sum(all.map((each) => each.length * Math.min(...each)));
+  return (query: string) => factor * Math.min(...takings.get(query)!);
+}
+
 /** The CPU time that Prometheus spends on each group of the chart's rules, and on its floor. */
 export async function measureRules(
   size: number,
@@ -127,20 +138,26 @@ export async function measureRules(
     }
 
     const floors = floorsOf(groups, exportersOf(size, end)(0));
-    const costs = groups.map((group) => ({ group, millis: 0, floor: 0 }));
-    // Rules and floors take turns, so that garbage collections and other load fall on both.
-    const rounds = Math.min(10, Math.max(2, Math.round(3000 / size)));
+    const takings = new Map<string, number[]>();
+    const rounds = Math.min(6, Math.max(2, Math.round(3000 / size)));
     for (let round = 0; round < rounds; round++) {
-      for (const cost of costs) {
-        const { group } = cost;
+      for (const group of groups) {
+        const queries = [
+          ...group.rules.map(({ expr }) => expr),
+          ...floors.get(group)!.map(({ query }) => query),
+        ];
         const runs = Math.min(MOST_IN_A_ROUND, Math.ceil(ROUND / intervalOf(group)));
-        for (let run = 0; run < runs; run++) {
-          for (const { expr } of group.rules) cost.millis += (await cpuFor(expr)) / runs / rounds;
-          for (const { query, share } of floors.get(group)!)
-            cost.floor += (share * (await cpuFor(query))) / runs / rounds;
+        for (const query of times(runs, () => queries).flat()) {
+          takings.set(query, [...(takings.get(query) ?? []), await cpuFor(query)]);
         }
       }
     }
+    const costOf = evenedOut(takings);
+    const costs = groups.map((group) => ({
+      group,
+      millis: sum(group.rules.map(({ expr }) => costOf(expr))),
+      floor: sum(floors.get(group)!.map(({ query, share }) => share * costOf(query))),
+    }));
     return show(costs, size);
   } finally {
     await stop();
@@ -150,7 +167,7 @@ export async function measureRules(
 function show(costs: { group: Group; millis: number; floor: number }[], size: number) {
   const millicores = (some: typeof costs) =>
     (['millis', 'floor'] as const).map((key) =>
-      some.reduce((sum, cost) => sum + (1000 * cost[key]) / intervalOf(cost.group), 0),
+      sum(some.map((cost) => (1000 * cost[key]) / intervalOf(cost.group))),
     );
   const [total, floor] = millicores(costs.filter(({ group }) => !isProbers(group)));
   const table = markdown(
