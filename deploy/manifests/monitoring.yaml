@@ -630,11 +630,10 @@ spec:
                   )
                 )
                 unless on (node, exported_node) (
-                  count_values by (node, exported_node) (
-                    "created",
-                    last_over_time(kube_node_created{job="kube-state-metrics"}[100s]) > scalar(min_over_time(vector(time())[10m:10s]))
-                  )
-                  unless count_values by (node, exported_node) ("created", last_over_time(node_remediator:joined[10m]))
+                  last_over_time(kube_node_created{job="kube-state-metrics"}[100s]) > scalar(min_over_time(vector(time())[10m:10s]))
+                  unless on (node, exported_node)
+                  max by (node, exported_node) (last_over_time(kube_node_created{job="kube-state-metrics"}[100s]))
+                    == max by (node, exported_node) (last_over_time(node_remediator:joined[10m]))
                 ),
                 "node", "$1", "exported_node", "(.+)"
               )

@@ -561,11 +561,10 @@ sets:
                     )
                   )
                   unless on (node, exported_node) (
-                    count_values by (@clusterLabels@node, exported_node) (
-                      "created",
-                      last_over_time(kube_node_created{@clusterMatchers@job=@stateMetricsJob@}[100s]) > scalar(min_over_time(vector(time())[10m:10s]))
-                    )
-                    unless count_values by (@clusterLabels@node, exported_node) ("created", last_over_time(node_remediator:joined@clusterSelector@[10m]))
+                    last_over_time(kube_node_created{@clusterMatchers@job=@stateMetricsJob@}[100s]) > scalar(min_over_time(vector(time())[10m:10s]))
+                    unless on (node, exported_node)
+                    max by (@clusterLabels@node, exported_node) (last_over_time(kube_node_created{@clusterMatchers@job=@stateMetricsJob@}[100s]))
+                      == max by (@clusterLabels@node, exported_node) (last_over_time(node_remediator:joined@clusterSelector@[10m]))
                   ),
                   "node", "$1", "exported_node", "(.+)"
                 )
