@@ -607,16 +607,21 @@ settings:
         healthy "the node has no NVIDIA GPU"
       fi
 
-      read_journal --dmesg
+      # The journal can rotate or be slow while a repair waits, so what was found is kept for this boot.
+      known=${TMPDIR:-/tmp}/gpu-$1-$(</proc/sys/kernel/random/boot_id)
+      faults=()
+      [[ ! -s $known ]] || mapfile -t faults <"$known"
+
+      if ((${#faults[@]} == 0)); then
+        read_journal --dmesg
+      else
+        on_host journalctl --boot --quiet --no-pager --output=cat --dmesg || output=
+      fi
       card='[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}'
       error="^NVRM: Xid \((PCI:)?($card)[^)]*\): (${codes// /|}),"
       reset="^node-remediator reset GPU (all$|[0-9a-f]*($card))"
 
       shopt -s nocasematch
-      # The journal can rotate while a repair waits, so what was found is kept for this boot.
-      known=${TMPDIR:-/tmp}/gpu-$1-$(</proc/sys/kernel/random/boot_id)
-      faults=()
-      [[ ! -s $known ]] || mapfile -t faults <"$known"
       while read -r line; do
         if [[ $line =~ $error ]]; then
           fault="XID ${BASH_REMATCH[3]} on ${BASH_REMATCH[2]}"

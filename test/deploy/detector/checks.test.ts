@@ -251,10 +251,11 @@ describe('GPUs', () => {
   ]);
 
   it.each([
-    ['', 1],
-    [reset('all'), 0],
-  ])('remembers a code whose line the journal has lost, until a reset: "%s"', (later, status) => {
-    const journalctl = `[ -e "$TMPDIR/read" ] && { ${says(later)}; }; : >"$TMPDIR/read"; ${says(xid(48))}`;
+    ['the journal has lost it', says(''), 1],
+    ['the journal cannot be read', 'exit 1', 1],
+    ['the card is reset', says(reset('all')), 0],
+  ])('goes by what it has found before, when %s', (_, later, status) => {
+    const journalctl = `[ -e "$TMPDIR/read" ] && { ${later}; }; : >"$TMPDIR/read"; ${says(xid(48))}`;
     const twice = ['/bin/sh', '-c', '"$0" 48; "$0" 48', join(DETECTOR, 'checks', 'gpu.sh')];
     expect(runWithStandIns(twice, { nsenter: NSENTER, cat: NVIDIA, journalctl }).status).toBe(
       status,
