@@ -1,6 +1,16 @@
 import { describe, expect, it } from 'vitest';
 import { loseAgent, loseDevices, offerGpus } from '../sim/world/harms.js';
-import { ending, expectRepaired, millis, oom, oops, steps, story, told } from './story.js';
+import {
+  blockDrain,
+  ending,
+  expectRepaired,
+  millis,
+  oom,
+  oops,
+  steps,
+  story,
+  told,
+} from './story.js';
 
 const AGENT = {
   name: 'cni',
@@ -117,6 +127,17 @@ describe('a workload that is left without its pods', () => {
     await expectRepaired(world, node);
     expect(node.status.message).toContain('Not every pod of ReplicaSet shop/app was made again');
     expect(needsAttention(world)).toBe('true');
+  });
+
+  it('is named also after a drain that left other pods behind', async () => {
+    const { world, node } = await story({ config: { drain: { onTimeout: 'proceed' } } });
+    blockDrain(world, node);
+    world.workloads.stallControllers();
+
+    oom(node);
+
+    await expectRepaired(world, node);
+    expect(node.status.message).toContain('Not every pod of ReplicaSet shop/app was made again');
   });
 });
 

@@ -46,6 +46,17 @@ export function noteMoving(pass: Pass, pods: Pod[], released?: true): void {
   if (added.length > 0) pass.status.moved = [...noted, ...added];
 }
 
+/** Pods that a drain has left are started again in place, so no new ones are owed for them. */
+export function noteStaying({ status }: Pass, pods: Pod[]): void {
+  for (const entry of status.moved ?? []) {
+    const { key = '', value } = entry.label ?? {};
+    entry.count -= pods.filter(
+      (pod) => label(workloadOf(pod)) === entry.workload && pod.labels[key] === value,
+    ).length;
+    if (entry.count <= 0) entry.label = undefined;
+  }
+}
+
 /** The API server rounds the time of creation down to a second. */
 function isNew(pod: Pod, { since }: Moved): boolean {
   return pod.createdAt > toMillis(since) - SECOND && !pod.finished && pod.deleteBy === undefined;

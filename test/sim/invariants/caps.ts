@@ -21,14 +21,16 @@ export function watchCaps(witness: Witness) {
   const beyondCap = new Set<Machine>();
   /** The cluster may shrink between the guard and the cordon. */
   const sizeAtStart = new Map<Machine, number>();
-  witness.onStatus((machine, { repair }, before) => {
+  witness.onStatus((machine, { repair, lastCordonAt }, before) => {
+    // Under a person's own cordon, the world sees none of ours.
+    if (lastCordonAt !== before?.lastCordonAt && words.overrides(machine)) beyondCap.add(machine);
     if (repair?.slot && !before?.repair?.slot) sizeAtStart.set(machine, witness.sizeOf());
     if (!repair) sizeAtStart.delete(machine);
   });
 
   function checkCluster(machine: Machine, cordoned: Machine[], isEarly: boolean) {
     if (words.overrides(machine)) return void beyondCap.add(machine);
-    if (cordoned.includes(machine)) return;
+    if (cordoned.includes(machine) || beyondCap.has(machine)) return;
     const count = new Set(cordoned.filter((each) => !beyondCap.has(each))).size + 1;
     const cap = dailyCap(world, Math.max(witness.sizeOf(), sizeAtStart.get(machine) ?? 0));
     const isByShare = 'percent' in limits.maxPerDay && cap > LEAST_DAILY_CAP;

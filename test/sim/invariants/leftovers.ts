@@ -28,9 +28,9 @@ export function checkRepairsEnded(witness: Witness) {
       if (witness.words.isVetoed(machine, problem)) continue;
       const last = machine.status?.history?.findLast(({ cause }) => cause.problem === problem);
       const isExplained = EXCUSES.test(reason) || EXCUSES.test(last?.ending.reason);
-      // A failed episode that only seemed to end gets no second repair, and pages.
+      // A failed episode that only seemed to end gets no second repair, nor does one past the cap. Both page.
       const isPaged =
-        reason === 'HoldEnded' &&
+        /^(HoldEnded|NodeCapReached)$/.test(reason) &&
         machine.status.needs?.some((need) => need.problem === problem && need.due);
       const accounted = phase === 'Waiting' || phase === 'Failed' || isExplained || isPaged;
       require(accounted, 'leftovers/forgotten', `${problem} is forgotten`);

@@ -85,8 +85,8 @@ function fillMidDrain(chaos: Chaos, machine: Machine) {
 /** It may be mended before the machines heal. */
 function harmedByReboot({ world, random }: Chaos, machine: Machine, harm: typeof loseAgent) {
   afterOur(world, 'reboot', (rebooted) => {
-    const { clear } = harm(world, rebooted);
-    if (random.chance(0.4)) world.clock.after(random.between('1m', '20m'), clear);
+    const { clear } = harm(world, rebooted) ?? {};
+    if (random.chance(0.4) && clear) world.clock.after(random.between('1m', '20m'), clear);
   });
   machine.fault('KernelDeadlock', random.pick(['reboot', 'reboot', 'reboot,replace']));
 }

@@ -8,6 +8,7 @@ export function offerGpus({ nodes }: World, { node }: Machine, count: number) {
 }
 
 export function loseDevices(world: World, machine: Machine) {
+  if (!machine.node?.allocatable['nvidia.com/gpu']) return undefined;
   offerGpus(world, machine, 0);
   return machine.lose('devices', () => offerGpus(world, machine, 8));
 }

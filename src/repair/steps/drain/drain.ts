@@ -8,6 +8,7 @@ import type { DrainProgress, Exclusion, StepRun } from '../../../reports/schema.
 import { deadline, toMillis, toTimestamp, type Millis } from '../../../support/clock.js';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../../support/duration.js';
 import { listSome, showTime } from '../../../support/text.js';
+import { noteStaying } from '../../observe/moved.js';
 import { searchRoom } from '../room/search.js';
 import { hasRoomLeft } from '../room/stage.js';
 import {
@@ -203,9 +204,7 @@ function timeOut(context: Context, remaining: Remaining, guarded: Map<Pod, strin
   if (stopping.length > 0 && !isHopeless && now < gracesEnd)
     return waitForPods(context, gracesEnd, { ...remaining, standing: [] });
   if (proceeds) {
-    // Pods that stay are started again in place.
-    if (!endsNode(run.step))
-      for (const entry of context.pass.status.moved ?? []) entry.label = undefined;
+    if (!endsNode(run.step)) noteStaying(context.pass, standing);
     return end(run, 'TimedOut');
   }
 
