@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { describeError } from '../support/errors.js';
+import { hasCode } from './api/errors.js';
 import { ApiError, field, JOBS, POD_TEMPLATES, PODS, type ApiClient } from './api/index.js';
-import { unlessConflict } from './conflict.js';
 import {
   canaryTemplate,
   jobManifest,
@@ -61,7 +61,12 @@ export class KubernetesJobs implements Jobs {
   async create(job: NodeJob, how?: { dryRun: true }): Promise<void> {
     const { api, namespace } = this.options;
     const manifest = jobManifest(job, await this.template(job.podTemplate));
-    await unlessConflict(api.create({ ...JOBS, namespace }, manifest, z.unknown(), how));
+    try {
+      await api.create({ ...JOBS, namespace }, manifest, z.unknown(), how);
+    } catch (error) {
+      // A contended ResourceQuota answers 409 too.
+      if (!hasCode(error, 409) || (!how && (await this.state(job.name)) === 'absent')) throw error;
+    }
   }
 
   /** A dry run of the pod itself, since Pod Security and quotas refuse no Job. */

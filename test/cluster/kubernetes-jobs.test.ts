@@ -25,6 +25,27 @@ test.for([
     );
     const jobs = new KubernetesJobs({ api, namespace: 'ours', image: 'ours:1', podName: 'own' });
 
-    expect(await jobs.output('probe')).toEqual({ hasPod: true, detail, text });
+    expect(await jobs.output('probe')).toEqual({ hasPod: true, hasRun: text !== '', detail, text });
   },
 );
+
+test.for([
+  [true, 'created'],
+  [false, 'failed'],
+])('a conflict counts as done only if the Job is there: %s', async ([isThere, expected]) => {
+  const { api } = await mockApi((call) => {
+    if (call.method === 'POST') call.refuse(409, 'conflict');
+    else if (call.path.endsWith('/pods')) call.reply(listOf(1, []));
+    else if (isThere) call.reply({});
+    else call.refuse(404, 'not found');
+  });
+  const jobs = new KubernetesJobs({ api, namespace: 'ours', image: 'ours:1', podName: 'own' });
+  const job = { name: 'probe', action: 'canary', nodeName: 'a', environment: {}, timeout: 1000 };
+
+  expect(
+    await jobs.create(job).then(
+      () => 'created',
+      () => 'failed',
+    ),
+  ).toBe(expected);
+});

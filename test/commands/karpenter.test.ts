@@ -32,7 +32,7 @@ test('status and explain name the owner, also once the Node is gone', async () =
       waiting: { for: 'Outcome', since },
       owner: 'AutoMode',
       nodePool: 'system',
-      room: { since, node: { instanceID: 'i-0000000000000000b', nodeName: 'system-3' } },
+      room: { since, hosts: ['system-3'] },
     },
   };
   const { kubeconfig, stdout } = await clusterWith({ reports: [report] });
@@ -40,7 +40,7 @@ test('status and explain name the owner, also once the Node is gone', async () =
   await runExplain('system-2', { kubeconfig });
   expect(stdout()).toMatch(/system-2 +system \(Auto Mode\) +Waiting/);
   expect(stdout()).toMatch(/Owner: +Auto Mode, NodePool system\n/);
-  expect(stdout()).toMatch(/Note: +system-3 was launched for its pods/);
+  expect(stdout()).toMatch(/Note: +Shielded from the autoscaler, as room for its pods: system-3/);
 });
 
 test.each([

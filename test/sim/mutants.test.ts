@@ -13,7 +13,7 @@ it('catches a broken receiver for each invariant, by the check that the mutant n
     expect(outcome?.failure, name).toContain(
       `Seed ${outcome?.seed}: Broken: ${INVARIANTS[invariantOf(breaks)]} (${breaks})`,
     );
-    expect(outcome.failure).toMatch(/^\d+:\d\d:\d\d\.\d+ +report +\S+ /m);
+    expect(outcome.failure).toMatch(/^\d+:\d\d:\d\d\.\d+ +(report|receiver) +\S+ /m);
   });
 }, 600_000);
 

@@ -85,7 +85,6 @@ async function checkDeletedClaim(lab: Lab, record: SoakRecord, { status }: KubeO
   if (!episode?.unreachable) requireDrained(record, pods, what);
 }
 
-
 function checkMove(record: SoakRecord, { spec, status }: KubeObject, before?: KubeObject) {
   // A watch that was cut has missed the writes in between.
   if (!before || status?.revision !== before.revision + 1) return;

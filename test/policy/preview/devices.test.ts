@@ -50,8 +50,13 @@ async function preview({ slices = [], claims = [claim(['one'], 'a')], pods = ['o
     deviceclasses: [{ metadata: { name: 'gpu' }, spec }],
   };
   const listAll = async ({ plural }, schema) => served[plural].map((each) => schema.parse(each));
+  const getPath = async () => ({ resources: [] });
   const nodes = [node('a'), node('b')];
-  const view = workloads({ nodes, pods: pods.map(trainer), ...(await listDevices({ listAll })) });
+  const view = workloads({
+    nodes,
+    pods: pods.map(trainer),
+    ...(await listDevices({ listAll, getPath })),
+  });
   return previewDrain(nodes[0], view, { policy: POLICY, now: 0, successorComing: false });
 }
 

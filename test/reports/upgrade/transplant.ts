@@ -131,7 +131,8 @@ async function redoNodeChange({ kube }: Lab, write: Write) {
     const taint = { key: write.detail, value: write.value ?? 'nodeshutdown', effect: 'NoExecute' };
     await kube.patch(path, { spec: { taints: [...taints, taint] } });
   }
-  if (write.kind === 'finalizers') await kube.patch(path, { metadata: { finalizers: write.value } });
+  if (write.kind === 'finalizers')
+    await kube.patch(path, { metadata: { finalizers: write.value } });
   if (write.kind === 'deleteNode') await kube.delete(path);
 }
 
