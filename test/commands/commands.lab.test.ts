@@ -150,7 +150,7 @@ describe('doctor', () => {
     await waitFor('a heartbeat', async () => (await lab.prometheus.query(heartbeats)).length);
     const result = await doctorInPod(['--send-notice', '--strict']);
     expect(notOk(result)).toEqual([]);
-    expect(result).toMatchObject({ code: 0, links: { length: 19 } });
+    expect(result).toMatchObject({ code: 0, links: { length: 21 } });
     expect(result.iam.detail).toContain("the receiver's credentials");
     expect(lab.cloud.notices.map(({ subject }) => subject)).toEqual(['[lab] Test notice']);
   });

@@ -129,7 +129,7 @@ describe.concurrent("the owner's actions", () => {
     await alert.resolve();
     await lab.waitForPhase(machine.name, 'Repaired');
 
-    const output = `Evicted default/${old}.`;
+    const output = `default/${old}: evicted`;
     expect(runsOn(machine.name)).toMatchObject([{ result: 'Succeeded', output }]);
     const left = ['agents-1', 'agents-2'].flatMap((node) => lab.journal.of(node, 'pod leaving'));
     expect(left.map(({ pod }) => pod)).toEqual([old]);

@@ -232,7 +232,7 @@ describe('after those repairs', () => {
     expect(silent).toHaveLength(1);
     const broken = [
       ...['budget-1', 'dead-1', 'oom-1', 'panic-1', 'silenced-1', 'unlabelled-1'],
-      ...[silent[0].name, 'local-1', 'tolerant-1', 'guarded-1', 'target-1', 'lone-1'],
+      ...[silent[0].name, 'local-1', 'tolerant-1', 'guarded-1', 'target-1', 'lone-1', 'cni-1'],
     ];
     // A scrape may catch the dead node's instance terminated, which is a second alert for it.
     expect(new Set(alerts.map(({ node }) => node))).toEqual(new Set(broken));
