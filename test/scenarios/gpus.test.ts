@@ -94,20 +94,24 @@ describe('isolate-gpu', () => {
     expect(world.gpus.rules.size).toBe(0);
   });
 
-  it('does not forget a rule that it may not delete', async () => {
-    const { world, node, untilIsolated } = await gpuStory();
-    const fault = breakCard(node, 1, 'isolate-gpu');
-    await untilIsolated();
-    const allow = deny(world, 'deleteRule');
-    fault.clear();
-    await expectRepaired(world, node);
-    await world.run('1h');
-    expect(told(world, /A GPU of web-1 cannot be given back/)).toHaveLength(1);
+  it.each([false, true])(
+    'does not forget a rule that it may not delete, its Node gone: %s',
+    async (goes) => {
+      const { world, node, untilIsolated } = await gpuStory();
+      const fault = breakCard(node, 1, 'isolate-gpu');
+      await untilIsolated();
+      const allow = deny(world, 'deleteRule');
+      fault.clear();
+      await expectRepaired(world, node);
+      if (goes) node.terminate();
+      await world.run('1h');
+      expect(told(world, /A GPU of web-1 cannot be given back/)).toHaveLength(1);
 
-    allow();
+      allow();
 
-    await world.until(() => world.gpus.rules.size === 0, '2m');
-  });
+      await world.until(() => world.gpus.rules.size === 0, '2m');
+    },
+  );
 
   it('fails without the permission to make one, and claims no card', async () => {
     const { world, node } = await gpuStory();

@@ -50,6 +50,8 @@ export class World {
   machines: Machine[] = [];
   /** Those that are alive. */
   replicas: Replica[] = [];
+  /** Called as a webhook arrives, and again once it has been answered with 200. */
+  onWebhook: ((alerts: unknown[], accepted: boolean) => void)[] = [];
   nodes = new Nodes(this);
   workloads = new Workloads(this);
   actions = new Actions(this);
@@ -75,8 +77,6 @@ export class World {
   /** Asked as each call arrives. The first answer counts. */
   interceptors: ((call: Call) => Mishap | undefined | void)[] = [];
   onEdit: ((machine: Machine, change: NodeChange) => void)[] = [];
-  /** Called as a webhook arrives, and again once it has been answered with 200. */
-  onWebhook: ((alerts: unknown[], accepted: boolean) => void)[] = [];
   onMishap: ((call: Call, mishap: Mishap) => void)[] = [];
   afterStep: (() => void)[] = [];
   private failure?: Error;

@@ -93,14 +93,12 @@ export const isolate: Stage = {
       }
     } catch (error) {
       const detail = `${describeRefusal(error)}. It stays withdrawn until that is mended.`;
-      // The rules of a Node that is gone keep nothing out, and go with the report.
-      if (pass.node) {
-        if (!isolation.told)
-          tell(pass, { headline: `A GPU of ${spec.nodeName} cannot be given back`, detail });
-        isolation.told = true;
-        pass.wakeBy(pass.now + MINUTE);
-        return;
-      }
+      // Also once the Node is gone, since the next machine of that name would inherit the rule.
+      if (!isolation.told)
+        tell(pass, { headline: `A GPU of ${spec.nodeName} cannot be given back`, detail });
+      isolation.told = true;
+      pass.wakeBy(pass.now + MINUTE);
+      return;
     }
     status.isolation = undefined;
   },

@@ -9,7 +9,10 @@ export function watchWholeNodes(witness: Witness) {
     if (kind !== 'uncordon' || machine.state !== 'running' || !machine.timeOf('reboot')) return;
     const { at: cordonedAt } = machine.actions.findLast((each) => each.kind === 'cordon') ?? {};
     const loss = [...machine.faults].find(({ lacks, since }) => lacks && since >= cordonedAt);
+    // A silence or a pause is a person's word too, and hands the node back as it is.
+    const isHandedBack = /^(Silenced|Paused)$/.test(machine.status?.repair?.ending?.reason);
     const isExcused =
+      isHandedBack ||
       isDisowned(machine, witness.lag) ||
       words.saidSince(machine, cordonedAt, 'cancel', 'retry') ||
       words.uncordonedSince(machine, cordonedAt);

@@ -56,7 +56,9 @@ export class Alertmanager {
   /** What a time interval or a route keeps from the receiver. Its API does not say so. */
   withholds: (labels: Labels) => unknown = () => false;
   private resolved = new Map<string, WebhookAlert>();
-  /** The resolutions that no replica has accepted. */
+  /** By fingerprint, the resolution of each alert that is over. */
+  private endings = new Map<string, WebhookAlert>();
+  /** The resolutions that no replica has accepted, or that a late copy has undone. */
   private unheard = new Map<string, WebhookAlert>();
   private flushes = new Map<string, { at: number; callOff: () => void }>();
   private startedAt = -Infinity;
@@ -64,6 +66,11 @@ export class Alertmanager {
 
   constructor(private world: World) {
     this.silences = new Silences(world);
+    world.onWebhook.push((alerts: WebhookAlert[], accepted) => {
+      for (const { status, fingerprint } of accepted ? alerts : [])
+        if (status === 'firing' && this.endings.has(fingerprint))
+          this.unheard.set(fingerprint, this.endings.get(fingerprint));
+    });
   }
 
   /** The times on an alert are Prometheus's. */
@@ -79,6 +86,7 @@ export class Alertmanager {
     this.changed(alert);
     this.resolved.delete(alert.fingerprint);
     this.unheard.delete(alert.fingerprint);
+    this.endings.delete(alert.fingerprint);
     this.firing.set(alert.fingerprint, alert);
   }
 
@@ -90,7 +98,9 @@ export class Alertmanager {
     this.changed(alert);
     this.firing.delete(alert.fingerprint);
     this.resolved.set(alert.fingerprint, alert);
-    if (labels.node) this.unheard.set(alert.fingerprint, alert);
+    if (!labels.node) return;
+    this.unheard.set(alert.fingerprint, alert);
+    this.endings.set(alert.fingerprint, alert);
   }
 
   /** The real one never does this. False if no resolution was lost. */
