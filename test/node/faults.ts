@@ -74,5 +74,8 @@ export async function panic({ fleet }: Lab, machine: RealMachine) {
   const before = shownBootId();
   // It never answers.
   machine.shell.run('sync; echo c > /proc/sysrq-trigger').catch(() => {});
-  await waitFor('a new boot ID', () => shownBootId() !== before, { timeout: BOOT_TIMEOUT });
+  await waitFor('a new boot ID', () => ![before, undefined].includes(shownBootId()), {
+    timeout: BOOT_TIMEOUT,
+    explain: () => `The end of its console:\n${machine.instance.console.slice(-3000)}`,
+  });
 }

@@ -270,6 +270,21 @@ test('a broken pod network is cured by actions, and the canary keeps the cordon 
   expect((await lab.run('explain', node)).stdout).toContain('which does not answer on port 443');
 });
 
+// A check may see its fault, which only the next case, with a stopped kubelet of its own, can bear.
+test('a kubelet that stopped with the containerd it requires comes back with it', async () => {
+  const { shell } = machine;
+  const folder = '/run/systemd/system/kubelet.service.requires';
+  await shell.run(`mkdir -p ${folder}; ln -s /lib/systemd/system/containerd.service ${folder}`);
+  await shell.run('systemctl daemon-reload');
+  await shell.run('systemctl stop containerd');
+  expect((await shell.attempt(['systemctl', 'is-active', 'kubelet'])).output).toBe('inactive');
+
+  await shell.run(repairScript('restart-runtime').script);
+
+  await shell.run('systemctl is-active kubelet');
+  await shell.run(`rm -r ${folder}; systemctl daemon-reload`);
+});
+
 const HANG = 'kill --signal=STOP --kill-whom=main';
 
 async function expectCured(unit: string, fault: string, problem: string, step: string) {
@@ -297,20 +312,6 @@ test.for([
 ])('a %s %s is cured by a restart', ([state, unit, problem, step]) =>
   expectCured(unit, state === 'hung' ? HANG : 'stop', problem, step),
 );
-
-test('a kubelet that stopped with the containerd it requires comes back with it', async () => {
-  const { shell } = machine;
-  const folder = '/run/systemd/system/kubelet.service.requires';
-  await shell.run(`mkdir -p ${folder}; ln -s /lib/systemd/system/containerd.service ${folder}`);
-  await shell.run('systemctl daemon-reload');
-  await shell.run('systemctl stop containerd');
-  expect((await shell.attempt(['systemctl', 'is-active', 'kubelet'])).output).toBe('inactive');
-
-  await shell.run(repairScript('restart-runtime').script);
-
-  await shell.run('systemctl is-active kubelet');
-  await shell.run(`rm -r ${folder}; systemctl daemon-reload`);
-});
 
 test('three panics replace the node, and the notice quotes the panic', async () => {
   for (const count of [1, 2]) {
