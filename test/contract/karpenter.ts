@@ -66,6 +66,11 @@ function provisioning() {
   test('for a pending pod, and its claim owns the Node and hands its annotations down', async () => {
     const annotations = { 'example.com/team': 'shop' };
     const { node, pool } = await newHost({ annotations });
+    // The real controller labels the Node before it writes the claim's status.
+    await waitFor(
+      'the claim to name its Node',
+      async () => (await claimsOf(pool))[0].status.nodeName,
+    );
     const [claim, ...others] = await claimsOf(pool);
     const { name, uid } = claim.metadata;
 

@@ -69,6 +69,21 @@ describe.each([
     expect(pendingPods(world)).toEqual([]);
   });
 
+  it('lets the scheduler place a pod that was pending first, before it counts on the room', async () => {
+    const { world, node } = await start();
+    let thief;
+    world.timeline.onAction.push(({ kind }) => {
+      if (kind === 'unreserve')
+        thief ??= world.workloads.submit({ name: 'batch', pod: BIG, bindsIn: '8s' });
+    });
+
+    deadlock(node);
+
+    await expectRepaired(world, node);
+    expect(thief.nodeName).toBe(launched);
+    expect(node.story).toEqual(['cordon', 'reserve', 'reserve', 'evict', 'reboot', 'uncordon']);
+  });
+
   it('stops asking after four nodes have been taken', async () => {
     const { world, node } = await start();
     world.timeline.onAction.push(({ kind }) => {

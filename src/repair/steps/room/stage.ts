@@ -1,11 +1,13 @@
 import { instanceIdOf } from '../../../cluster/machine.js';
 import type { Node, Pod } from '../../../cluster/model.js';
+import { NO_NODE } from '../../../cluster/port.js';
 import { mayGoWithoutRoom } from '../../../policy/guards/people.js';
 import { exclusionOf } from '../../../policy/guards/scope.js';
 import { planOf } from '../../../policy/ladder.js';
 import { pinnedPods } from '../../../policy/preview/placement.js';
 import { isYetToBeMadeAgain, podNames } from '../../../policy/preview/pods.js';
 import { PREVIEW_POLL } from '../../../policy/preview/preview.js';
+import { fits, meetsTerms, toleratesNode } from '../../../policy/preview/scheduling.js';
 import { endsNode } from '../../../policy/steps/registry.js';
 import type { RoomProgress } from '../../../reports/room.js';
 import type { StepRun } from '../../../reports/step-run.js';
@@ -32,6 +34,8 @@ const MOST_FINDS = 4;
 /** A budget that is closed for a rollout must not cost a machine. */
 const BUDGET_PATIENCE = 5 * MINUTE;
 const FRESH_FOR = 2 * SECOND;
+/** The scheduler backs off from a pod for up to ten seconds. */
+const SCHEDULERS_TURN = 15 * SECOND;
 
 export function roomOf(run: StepRun): RoomProgress {
   return (run.progress.room ??= {});
@@ -51,7 +55,7 @@ export const awaitRoom: Stage = {
       return goOn(context);
 
     const search = await secureRoom(context, await movingPods(pass, node));
-    if (!search.why) return goOn(context);
+    if (!search.why) return (await awaitScheduler(context, search.hosts)) ?? goOn(context);
 
     const ends = deadline(run.stageSince, machineTime(context));
     const asks = supply === 'Autoscaler' && (progress.finds ?? 0) < MOST_FINDS;
@@ -84,6 +88,26 @@ export const awaitRoom: Stage = {
     return waitUntil(context, `a new node with room for ${podNames(search.stranded)}${but}`, wait);
   },
 };
+
+/** Room that the placeholders have just left goes first to the pods that were pending before ours. */
+async function awaitScheduler(context: NodeContext, hosts: Node[]): Promise<Outcome | undefined> {
+  const { services, run, now } = context;
+  const ends = deadline(run.stageSince, SCHEDULERS_TURN);
+  if (!roomOf(run).finds || now >= ends) return undefined;
+  const mayTake = (pod: Pod): boolean =>
+    !pod.finished &&
+    hosts.some(
+      (host) =>
+        meetsTerms(host, pod.nodeTerms) && toleratesNode(pod, host) && fits(pod, host.allocatable),
+    );
+  const rivals = (await services.cluster.listPods(NO_NODE)).filter(mayTake);
+  if (rivals.length === 0) return undefined;
+  return waitUntil(context, `the scheduler to place ${podNames(rivals)}`, {
+    reason: 'AwaitingRoom',
+    ends,
+    poll: SECOND,
+  });
+}
 
 /** The placeholders go first, since they hold the very room that the pods need. */
 async function goOn(context: NodeContext, outcome = ADVANCE): Promise<Outcome> {
