@@ -17,11 +17,11 @@ export const MUTANTS = [
     async (_, pass) => void (await pass.readNode()),
   ),
   mutant("ignores a rule's node_selector", ['scope/cause', 62], 'policy/guards/scope#ruleSelector'),
-  mutant('acts in a dry run', ['scope/dry-run', 34], 'policy/ladder#isDryRun'),
+  mutant('acts in a dry run', ['scope/dry-run', 35], 'policy/ladder#isDryRun'),
   mutant('takes forbidden steps', ['scope/forbid', 128], 'policy/guards/scope#notForbidden'),
   mutant('believes a forged series', ['scope/condition', 72], 'policy/guards/scope#conditionHolds'),
   mutant('waits for no approval', ['scope/approval', 257], 'policy/guards/people#approved'),
-  mutant('ignores a silence', ['scope/silence', 31], 'policy/guards/answers#notSilenced'),
+  mutant('ignores a silence', ['scope/silence', 99], 'policy/guards/answers#notSilenced'),
   mutant('ignores a pause', ['scope/pause', 162], 'policy/guards/people#notPaused'),
   mutant('ignores a cancel', ['scope/cancel', 37], 'policy/guards/people#notCancelled'),
   mutant(
@@ -31,18 +31,18 @@ export const MUTANTS = [
   ),
   mutant(
     "ignores a NodePool's budget",
-    ['scope/pool-budget', 2],
+    ['scope/pool-budget', 67],
     'repair/steps/replace/karpenter/objections#budgetObjection',
   ),
   mutant(
     "ignores a person's do-not-disrupt",
-    ['scope/protected', 166],
+    ['scope/protected', 336],
     'policy/guards/people#protectionOf',
   ),
 
   mutant('counts no slots', ['limits/slots', 7], 'policy/guards/limits#noRoomFor'),
   mutant('leaves no gap between repairs', ['limits/gap', 77], 'policy/guards/limits#gapPassed'),
-  mutant('has no breaker', ['limits/breaker', 109], 'policy/guards/limits#breakerClosed'),
+  mutant('has no breaker', ['limits/breaker', 134], 'policy/guards/limits#breakerClosed'),
   mutant('has no daily cap', ['limits/daily-cap', 15], 'policy/guards/caps#underDailyCap'),
   mutant(
     'rounds a percentage up',
@@ -61,7 +61,7 @@ export const MUTANTS = [
 
   mutant(
     'takes a lost answer for a call that was not made',
-    ['once/step', 230],
+    ['once/step', 275],
     'repair/lifecycle/run#confirmAndSend',
     (real, running, request) => {
       const call = () =>
@@ -122,13 +122,13 @@ export const MUTANTS = [
   mutant('puts no shield on', ['shields/consolidated', 15], 'repair/marks/sync#shieldOf', () => []),
   mutant(
     'does not shield the node that was launched for it',
-    ['shields/consolidated', 254],
+    ['shields/consolidated', 320],
     'repair/marks/sync#shieldWhileServing',
     () => true,
   ),
   mutant(
     'leaves the drain to Karpenter',
-    ['claims/drained', 81],
+    ['claims/drained', 82],
     'repair/steps/room/stage#goOn',
     (real, context) => {
       context.run.progress.room = { ...context.run.progress.room, deletesFirst: true };
@@ -163,7 +163,7 @@ export const MUTANTS = [
   ),
   mutant(
     'evicts without grace',
-    ['release/off', 78],
+    ['release/off', 79],
     'repair/steps/drain/evictions#evictionRound',
     (real, pass, pods) =>
       real(pass, pods, (pod) => pass.services.cluster.evict(pod, { immediately: true })),
@@ -193,7 +193,7 @@ export const MUTANTS = [
   ),
   mutant(
     'takes a machine that a person reboots for dead',
-    ['downtime/return', 129],
+    ['downtime/return', 136],
     'policy/guards/liveness#hadTimeToReturn',
   ),
   mutant(
@@ -203,13 +203,13 @@ export const MUTANTS = [
   ),
   mutant(
     'repairs the nodes of a shifted zone',
-    ['downtime/shift', 24],
+    ['downtime/shift', 62],
     'policy/guards/liveness#zoneNotShifted',
   ),
 
   mutant(
     'never takes its finalizer off',
-    ['finalizers/left', 84],
+    ['finalizers/left', 86],
     'repair/marks/changes#fenceChange',
     (real, node, report, wanted) =>
       real(node, report, { ...wanted, finalizer: wanted.finalizer || undefined }),
@@ -241,13 +241,13 @@ export const MUTANTS = [
 
   mutant(
     'verifies nothing',
-    ['truth/alertmanager', 158],
+    ['truth/alertmanager', 163],
     'repair/observe/alerts#judgeProblem',
     () => 'cleared',
   ),
   mutant(
     'assumes that a reboot happened',
-    ['truth/booted', 60],
+    ['truth/booted', 42],
     'repair/steps/reboot#hasBooted',
     (_, { run }) => run.calls.RebootInstances !== undefined,
   ),

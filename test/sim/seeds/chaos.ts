@@ -5,7 +5,7 @@ import type { Call, Mishap } from '../world/replica.js';
 import type { StoredPod } from '../world/workloads.js';
 import { BREAKDOWNS, DECEPTIONS, MEDDLINGS, SICKNESSES } from './incidents.js';
 import { KARPENTER_INCIDENTS } from './karpenter.js';
-import { OPENINGS } from './openings.js';
+import { OPENINGS, RARER_OPENINGS } from './openings.js';
 import { COMMANDS, DOWNTIMES, OPERATIONS } from './people.js';
 import { Random } from './random.js';
 
@@ -88,8 +88,9 @@ export class Chaos {
   }
 
   open(seed: number) {
-    const [name, opening] =
-      Object.entries(OPENINGS)[(seed / 5) % Object.keys(OPENINGS).length] ?? [];
+    const [openings, turn] =
+      seed % 50 === 42 ? [RARER_OPENINGS, (seed - 42) / 50] : [OPENINGS, seed / 5];
+    const [name, opening] = Object.entries(openings)[turn % Object.keys(openings).length] ?? [];
     if (opening) this.strike({ [name]: opening }, this.world.pool('web').at(-1));
   }
 

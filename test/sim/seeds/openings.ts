@@ -55,3 +55,12 @@ export const OPENINGS: Record<string, Incident> = {
     for (const each of world.pool('web')) each.fault('OOMKilling', 'reboot');
   },
 };
+
+/** Seeds 42, 92 and so on begin with one of these. A new one here leaves the other seeds as they are. */
+export const RARER_OPENINGS: Record<string, Incident> = {
+  faultPassesWithoutBoot({ world }, machine) {
+    machine.ignoresReboot = true;
+    const fault = machine.fault('OOMKilling', 'reboot');
+    world.on('reboot', () => void world.clock.after('20s', fault.clear));
+  },
+};
