@@ -9,7 +9,7 @@ export const ACTION_MUTANTS = [
   ),
   mutant(
     'takes a failed check for a pass',
-    ['actions/proof', 44],
+    ['actions/proof', 264],
     'repair/steps/actions/hooks#isPass',
     () => true,
   ),

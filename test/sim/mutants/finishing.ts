@@ -46,7 +46,7 @@ export const FINISHING_MUTANTS = [
   ),
   mutant(
     'starts no twin',
-    ['finishes/twins', 536],
+    ['finishes/twins', 648],
     'repair/steps/drain/surge#startTwins',
     (_, context, due) => due,
   ),
@@ -74,7 +74,7 @@ export const FINISHING_MUTANTS = [
     (real, ...args) =>
       real(...args).map((plan) => ({ ...plan, cause: { ...plan.cause, quarantine: true } })),
   ),
-  mutant('quarantines despite an opt-out', ['quarantine/scope', 1458], 'policy/guards/scope#optIn'),
+  mutant('quarantines despite an opt-out', ['quarantine/scope', 258], 'policy/guards/scope#optIn'),
   quarantinesDespite('a missing approval', ['quarantine/approval', 261], /AwaitingApproval/),
   quarantinesDespite('a silence', ['quarantine/silence', 408], /Silenced/),
   quarantinesDespite('a pause', ['quarantine/pause', 1048], /Paused/),

@@ -247,7 +247,7 @@ export const MUTANTS = [
   ),
   mutant(
     'assumes that a reboot happened',
-    ['truth/booted', 42],
+    ['truth/booted', 142],
     'repair/steps/reboot#hasBooted',
     (_, { run }) => run.calls.RebootInstances !== undefined,
   ),
@@ -270,11 +270,11 @@ export const MUTANTS = [
     () => [],
   ),
 
-  mutant('finds nothing overdue', ['progress/told', 38], 'policy/needs#shortfallsOf', () => []),
-  mutant('has no cap for one node', ['bounds/node-cordons', 60], 'policy/guards/caps#underNodeCap'),
+  mutant('finds nothing overdue', ['progress/told', 39], 'policy/needs#shortfallsOf', () => []),
+  mutant('has no cap for one node', ['bounds/node-cordons', 81], 'policy/guards/caps#underNodeCap'),
   mutant(
     'sends a crowd of notices one by one',
-    ['bounds/notices', 102],
+    ['bounds/notices', 124],
     'notices/courier#sendNext',
     function (real) {
       this.triedAt.clear();
@@ -302,7 +302,7 @@ export const MUTANTS = [
 
   mutant(
     'lets a cancel swallow later problems',
-    ['leftovers/forgotten', 100],
+    ['leftovers/forgotten', 101],
     'policy/problems#isServed',
     (real, facts, alert) => real(facts, alert) || facts.status.seenRequests?.cancel !== undefined,
   ),
