@@ -100,11 +100,12 @@ function checkMove(record: SoakRecord, { spec, status }: KubeObject, before?: Ku
 function checkVerdict({ fleet }: Lab, record: SoakRecord, { spec, status }: KubeObject) {
   if (status?.repair?.ending?.outcome !== 'Repaired') return;
   const machine = fleet.machine(spec.nodeName);
-  const { step, bootID } = status.repair.steps.at(-1);
+  const { step, calls } = status.repair.steps.at(-1);
   const isCured =
     step === 'replace'
       ? machine.instance.state === 'terminated'
-      : !hasTrueCondition(machine) && (step !== 'reboot' || machine.bootId !== bootID);
+      : !hasTrueCondition(machine) &&
+        (step !== 'reboot' || machine.bootId !== calls.RebootInstances.subject);
   record.require(isCured, 'truth', `${machine.name} is called Repaired by ${step}, and is not`);
 }
 
