@@ -84,6 +84,21 @@ describe.each([
     expect(node.story).toEqual(['cordon', 'reserve', 'reserve', 'evict', 'reboot', 'uncordon']);
   });
 
+  it('sees a pending pod that is placed while the room is being shielded', async () => {
+    const { world, node } = await start();
+    let thief;
+    world.timeline.onAction.push(({ kind }) => {
+      if (kind !== 'unreserve' || thief) return;
+      thief = world.workloads.submit({ name: 'batch', pod: BIG, bindsIn: '4s' });
+      world.on('describeInstance', { slow: '5s' });
+    });
+
+    deadlock(node);
+
+    await expectRepaired(world, node);
+    expect(thief.nodeName).toBe(launched);
+  });
+
   it('stops asking after four nodes have been taken', async () => {
     const { world, node } = await start();
     world.timeline.onAction.push(({ kind }) => {

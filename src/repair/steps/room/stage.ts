@@ -54,8 +54,11 @@ export const awaitRoom: Stage = {
     if (cannotDrain(context) && (!mayServe || (await mayTerminateAtOnce(context))))
       return goOn(context);
 
+    // In this order, a pod that is placed between the two reads is seen by one of them.
+    const isContested = progress.finds && now < deadline(run.stageSince, SCHEDULERS_TURN);
+    const pending = isContested ? await context.services.cluster.listPods(NO_NODE) : [];
     const search = await secureRoom(context, await movingPods(pass, node));
-    if (!search.why) return (await awaitScheduler(context, search.hosts)) ?? goOn(context);
+    if (!search.why) return awaitScheduler(context, pending, search.hosts) ?? goOn(context);
 
     const ends = deadline(run.stageSince, machineTime(context));
     const asks = supply === 'Autoscaler' && (progress.finds ?? 0) < MOST_FINDS;
@@ -90,17 +93,15 @@ export const awaitRoom: Stage = {
 };
 
 /** Room that the placeholders have just left goes first to the pods that were pending before ours. */
-async function awaitScheduler(context: NodeContext, hosts: Node[]): Promise<Outcome | undefined> {
-  const { services, run, now } = context;
-  const ends = deadline(run.stageSince, SCHEDULERS_TURN);
-  if (!roomOf(run).finds || now >= ends) return undefined;
+function awaitScheduler(context: NodeContext, pending: Pod[], hosts: Node[]): Outcome | undefined {
+  const ends = deadline(context.run.stageSince, SCHEDULERS_TURN);
   const mayTake = (pod: Pod): boolean =>
     !pod.finished &&
     hosts.some(
       (host) =>
         meetsTerms(host, pod.nodeTerms) && toleratesNode(pod, host) && fits(pod, host.allocatable),
     );
-  const rivals = (await services.cluster.listPods(NO_NODE)).filter(mayTake);
+  const rivals = pending.filter(mayTake);
   if (rivals.length === 0) return undefined;
   return waitUntil(context, `the scheduler to place ${podNames(rivals)}`, {
     reason: 'AwaitingRoom',
