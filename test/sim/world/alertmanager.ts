@@ -67,7 +67,7 @@ export class Alertmanager {
   constructor(private world: World) {
     this.silences = new Silences(world);
     world.onWebhook.push((alerts: WebhookAlert[], accepted) => {
-      for (const { status, fingerprint } of accepted ? alerts : [])
+      for (const { status, fingerprint } of accepted ? alerts.filter(Boolean) : [])
         if (status === 'firing' && this.endings.has(fingerprint))
           this.unheard.set(fingerprint, this.endings.get(fingerprint));
     });
