@@ -34,7 +34,7 @@ spec:
         namespace: node-remediator
       source:
         repoURL: https://git.example.com/node-remediator.git
-        targetRevision: v0.1.0
+        targetRevision: v0.2.0
         path: deploy/chart
         helm:
           releaseName: node-remediator

@@ -7,7 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
 spec:
   route:
@@ -43,7 +43,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
 spec:
   route:
@@ -79,7 +79,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
 spec:
   namespaceSelector:
@@ -110,7 +110,7 @@ metadata:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/part-of: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
   name: node-remediator-faults
   namespace: node-remediator
@@ -302,7 +302,7 @@ metadata:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/part-of: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
   name: node-remediator-kernel
   namespace: node-remediator
@@ -414,7 +414,7 @@ metadata:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/part-of: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
   name: node-remediator-peers
   namespace: node-remediator
@@ -448,7 +448,7 @@ metadata:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/part-of: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
   name: node-remediator-pods
   namespace: node-remediator
@@ -516,7 +516,7 @@ metadata:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/part-of: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
   name: node-remediator-pressure
   namespace: node-remediator
@@ -604,7 +604,7 @@ metadata:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/part-of: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
   name: node-remediator-readiness
   namespace: node-remediator
@@ -704,7 +704,7 @@ metadata:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/part-of: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
   name: node-remediator-self
   namespace: node-remediator
@@ -926,7 +926,7 @@ metadata:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/part-of: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
   name: node-remediator-services
   namespace: node-remediator
@@ -1097,7 +1097,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: node-remediator
     app.kubernetes.io/name: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
 spec:
   selector:

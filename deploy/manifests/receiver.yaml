@@ -2778,7 +2778,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 description: A placeholder asks an autoscaler for a new node, and must push no pod off an old one.
 value: 0
 preemptionPolicy: Never
@@ -2791,7 +2791,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -2808,7 +2808,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -2818,7 +2818,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 data:
   config.yaml: |
     alertmanager:
@@ -2837,7 +2837,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ''
@@ -2882,7 +2882,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ''
@@ -2925,7 +2925,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ''
@@ -3018,7 +3018,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -3036,7 +3036,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ''
@@ -3062,7 +3062,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -3105,7 +3105,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ''
@@ -3124,7 +3124,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -3142,7 +3142,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -3160,7 +3160,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     app.kubernetes.io/component: receiver
 spec:
   selector:
@@ -3179,7 +3179,7 @@ metadata:
   labels:
     app.kubernetes.io/name: node-remediator
     app.kubernetes.io/instance: node-remediator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 2
   selector:
@@ -3192,7 +3192,7 @@ spec:
         app.kubernetes.io/component: receiver
         app.kubernetes.io/instance: node-remediator
         app.kubernetes.io/name: node-remediator
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
       annotations:
         checksum/config: e51f8ccbca9b188bad847fcba794572b94bd2e7c7c013c5172d0f548b7f5de6a
     spec:
@@ -3204,7 +3204,7 @@ spec:
         fsGroup: 1000
       containers:
         - name: receiver
-          image: node-remediator:0.1.0
+          image: node-remediator:0.2.0
           imagePullPolicy: IfNotPresent
           args:
             - serve
@@ -3222,7 +3222,7 @@ spec:
             - name: WEBHOOK_TOKEN_FILE
               value: /etc/node-remediator/token/token
             - name: PLACEHOLDER_IMAGE
-              value: node-remediator:0.1.0
+              value: node-remediator:0.2.0
             - name: AWS_EC2_METADATA_DISABLED
               value: 'true'
           ports:
