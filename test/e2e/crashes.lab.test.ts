@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { CONSISTENT_AFTER } from '../../src/repair/steps/types.js';
 import { startApiProxy, type Write } from '../lab/api-proxy.js';
 import type { Call } from '../lab/cloud/wire.js';
 import { type Lab, startLab } from '../lab/index.js';
@@ -36,6 +37,15 @@ const tagged = () => lab.fleet.machine('tagged-1');
 
 /** The same holds for a kill between the intent to send a document and its call. */
 const intended = () => lab.fleet.machine('intended-1');
+let resendAt = Infinity;
+
+const waitForResend = () =>
+  waitFor('the second try of the document', () => actionsOn(lab, intended()).length, {
+    timeout: 2 * CONSISTENT_AFTER,
+  });
+
+/** A command gets two tries, so the other stories' kills must not cost the document its second. */
+const spareTheResend = () => Date.now() > resendAt - 2000 && waitForResend();
 
 const actions = {
   collect: { ssm: { document: 'collector', parameters: { depth: ['full'] } } },
@@ -77,6 +87,8 @@ beforeAll(async () => {
   await alert.fire();
   await waitFor('the kill after the intent', () => second.killedAt.length);
   await second.stop();
+  const intent = proxy.writes.find(intendsDocument)!.body as Report;
+  resendAt = Date.parse(stepsOf(intent).at(-1)!.calls.StartAction.sentAt) + CONSISTENT_AFTER;
   expect(actionsOn(lab, intended())).toEqual([]);
 });
 
@@ -106,6 +118,7 @@ function killAfter(
   const killedAt: string[] = [];
   const restarts = new Map<Replica, Promise<unknown>>();
   async function kill(name: string | false | undefined) {
+    if (name && !killedAt.includes(name)) await spareTheResend();
     const [replica] = lab.receivers.running();
     // Of calls made together, the first one's kill serves all.
     if (!name || killedAt.includes(name) || !replica || restarts.has(replica)) return;
@@ -246,6 +259,7 @@ test('when the leader dies during a drain, the other replica finishes the repair
   await waitForChange(lab, machine, 'cordoned');
   expect(await holder()).toContain(leader.name);
 
+  await spareTheResend();
   await leader.stop('SIGKILL');
   await lab.kube.patch(`${BUDGETS}/broker`, { spec: { minAvailable: 1 } });
   await waitUntilRepairedAndTold(machine.name);
@@ -266,6 +280,7 @@ test('a surge and a terminate-first each outlive a kill -9, with no gap and no o
   const { killedAt, stop } = killAfter(({ operation }) => operation === TERMINATE_IN_GROUP);
   onTestFinished(stop);
 
+  await waitForResend();
   await oopsThrice(machine);
   await waitFor('its ReplicaSet to let the pod go', () =>
     lab.fleet.podsOn(machine.name).some(isOrphan),
