@@ -27,6 +27,7 @@ const FOR_SCRIPTS = statusSchema.pick({
   nodePool: true,
   detached: true,
   evidence: true,
+  actions: true,
   machine: true,
   victims: true,
   unplannedBoots: true,
