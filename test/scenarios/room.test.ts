@@ -99,6 +99,20 @@ describe.each([
     expect(thief.nodeName).toBe(launched);
   });
 
+  it('asks again when a pod pushes the placeholder out, and has yet to be bound', async () => {
+    const { world, node } = await start();
+    let thief;
+    world.karpenter.placeholders.preemptNext(
+      () => (thief = world.workloads.submit({ name: 'batch', pod: BIG, bindsIn: '8s' })),
+    );
+
+    deadlock(node);
+
+    await expectRepaired(world, node);
+    expect(thief.nodeName).toBe(launched);
+    expect(node.story).toEqual(['cordon', 'reserve', 'reserve', 'evict', 'reboot', 'uncordon']);
+  });
+
   it('stops asking after four nodes have been taken', async () => {
     const { world, node } = await start();
     world.timeline.onAction.push(({ kind }) => {

@@ -72,6 +72,18 @@ describe.each(Object.entries(HARMS))(
   },
 );
 
+it("asks for an agent that the API server's cache had yet to show", async () => {
+  const { world, node } = await story();
+  world.watchLag = () => millis('45s');
+  world.workloads.add(AGENT);
+  atReboot(world, node, loseAgent);
+
+  oom(node);
+
+  expect(await ending(world, node)).toMatchObject({ outcome: 'Failed' });
+  expect(node.cordoned).toBe(true);
+});
+
 it('does not ask for an agent that was not Ready before the reboot', async () => {
   const { world, node } = await story();
   world.workloads.add({ ...AGENT, crashes: true });

@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { reportName } from '../../../src/reports/schema.js';
 import { DO_NOT_DISRUPT, DO_NOT_REPAIR } from '../../karpenter/port.js';
 import type { Machine } from '../world/machine.js';
+import { onlyOn, type StoredPod } from '../world/workloads.js';
 import type { Witness } from './witness.js';
 
 export const KARPENTER_SHIELD = [DO_NOT_DISRUPT, DO_NOT_REPAIR];
@@ -93,9 +95,13 @@ export function watchConsolidation(witness: Witness) {
   });
 }
 
-/** Karpenter would delete it as empty, with the volume that a pending pod is to come back to. */
-export const awaitsItsPod = ({ world: { workloads } }: Witness, machine: Machine) =>
-  machine.nodePool && workloads.on('').some(({ claims }) => machine.localVolumes.has(claims[0]));
+/** Karpenter would delete it as empty, with the data that a pending pod is to come back to. */
+export function awaitsItsPod({ world: { workloads } }: Witness, machine: Machine) {
+  const keepsDataThere = ({ claims, hostPaths, nodeTerms }: StoredPod) =>
+    machine.localVolumes.has(claims[0]) ||
+    (hostPaths?.length && isDeepStrictEqual(nodeTerms, onlyOn(machine.name)));
+  return machine.nodePool && workloads.on('').some(keepsDataThere);
+}
 
 /** Only a repair that is still under way may have a shield or a placeholder. */
 export function checkNoShields(witness: Witness) {

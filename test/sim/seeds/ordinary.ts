@@ -145,7 +145,9 @@ export const ORDEALS: Record<string, Incident> = {
     const pod = { requests: { cpu: 2400 } };
     const thief = () => world.workloads.submit({ name: `thief-${world.now}`, pod });
     if (random.chance(0.35)) return fillMidDrain(chaos, machine);
-    afterOur(world, 'unreserve', thief, random.pick([1, 2, 5]));
+    const times = random.pick([1, 2, 5]);
+    if (times === 2) world.karpenter.placeholders.preemptNext(thief);
+    afterOur(world, 'unreserve', thief, times);
     const [claimed] = world.pool('flex');
     if (claimed) needsDrain(chaos, claimed);
     else ORDEALS.packedUnderAutoscaler(chaos, machine);

@@ -45,6 +45,20 @@ export class Placeholders {
     this.collect(owner.name);
   }
 
+  /** A pod of higher priority pushes the next placeholder out, as soon as a node has taken that. */
+  preemptNext(submitRival: () => unknown) {
+    const { clock, workloads } = this.world;
+    let isDue = true;
+    workloads.onChange.push((pod) => {
+      if (!isDue || !pod.machine || !this.made.has(pod)) return;
+      isDue = false;
+      clock.after(1, () => {
+        workloads.remove(pod);
+        submitRival();
+      });
+    });
+  }
+
   /** A report that is made again is another owner. */
   collect(report: string) {
     const { clock, reports, workloads } = this.world;

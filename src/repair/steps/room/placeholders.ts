@@ -76,11 +76,9 @@ export function shapeOf(node: Node, pods: Pod[]): Omit<Placeholder, 'name' | 'ow
   };
 }
 
-/** True if there were any. */
-export async function removePlaceholders(services: Services, report: string): Promise<boolean> {
-  const pods = await services.placeholders.list(report);
-  await deleteAll(services, pods);
-  return pods.length > 0;
+export async function removePlaceholders(services: Services, report: string): Promise<true> {
+  await deleteAll(services, await services.placeholders.list(report));
+  return true;
 }
 
 async function deleteAll(services: Services, pods: Pod[]): Promise<void> {

@@ -115,10 +115,9 @@ async function goOn(context: NodeContext, outcome = ADVANCE): Promise<Outcome> {
   const { pass, services, run, now } = context;
   const { room } = pass.status;
   if (isParked(context) || !room?.asking) return unpark(context) ?? outcome;
-  if (!(await removePlaceholders(services, pass.name))) {
-    room.asking = undefined;
-    return outcome;
-  }
+  // Another look follows even if none is left, since a pod may have pushed them out.
+  await removePlaceholders(services, pass.name);
+  room.asking = undefined;
   roomOf(run).finds = (roomOf(run).finds ?? 0) + 1;
   if (!roomOf(run).without) run.stageSince = pass.timestamp();
   const message = 'The placeholders are giving up their room.';
@@ -164,8 +163,7 @@ export async function giveUpRoom(pass: Pass): Promise<void> {
   for (const host of status.room.hosts) await unmark(services, host, name);
   status.room.hosts = [];
   const isDenied =
-    status.room.asking &&
-    (await removePlaceholders(services, name).catch(unlessDenied)) === undefined;
+    status.room.asking && !(await removePlaceholders(services, name).catch(unlessDenied));
   if (isDenied) pass.wakeBy(pass.now + DENIED_RETRY);
   else status.room = undefined;
 }
