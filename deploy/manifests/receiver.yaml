@@ -641,6 +641,10 @@ spec:
                                   finds:
                                     description: How often room has come for its placeholders.
                                     type: integer
+                                  contestedSince:
+                                    description: Since when other pending pods could have taken the new room.
+                                    type: string
+                                    format: date-time
                                   seenAt:
                                     description: When every pod was last seen to fit.
                                     type: string
@@ -1222,6 +1226,10 @@ spec:
                                     finds:
                                       description: How often room has come for its placeholders.
                                       type: integer
+                                    contestedSince:
+                                      description: Since when other pending pods could have taken the new room.
+                                      type: string
+                                      format: date-time
                                     seenAt:
                                       description: When every pod was last seen to fit.
                                       type: string

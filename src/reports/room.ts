@@ -13,6 +13,9 @@ export const roomProgress = z.object({
     .optional()
     .describe('What adds nodes. Static: a NodePool that keeps its size.'),
   finds: z.int().optional().describe('How often room has come for its placeholders.'),
+  contestedSince: timestamp
+    .optional()
+    .describe('Since when other pending pods could have taken the new room.'),
   seenAt: timestamp.optional().describe('When every pod was last seen to fit.'),
   nonePendingSince: timestamp
     .optional()

@@ -238,6 +238,30 @@ describe('a full group that nothing adds nodes to', () => {
     expect(steps(node)).toEqual(['reboot Succeeded']);
   });
 
+  it('gives that budget its time also after a long wait for a node that never came', async () => {
+    const { world, node } = await fullGroup({}, { minAvailable: 2 });
+    world.workloads.add({ name: 'cluster-autoscaler', namespace: 'kube-system', on: ['web-3'] });
+    const other = world.workloads.of('worker')[1];
+    other.ready = false;
+
+    deadlock(node);
+    await world.run(world.config.replace.timeout + millis('3m'));
+    other.ready = true;
+
+    await expectRepaired(world, node);
+    expect(steps(node)).toEqual(['reboot Succeeded']);
+  });
+
+  it('evicts nothing for a successor that an older pending pod is about to fill', async () => {
+    const { world, node } = await fullGroup();
+    const older = world.workloads.submit({ name: 'batch', pod: BIG, bindsIn: '8s' });
+
+    node.fault('KernelOops', 'replace');
+
+    await world.until(() => node.reason === 'NoRoom');
+    expect([older.nodeName, node.story]).toEqual(['web-4', ['cordon', 'detach']]);
+  });
+
   it('detaches nothing for a budget that can never open', async () => {
     const { world, node } = await fullGroup();
     world.workloads.add({ name: 'db', on: [node.name], minAvailable: 1 });

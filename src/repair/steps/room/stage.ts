@@ -36,6 +36,7 @@ const BUDGET_PATIENCE = 5 * MINUTE;
 const FRESH_FOR = 2 * SECOND;
 /** The scheduler backs off from a pod for up to ten seconds. */
 const SCHEDULERS_TURN = 15 * SECOND;
+const NEW_FOR = 10 * MINUTE;
 
 export function roomOf(run: StepRun): RoomProgress {
   return (run.progress.room ??= {});
@@ -55,14 +56,17 @@ export const awaitRoom: Stage = {
       return goOn(context);
 
     // In this order, a pod that is placed between the two reads is seen by one of them.
-    const isContested = progress.finds && now < deadline(run.stageSince, SCHEDULERS_TURN);
-    const pending = isContested ? await context.services.cluster.listPods(NO_NODE) : [];
+    const pending = isRoomNew(context) ? await context.services.cluster.listPods(NO_NODE) : [];
     const search = await secureRoom(context, await movingPods(pass, node));
-    if (!search.why) return awaitScheduler(context, pending, search.hosts) ?? goOn(context);
+    if (!search.why) {
+      progress.seenAt = pass.timestamp();
+      return awaitScheduler(context, pending, search.hosts) ?? goOn(context);
+    }
 
+    progress.contestedSince = undefined;
     const ends = deadline(run.stageSince, machineTime(context));
     const asks = supply === 'Autoscaler' && (progress.finds ?? 0) < MOST_FINDS;
-    const sparedBy = deadline(run.stageSince, BUDGET_PATIENCE);
+    const sparedBy = (asks ? ends : toMillis(run.stageSince)) + BUDGET_PATIENCE;
     const facts = { ...search, supply, mayWait: now < sparedBy };
     const way =
       asks && now < ends ? undefined : await withoutRoom(pass, node, planOf(repair), facts);
@@ -92,9 +96,15 @@ export const awaitRoom: Stage = {
   },
 };
 
-/** Room that the placeholders have just left goes first to the pods that were pending before ours. */
+/** Pending pods have had their chance at any other room. What placeholders hold, they still cannot have. */
+function isRoomNew({ pass, services, run, now }: NodeContext): boolean {
+  if (pass.status.room?.asking) return false;
+  const isNew = ({ createdAt }: Node): boolean => now < createdAt + NEW_FOR;
+  return roomOf(run).finds !== undefined || [...services.cluster.nodes()].some(isNew);
+}
+
+/** New room goes first to the pods that were pending before ours. */
 function awaitScheduler(context: NodeContext, pending: Pod[], hosts: Node[]): Outcome | undefined {
-  const ends = deadline(context.run.stageSince, SCHEDULERS_TURN);
   const mayTake = (pod: Pod): boolean =>
     !pod.finished &&
     hosts.some(
@@ -103,6 +113,9 @@ function awaitScheduler(context: NodeContext, pending: Pod[], hosts: Node[]): Ou
     );
   const rivals = pending.filter(mayTake);
   if (rivals.length === 0) return undefined;
+  const since = (roomOf(context.run).contestedSince ??= context.pass.timestamp());
+  const ends = deadline(since, SCHEDULERS_TURN);
+  if (context.now >= ends) return undefined;
   return waitUntil(context, `the scheduler to place ${podNames(rivals)}`, {
     reason: 'AwaitingRoom',
     ends,
@@ -141,7 +154,6 @@ async function secureRoom({ pass, run, config }: NodeContext, pods: Pod[]): Prom
       if (!(await shieldWhileServing(pass, host.name, instanceIdOf(host) ?? '')))
         lost.add(host.name);
     }
-    roomOf(run).seenAt = pass.timestamp();
     if (lost.size === known) return search;
   }
 }
