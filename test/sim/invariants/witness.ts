@@ -87,7 +87,8 @@ export function stepOf({ status }: Machine) {
 /** A cordon without a slot, other than one that is put back after a failure. */
 export function isQuarantine({ kind, machine: { status } }: Action) {
   const { repair, failure } = status ?? {};
-  const isPutBack = repair ? repair.ending?.outcome === 'Failed' : failure;
+  // A repair that took over from a failed one passes that failure on, however it ends itself.
+  const isPutBack = repair?.ending?.outcome === 'Failed' || (failure && (!repair || repair.ending));
   return kind === 'cordon' && !repair?.slot && !isPutBack;
 }
 
