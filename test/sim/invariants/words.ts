@@ -1,5 +1,7 @@
 import type { Spec } from '../../../src/reports/spec.js';
 import type { World } from '../world.js';
+import type { WebhookAlert } from '../world/alertmanager.js';
+import { millis } from '../world/clock.js';
 import type { Fault, Machine } from '../world/machine.js';
 
 type Requests = NonNullable<Spec['requests']>;
@@ -29,8 +31,12 @@ export class Words {
   private said = new Map<Machine, Word[]>();
   private vetoes = new Map<Machine, Veto[]>();
   private uncordonedAt = new Map<Machine, number>();
+  private resolutions: WebhookAlert[] = [];
 
   constructor(private world: World) {
+    world.onWebhook.push((alerts: WebhookAlert[], accepted) => {
+      if (accepted) this.resolutions.push(...alerts.filter((each) => each?.status === 'resolved'));
+    });
     world.reports.onChange.push(({ spec, status }, before) => {
       const machine = world.machines.find(({ uid }) => uid === spec.nodeUID);
       if (!machine) return;
@@ -91,7 +97,7 @@ export class Words {
     // One outage raises several rules, minutes apart.
     const isSameOutage = (fault: Fault) => machine.faults.has(fault) && causes(fault);
     const hasLasted = (at: number) =>
-      alerts.some(({ startsAt }) => Date.parse(startsAt) - prometheus.skew <= at) ||
+      alerts.some((alert) => this.unbrokenSince(alert) - prometheus.skew <= at) ||
       (problem === 'NotReady' && machine.node.conditions[0].since <= at);
     return (this.vetoes.get(machine) ?? []).some(
       ({ at, faults, problems, only = problem }) =>
@@ -99,6 +105,18 @@ export class Words {
         !this.saidSince(machine, at + 1, 'retry') &&
         (faults.some(isSameOutage) || (problems.includes(problem) && hasLasted(at))),
     );
+  }
+
+  /** A gap that is shorter than the rule's `settle` does not end a problem. */
+  private unbrokenSince({ fingerprint, startsAt, annotations }: WebhookAlert): number {
+    const start = Date.parse(startsAt);
+    const earlier = this.resolutions.find(
+      (each) =>
+        each.fingerprint === fingerprint &&
+        each.startsAt < startsAt &&
+        start - Date.parse(each.endsAt) < millis(annotations.settle ?? 0),
+    );
+    return earlier ? this.unbrokenSince(earlier) : start;
   }
 
   /** A cancel withdraws what was said before it. A call that is on its way still arrives. */
@@ -113,6 +131,7 @@ export class Words {
     const problems = [...this.world.alertmanager.firing.values()]
       .filter(({ labels }) => labels.node === machine.name)
       .map(({ labels }) => labels.problem);
+    if (machine.status?.repair) problems.push(machine.status.repair.cause.problem);
     if (machine.off) problems.push('NotReady');
     const veto = { at: this.world.now, faults: [...machine.faults], problems, only };
     this.vetoes.set(machine, [...(this.vetoes.get(machine) ?? []), veto]);
