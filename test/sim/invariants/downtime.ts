@@ -24,7 +24,11 @@ export function watchDowntime(witness: Witness) {
 
     const { repair } = machine.status ?? {};
     if (!repair || !cordonedAt.has(machine)) return;
-    const isStopped = machine.state === 'stopped' && witness.longAgo(machine.stoppedAt + 30_000);
+    // Nobody can see the stop of a hidden Auto Mode instance, and only AWS can cause one.
+    const isStopped =
+      machine.state === 'stopped' &&
+      !world.aws.hides(machine.instanceId) &&
+      witness.longAgo(machine.stoppedAt + 30_000);
     if (ENDS_MACHINE.includes(kind) && isStopped && cordonedAt.get(machine) < machine.stoppedAt)
       require(words.approves(machine, 'loss', 'drain'), 'downtime/stopped', 'unasked');
 
