@@ -16,11 +16,12 @@ function reasonsToStaySchedulable(witness: Witness) {
   const isCrowded = witness.lately(
     () => machines.filter((each) => each.node && (!each.reporting || each.faults.size)).length > 2,
   );
+  const placed = ({ actions }: Machine) => actions.filter(({ kind }) => kind === 'cordon').length;
   // A repair is counted when it begins, whether or not it gets as far as the cordon.
-  const cordonsOf = ({ status, actions }: Machine) =>
-    [...(status?.history ?? []), status?.repair].filter((repair) =>
+  const cordonsOf = (machine: Machine) =>
+    [...(machine.status?.history ?? []), machine.status?.repair].filter((repair) =>
       repair?.steps.some(({ step }) => COUNTED.includes(step) || witness.isLikeReboot(step)),
-    ).length || actions.filter(({ kind }) => kind === 'cordon').length;
+    ).length || placed(machine);
   const putBack = ({ status }: Machine) =>
     status.history.filter(({ ending }) => ending.reason === 'ProblemReturned').length - 1;
 
@@ -32,7 +33,8 @@ function reasonsToStaySchedulable(witness: Witness) {
     Object.keys(machine.node.annotations).some((key) => key.startsWith('karpenter.sh/do-not')) ||
     nodes.pause ||
     alertmanager.silenced({ node: machine.name }) ||
-    cordonsOf(machine) + putBack(machine) >= config.limits.maxPerNodePerDay ||
+    Math.max(cordonsOf(machine) + putBack(machine), placed(machine)) >=
+      config.limits.maxPerNodePerDay ||
     machines.filter((each) => each !== machine && cordonsOf(each)).length >=
       dailyCap(world, nodes.byName.size) ||
     isCrowded(machine, config.limits.breakerCooldown + millis('2m'));
