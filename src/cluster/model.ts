@@ -96,6 +96,8 @@ export interface Pod {
   /** Its containers have not started yet. */
   pending?: boolean;
   ready: boolean;
+  /** As its kubelet last said. Unlike `ready`, it stays when the node falls silent. */
+  containersReady?: boolean;
   /** It was created with its node's name, so no cordon keeps it out. */
   skipsScheduler?: boolean;
   /** Its annotation or priority class says that it serves the node that it runs on. */

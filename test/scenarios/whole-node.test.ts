@@ -84,6 +84,17 @@ it("asks for an agent that the API server's cache had yet to show", async () => 
   expect(node.cordoned).toBe(true);
 });
 
+it('asks for an agent that was unready only because its node was', async () => {
+  const { world, node } = await story();
+  world.workloads.add(AGENT);
+  atReboot(world, node, loseAgent);
+
+  node.hangKubelet({ curedBy: ['reboot'] });
+
+  expect(await ending(world, node)).toMatchObject({ outcome: 'Failed' });
+  expect(node.cordoned).toBe(true);
+});
+
 it('does not ask for an agent that was not Ready before the reboot', async () => {
   const { world, node } = await story();
   world.workloads.add({ ...AGENT, crashes: true });

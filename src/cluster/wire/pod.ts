@@ -72,6 +72,8 @@ export const podSchema: z.ZodType<Pod> = wirePod.transform(({ metadata, spec, st
   const controller = surgedFrom
     ? { kind: 'ReplicaSet', name: surgedFrom }
     : metadata.ownerReferences.find((each) => each.controller);
+  const holds = (type: string): boolean =>
+    status.conditions.some((each) => each.type === type && each.status === 'True');
   return {
     namespace: metadata.namespace,
     name: metadata.name,
@@ -89,7 +91,8 @@ export const podSchema: z.ZodType<Pod> = wirePod.transform(({ metadata, spec, st
     ownedByNode: metadata.ownerReferences.some(({ kind }) => kind === 'Node'),
     finished: status.phase === 'Succeeded' || status.phase === 'Failed',
     pending: status.phase === 'Pending',
-    ready: status.conditions.some((each) => each.type === 'Ready' && each.status === 'True'),
+    ready: holds('Ready'),
+    containersReady: holds('ContainersReady') || undefined,
     skipsScheduler: metadata.managedFields.includes(true),
     servesNode:
       ACTION_LABEL in metadata.labels ||

@@ -13,7 +13,9 @@ const POLL = 10 * SECOND;
 export async function noteBaseline(pass: Pass, node: Node): Promise<void> {
   if (pass.status.baseline) return;
   const pods = await pass.services.cluster.listPods(node.name);
-  const daemons = pods.filter((pod) => isCriticalDaemon(pod) && pod.ready).map(nameOf);
+  const wasReady = (pod: Pod): boolean =>
+    pod.ready || (node.ready !== 'True' && pod.containersReady === true);
+  const daemons = pods.filter(isCriticalDaemon).filter(wasReady).map(nameOf);
   // Every ResourceSlice has to be read, so that is done only where a pod uses one.
   const hasDrivers = pods.some((pod) => pod.deviceClaims) || undefined;
   pass.status.baseline = { daemons, devices: await devicesOf(pass, node, hasDrivers), hasDrivers };

@@ -21,6 +21,16 @@ describe('a quantity', () => {
   ])('%j is %s', (text, amount) => expect(wire.parseQuantity(text)).toBe(amount));
 });
 
+it("keeps the kubelet's last word on a pod whose node has fallen silent", () => {
+  const conditions = [
+    { type: 'Ready', status: 'False' },
+    { type: 'ContainersReady', status: 'True' },
+  ];
+  const parsed = wire.podSchema.parse(object('web-0', 1, { spec: {}, status: { conditions } }));
+
+  expect(parsed).toMatchObject({ ready: false, containersReady: true });
+});
+
 describe('a Node', () => {
   it('is not ready before its kubelet has reported', () => {
     expect(wire.nodeSchema.parse(object('a', 1))).toMatchObject({ ready: 'False', taints: [] });

@@ -4,6 +4,9 @@ import type { StoredPod } from './workloads.js';
 
 export function podView(stored: StoredPod): Pod {
   const pod = { ...stored };
+  // Only a kubelet changes this condition, so it outlasts the node's failure.
+  const isBroken = stored.workload.crashes || stored.machine?.lacks('agent');
+  if (stored.critical && stored.started && !isBroken) pod.containersReady = true;
   pod.workload = pod.ordinal = pod.machine = pod.started = undefined;
   return pod;
 }
