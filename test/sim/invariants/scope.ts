@@ -41,6 +41,13 @@ function explains({ drainingActions }: Witness, alert, { kind, detail }: Action)
   return steps ? ladderOf(alert).some((step) => steps.includes(step)) : asksForRepair(alert);
 }
 
+/** One of a shield's owners takes its name off, and the others keep the shield. */
+function leavesShield({ kind, detail, value, machine: { node } }: Action) {
+  if (kind !== 'annotate' || detail !== 'node-remediator.dev/shield') return false;
+  const owners = (note = '{"reports":[]}') => JSON.parse(note).reports.length;
+  return owners(value) < owners(node.annotations[detail]);
+}
+
 /** Only opted-in EC2 nodes are touched, and only as an alert about that machine asks. */
 export function watchScope(witness: Witness) {
   const { world, words } = witness;
@@ -133,7 +140,7 @@ export function watchScope(witness: Witness) {
 
   world.timeline.onAction.push((action) => {
     // Hooks have their own check.
-    if (undoes(action) || action.kind === 'hook') return;
+    if (undoes(action) || leavesShield(action) || action.kind === 'hook') return;
     const { kind, machine } = action;
     const require = (holds, check, why: string) =>
       witness.require(holds, check, machine, `${kind} ${why}`);
