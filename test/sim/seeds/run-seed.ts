@@ -23,8 +23,7 @@ export interface SeedResult {
 const isBusy = ({ status, state, booting }: Machine) =>
   status?.repair?.slot ||
   // It holds no slot, but has a deadline to keep.
-  (status?.repair?.steps.at(-1)?.progress.drain?.blockedSince &&
-    status.reason.startsWith('Eviction')) ||
+  (status?.repair?.steps.at(-1)?.progress.drain && status.reason.startsWith('Eviction')) ||
   state === 'shutting-down' ||
   (booting && state === 'running');
 
