@@ -479,6 +479,17 @@ describe('a definition that changes before its action has started', () => {
     expect(node.story).toEqual(['cordon', 'evict', 'mend', 'uncordon']);
   });
 
+  it('does not make its alert look resolved, when it is removed', async () => {
+    const { world, node } = await actionStory();
+    node.fault('Flaky', 'mend,reboot', { curedBy: [] });
+    expect(await ending(world, node)).toMatchObject({ outcome: 'Failed' });
+
+    redefine(world, ({ script }) => ({ script }));
+    await world.run('1h');
+
+    expect([node.cordoned, node.status.failure.clearedAt]).toEqual([true, undefined]);
+  });
+
   it('is passed over if it has gone during the drain', async () => {
     const { world, node } = await actionStory();
     const endDrain = slowDrain(world, node);

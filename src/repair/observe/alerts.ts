@@ -32,6 +32,10 @@ function demandIn(pass: Pass, listed: ListedAlert): Demand | undefined {
   return isOurs ? reading.delivery.demand : undefined;
 }
 
+function hasLabels(listed: ListedAlert, labels: Labels): boolean {
+  return Object.entries(labels).every(([name, value]) => listed.labels[name] === value);
+}
+
 /** `about` are the stored alerts whose resolution, if it was never delivered, this would show. */
 async function lookUp(pass: Pass, query: AlertQuery, about: Alert[]): Promise<Answer> {
   const askedAt = pass.timestamp();
@@ -75,8 +79,7 @@ export async function askAlertmanager(pass: Pass, cause: Demand): Promise<Answer
   // A fingerprint can be borrowed, so Alertmanager's own copy must ask for the very same thing.
   const isCopy = (listed: ListedAlert): boolean =>
     demandIn(pass, listed)?.key === cause.key &&
-    (fingerprints.includes(listed.fingerprint) ||
-      Object.entries(labels).every(([name, value]) => listed.labels[name] === value));
+    (fingerprints.includes(listed.fingerprint) || hasLabels(listed, labels));
   const copies = [labels];
   const collect = (listed: ListedAlert): boolean =>
     isCopy(listed) && copies.push(listed.labels) > 0;
@@ -96,7 +99,9 @@ export async function askAlertmanager(pass: Pass, cause: Demand): Promise<Answer
 function askAboutProblem(pass: Pass, problem: string, alerts: Alert[]): Promise<Answer[]> {
   const isCopy = (listed: ListedAlert): boolean => {
     const demand = demandIn(pass, listed);
-    return demand !== undefined && bearsOn(demand, problem, pass.node);
+    if (demand) return bearsOn(demand, problem, pass.node);
+    // One that we once took may name an action that has been removed since. Its problem is not over.
+    return alerts.some(({ labels }) => labels && hasLabels(listed, labels));
   };
   const byLabel: Map<string, Alert[]> = groupBy(alerts, ({ labels = {} }) => nodeLabelOf(labels));
   if (byLabel.size === 0) byLabel.set('node', []);
