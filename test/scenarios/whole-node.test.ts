@@ -84,6 +84,20 @@ it("asks for an agent that the API server's cache had yet to show", async () => 
   expect(node.cordoned).toBe(true);
 });
 
+it('believes no list of pods from before the reboot', async () => {
+  const { world, node } = await story({ config: { verify: { settle: '0s' } } });
+  world.workloads.add(AGENT);
+  await world.run('5m');
+  atReboot(world, node, loseAgent);
+  world.timeline.onAction.push(({ kind }) => {
+    if (kind === 'reboot') world.watchLag = () => millis('2m');
+  });
+
+  oom(node);
+
+  expect(await ending(world, node)).toMatchObject({ outcome: 'Failed' });
+});
+
 it('asks for an agent that was unready only because its node was', async () => {
   const { world, node } = await story();
   world.workloads.add(AGENT);

@@ -1,5 +1,4 @@
 import type { Node, Pod } from '../../cluster/model.js';
-import { ANY_VERSION } from '../../cluster/port.js';
 import { label, workloadOf } from '../../cluster/workload.js';
 import { groupBy } from '../../support/collections.js';
 import { SECOND } from '../../support/duration.js';
@@ -24,8 +23,9 @@ export async function noteBaseline(pass: Pass, node: Node): Promise<void> {
 /** What the node lacks of that, in words. A DaemonSet that has been deleted is not missed. */
 export async function findLack(pass: Pass, node: Node): Promise<string | undefined> {
   const { daemons = [], devices = {}, hasDrivers } = pass.status.baseline ?? {};
-  const pods =
-    daemons.length > 0 ? await pass.services.cluster.listPods(node.name, ANY_VERSION) : [];
+  // No older than the Node, or it could show them as they were before the step.
+  const version = pass.liveNode?.resourceVersion;
+  const pods = daemons.length > 0 ? await pass.services.cluster.listPods(node.name, version) : [];
   const byDaemon = groupBy(pods.filter(isCriticalDaemon), nameOf);
   const offered = await devicesOf(pass, node, hasDrivers);
   const lacks = [
