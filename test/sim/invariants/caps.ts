@@ -48,11 +48,11 @@ export function watchCaps(witness: Witness) {
     if (kind !== 'cordon') return;
     const since = world.now - millis('24h') + witness.grace;
     const today = world.timeline.actions.filter((each) => each.kind === kind && each.at > since);
-    // One that we have drained under a person's cordon has its place in the day's count already.
-    const wasDrained = machine.actions.some(
-      ({ kind, at, immediately }) => kind === 'evict' && !immediately && at > since,
+    // A drain under a person's cordon, or a withdrawn card, has taken its place in the day's count.
+    const wasCounted = machine.actions.some(
+      ({ kind, at, immediately }) => /^(evict|withdraw)$/.test(kind) && !immediately && at > since,
     );
-    const cordoned = [...today.map((each) => each.machine), ...(wasDrained ? [machine] : [])];
+    const cordoned = [...today.map((each) => each.machine), ...(wasCounted ? [machine] : [])];
     checkCluster(machine, cordoned, isQuarantine(action));
 
     const fresh = words.of(machine, 'retry', 'repair').at(-1);

@@ -1,7 +1,7 @@
 import type { Machine } from '../world/machine.js';
 import { awaitsItsPod } from './karpenter.js';
 import { valueOf, type watchOwnership } from './ownership.js';
-import type { Witness } from './witness.js';
+import { stepOf, type Witness } from './witness.js';
 
 /** Reasons to wait that outlast the faults, since only a person or the machines can end them. */
 const LASTING =
@@ -11,6 +11,12 @@ const LASTING =
 const EXCUSES =
   /^(SelectorMismatch|StepUnavailable|NotInService|StepForbidden|BeingRemoved|OldInstanceKept|LeftDetached)$/;
 
+/** A dry run starts no check, so a node that needs one keeps its cordon. */
+const awaitsCheck = (witness: Witness, machine: Machine) =>
+  witness.world.config.dryRun &&
+  (machine.status?.failure || stepOf(machine)?.stage === 'Proving') &&
+  witness.configOf(machine).hooks.beforeUncordon.length > 0;
+
 /** With the network calm but the machines still sick, no repair runs on and none is forgotten. */
 export function checkRepairsEnded(witness: Witness) {
   const { config } = witness.world;
@@ -19,7 +25,7 @@ export function checkRepairsEnded(witness: Witness) {
     const require = (holds, check, why: string) =>
       witness.require(holds, check, machine, `${why}, ${phase}/${reason}`);
     if (phase) require(!repair?.slot, 'leftovers/slot', 'still holds a slot');
-    if (phase === 'Waiting')
+    if (phase === 'Waiting' && !(repair && awaitsCheck(witness, machine)))
       require(LASTING.test(reason), 'leftovers/wait', 'waits for what has long passed');
     if (!witness.inScope(machine) || config.dryRun) continue;
     for (const alert of witness.demands(machine)) {
@@ -55,7 +61,8 @@ export function checkNothingLeft(witness: Witness, marksOf: ReturnType<typeof wa
     // Nobody is paged for a node that has been opted out.
     const isPaged =
       (status?.needs?.some(({ due }) => due) || !witness.inScope(machine)) && told(machine);
-    const waitsForPerson = hasBegun && LASTING.test(status.reason) && isPaged;
+    const waitsForPerson =
+      hasBegun && (LASTING.test(status.reason) || awaitsCheck(witness, machine)) && isPaged;
     if (machine.report && !waitsForPerson)
       require(status && ended, 'leftovers/ended', `is still ${status?.phase}/${status?.reason}`);
     if (status) require(!status.notices?.length, 'leftovers/outbox', 'has unsent notices');
@@ -89,14 +96,8 @@ export function checkNothingLeft(witness: Witness, marksOf: ReturnType<typeof wa
     );
     // A budget can hold Karpenter's own drain up for ever, and no pod should come meanwhile.
     const isCordonOnly = [...ours].every((key) => /cordon$|\/hold$/.test(key));
-    // A dry run starts no check, so a failed node keeps its cordon.
-    const awaitsCheck =
-      world.config.dryRun &&
-      status?.failure &&
-      told(machine) &&
-      witness.configOf(machine).hooks.beforeUncordon.length > 0;
     const mayStay =
-      awaitsCheck ||
+      (awaitsCheck(witness, machine) && told(machine)) ||
       (machine.claim?.deletedAt && isCordonOnly) ||
       ((isRoom || awaitsItsPod(witness, machine)) && isShieldOnly) ||
       (waitsForPerson && status.repair);
