@@ -61,8 +61,9 @@ export function checkNothingLeft(witness: Witness, marksOf: ReturnType<typeof wa
     // Nobody is paged for a node that has been opted out.
     const isPaged =
       (status?.needs?.some(({ due }) => due) || !witness.inScope(machine)) && told(machine);
-    const waitsForPerson =
-      hasBegun && (LASTING.test(status.reason) || awaitsCheck(witness, machine)) && isPaged;
+    // Nor in a dry run.
+    const isHeldByDryRun = awaitsCheck(witness, machine) && told(machine);
+    const waitsForPerson = hasBegun && ((LASTING.test(status.reason) && isPaged) || isHeldByDryRun);
     if (machine.report && !waitsForPerson)
       require(status && ended, 'leftovers/ended', `is still ${status?.phase}/${status?.reason}`);
     if (status) require(!status.notices?.length, 'leftovers/outbox', 'has unsent notices');
@@ -97,7 +98,7 @@ export function checkNothingLeft(witness: Witness, marksOf: ReturnType<typeof wa
     // A budget can hold Karpenter's own drain up for ever, and no pod should come meanwhile.
     const isCordonOnly = [...ours].every((key) => /cordon$|\/hold$/.test(key));
     const mayStay =
-      (awaitsCheck(witness, machine) && told(machine)) ||
+      isHeldByDryRun ||
       (machine.claim?.deletedAt && isCordonOnly) ||
       ((isRoom || awaitsItsPod(witness, machine)) && isShieldOnly) ||
       (waitsForPerson && status.repair);
