@@ -41,6 +41,18 @@ describe('a quarantine whose alert ends', () => {
   });
 });
 
+it("an owner's objection stands while the check that it calls for runs", async () => {
+  const { world, node } = await actionStory(checking('canary'));
+  world.on('reboot', 'lost-request');
+  oom(node);
+  await world.until(() => node.reason === 'Rebooting');
+
+  world.aws.group('web').refreshing = true;
+
+  expect(await ending(world, node)).toMatchObject({ reason: 'NodeGroupUpdate' });
+  expect(results(node)).toEqual(['canary Succeeded']);
+});
+
 it('a silence keeps checks off a failed node', async () => {
   const { world, node } = await actionStory(checking('script'), { script: { conduct: 'fails' } });
   oom(node);
