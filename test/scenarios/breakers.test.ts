@@ -13,6 +13,23 @@ import {
 } from './story.js';
 
 describe('a breaker', () => {
+  it('counts a node from the very moment that its removal taint is no longer believed', async () => {
+    const { world, node, second, third } = await story({ pools: { web: 10 } });
+    node.taint('ToBeDeletedByClusterAutoscaler');
+    second.protected = third.protected = true;
+    for (const each of [second, third]) each.die();
+    await world.run('7s');
+    node.die();
+    await world.until(() => node.reason === 'BeingRemoved');
+    await world.run(Date.parse(node.status.removalMark.seenAt) + millis('30m') - 900 - world.now);
+
+    // A scrape has the fleet counted, a moment too soon.
+    await world.metric('instance_state');
+
+    await expectRefusal(world, node, 'BreakerOpen', /3 of 10/);
+    expect(world.touched).toEqual([]);
+  });
+
   it.each([
     ['in one payload', 0],
     ['two seconds apart', 2000],

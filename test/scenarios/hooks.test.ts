@@ -237,6 +237,26 @@ describe('after a failed check', () => {
     await world.until(() => !node.cordoned, '10m');
   });
 
+  it('the cordon outlasts a repair that takes over, and whose steps cannot run', async () => {
+    const { world, node } = await actionStory(CANARY);
+    node.breakNetwork();
+    node.ssmAgent = 'down';
+    world.workloads.add({
+      name: 'db',
+      kind: 'StatefulSet',
+      volumeDetachesIn: '5s',
+      local: true,
+      on: [node.name],
+    });
+    node.fault('Flaky', 'reboot,replace');
+    await world.until(() => node.reason === 'LocalVolumeAtRisk');
+
+    node.fault('NTPProblem', 'restart-ntp');
+
+    await world.until(() => node.status.history?.at(-1).cause.problem === 'NTPProblem');
+    expect(node.cordoned).toBe(true);
+  });
+
   it('a pause holds the next one back', async () => {
     const { world, node, loss } = await failed();
     const resume = world.pause('upgrade');

@@ -56,14 +56,16 @@ async function decide(
     return NODE_DELETED;
   }
   const answers = await gatherAnswers(pass, node, plan, occasion);
-  const mayYield = !pass.status.repair && !askGuards(occasion, pass.question(node, plan, answers));
+  const isClear = !askGuards(occasion, pass.question(node, plan, answers));
   // A repair under way never waits here: it has looked for a veto already, and would miss one.
-  if (mayYield && (await yieldToOlder?.())) {
+  if (isClear && !pass.status.repair && (await yieldToOlder?.())) {
     // The answers have aged meanwhile. Yielding only once bounds the wait.
     await pass.readNode();
     return decide(pass, plan, occasion);
   }
 
+  // Time alone can make a node count, as when this one's grace has just ended.
+  if (isClear) pass.fleet.invalidate();
   // From here to the write nothing is awaited, so two reports cannot both take the last slot.
   const question = pass.question(node, plan, answers);
   const objection = askGuards(occasion, question);

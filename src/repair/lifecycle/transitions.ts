@@ -198,7 +198,8 @@ function failureOf(
   const ran = steps.findLast((run) => run.outcome !== 'Skipped' && touchesNode(run.step));
   const wasSkipped = skips ?? (endsLadder && steps.at(-1)?.outcome === 'Skipped');
   const holdsAnything = problemOf(pass.status, cause.problem).cordon ?? pass.status.isolation;
-  if (wasSkipped && !ran && !holdsAnything) return undefined;
+  if (wasSkipped && !ran && !holdsAnything && !owesProof(pass, pass.node, why.reason))
+    return undefined;
   // A request has no alert, and must not take the place of a problem that lasts.
   const earlier = cause.requestedAt ? pass.status.failure : undefined;
   return {
