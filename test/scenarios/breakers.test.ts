@@ -15,11 +15,10 @@ import {
 describe('a breaker', () => {
   it('counts a node from the very moment that its removal taint is no longer believed', async () => {
     const { world, node, second, third } = await story({ pools: { web: 10 } });
-    node.taint('ToBeDeletedByClusterAutoscaler');
     second.protected = third.protected = true;
-    for (const each of [second, third]) each.die();
-    await world.run('7s');
-    node.die();
+    for (const each of [node, second, third]) each.die();
+    await world.run('5m7s');
+    node.taint('ToBeDeletedByClusterAutoscaler');
     await world.until(() => node.reason === 'BeingRemoved');
     await world.run(Date.parse(node.status.removalMark.seenAt) + millis('30m') - 900 - world.now);
 
