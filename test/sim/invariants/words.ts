@@ -50,7 +50,11 @@ export class Words {
       }
       const { ending, startedAt, cause } = status?.repair ?? {};
       if (ending?.outcome !== 'Cancelled' || before?.status?.repair?.ending) return;
-      if (/Opted/.test(ending.reason) || this.uncordonedSince(machine, Date.parse(startedAt)))
+      // A quarantine's cordon comes before its repair.
+      const last = machine.actions.findLast(({ kind }) => kind.endsWith('cordon'));
+      const isEarly = cause.quarantine && last?.kind === 'cordon';
+      const since = Math.min(Date.parse(startedAt), isEarly ? last.at : Infinity);
+      if (/Opted/.test(ending.reason) || this.uncordonedSince(machine, since))
         this.veto(machine, cause.problem);
     });
     world.onEdit.push((machine, { unschedulable }) => {

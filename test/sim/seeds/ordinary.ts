@@ -114,7 +114,9 @@ const HINDRANCES: ((chaos: Chaos, machine: Machine) => object | void)[] = [
 
 /** It begins while another node's slow drain has the slot, and so waits. */
 function quarantineInTurn(chaos: Chaos, machine: Machine, hinder?: (typeof HINDRANCES)[number]) {
-  const other = chaos.world.pool('web').find((each) => each !== machine);
+  const [other, third] = chaos.world.pool('web').filter((each) => each !== machine);
+  // Two such nodes are as many as a breaker always allows.
+  if (third && !hinder) chaos.world.clock.after('20s', () => deadDisk(third));
   chaos.world.workloads.add({ name: `slow-${machine.name}`, on: [other.name], stopsIn: '8m' });
   other.fault('OOMKilling', 'reboot');
   chaos.later('30s', '2m', () => deadDisk(machine, hinder?.(chaos, machine) ?? {}));
