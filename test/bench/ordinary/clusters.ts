@@ -111,7 +111,8 @@ export const WITH_MONITORING: Cluster[] = [
 export const WITHOUT_MONITORING: Cluster = {
   name: 'blind',
   title: "Prometheus's node dies",
-  group: fixed(2),
+  // The arms share a lab, and their three dead nodes must not make up a whole zone.
+  group: { ...fixed(2), zones: ['cn-north-1a'] },
   workloads: [
     { cpu: '1', kind: 'StatefulSet', labels: { 'app.kubernetes.io/name': 'prometheus' } },
   ],
