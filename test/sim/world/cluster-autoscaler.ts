@@ -12,12 +12,15 @@ export function runClusterAutoscaler(world: World, pool: string, on: string, unn
   const emptySince = new Map<Machine, number>();
   workloads.add({ name: 'cluster-autoscaler', namespace: 'kube-system', on: [on] });
 
+  const zoneOf = ({ nodeTerms, claims: [claim] }: StoredPod) =>
+    workloads.volumes.get(claim) ?? nodeTerms?.flat().find(({ key }) => key === ZONE)?.values[0];
+
   /** Whether a new node of the group would do. */
-  function suits({ nodeTerms, claims: [claim] }: StoredPod) {
-    const zone = workloads.volumes.get(claim);
+  function suits(pod: StoredPod) {
+    const [{ nodeTerms, claims }, zone] = [pod, zoneOf(pod)];
     const terms = nodeTerms?.map((term) => term.filter(({ key }) => key !== ZONE));
     return (
-      !workloads.hostOf(claim) &&
+      !workloads.hostOf(claims[0]) &&
       (!zone || zone === (aws.group(pool).successorZone ?? zone)) &&
       (terms?.some((term) => matches(term, { [POOL]: pool })) ?? true)
     );
@@ -36,9 +39,7 @@ export function runClusterAutoscaler(world: World, pool: string, on: string, unn
       demand.reduce((sum, { requests }) => sum + requests.cpu, 0) > coming.length * size;
     if (!lacks || members.length >= aws.group(pool).maxSize) return;
     timeline.note('autoscaler', `grows ${pool} for ${demand.map(({ name }) => name)}`);
-    const [{ claims, nodeTerms }] = demand;
-    const selected = nodeTerms?.flat().find(({ key }) => key === ZONE)?.values[0];
-    aws.launch(pool, workloads.volumes.get(claims[0]) ?? selected);
+    aws.launch(pool, zoneOf(demand[0]));
   }
 
   function scaleDown(machine: Machine) {
