@@ -15,7 +15,7 @@ export const ACTION_MUTANTS = [
   ),
   mutant(
     'forgets a check that it has run',
-    ['actions/once', 19],
+    ['actions/once', 99],
     'repair/steps/actions/runs#findRun',
     (real, pass, name, as) => {
       const entry = real(pass, name, as);
@@ -38,7 +38,7 @@ export const ACTION_MUTANTS = [
   mutant('runs forbidden actions', ['actions/forbid', 79], 'policy/guards/scope#forbiddenBy'),
   mutant(
     'starts a check in a pause or a dry run',
-    ['actions/hook', 19],
+    ['actions/hook', 114],
     'repair/steps/actions/hooks#findStop',
   ),
   mutant(

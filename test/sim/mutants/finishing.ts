@@ -76,7 +76,7 @@ export const FINISHING_MUTANTS = [
   ),
   mutant('quarantines despite an opt-out', ['quarantine/scope', 258], 'policy/guards/scope#optIn'),
   quarantinesDespite('a missing approval', ['quarantine/approval', 261], /AwaitingApproval/),
-  quarantinesDespite('a silence', ['quarantine/silence', 408], /Silenced/),
+  quarantinesDespite('a silence', ['quarantine/silence', 596], /Silenced/),
   quarantinesDespite('a pause', ['quarantine/pause', 1048], /Paused/),
   quarantinesDespite('a breaker', ['quarantine/breaker', 898], /BreakerOpen/),
   quarantinesDespite('the daily cap', ['quarantine/cap', 448], /DailyCapReached/),

@@ -12,7 +12,7 @@ export const MUTANTS = [
   ),
   mutant(
     'does not look again before a cloud call',
-    ['scope/opted-in', 190],
+    ['scope/opted-in', 224],
     'repair/lifecycle/checks#findInterruption',
     async (_, pass) => void (await pass.readNode()),
   ),
@@ -26,7 +26,7 @@ export const MUTANTS = [
   mutant('ignores a cancel', ['scope/cancel', 37], 'policy/guards/people#notCancelled'),
   mutant(
     'repairs a node that another is removing',
-    ['scope/removal', 100],
+    ['scope/removal', 147],
     'policy/guards/scope#notBeingRemoved',
   ),
   mutant(
@@ -42,7 +42,7 @@ export const MUTANTS = [
 
   mutant('counts no slots', ['limits/slots', 7], 'policy/guards/limits#noRoomFor'),
   mutant('leaves no gap between repairs', ['limits/gap', 77], 'policy/guards/limits#gapPassed'),
-  mutant('has no breaker', ['limits/breaker', 134], 'policy/guards/limits#breakerClosed'),
+  mutant('has no breaker', ['limits/breaker', 183], 'policy/guards/limits#breakerClosed'),
   mutant('has no daily cap', ['limits/daily-cap', 15], 'policy/guards/caps#underDailyCap'),
   mutant(
     'rounds a percentage up',
@@ -54,7 +54,7 @@ export const MUTANTS = [
   mutant('gives new nodes no grace', ['limits/new-node', 222], 'policy/guards/scope#newNodeGrace'),
   mutant(
     'halts no pool after a failure',
-    ['limits/halt', 140],
+    ['limits/halt', 205],
     'policy/guards/limits#poolNotHalted',
   ),
   mutant('holds no node after a failure', ['limits/hold', 200], 'policy/guards/limits#failedHold'),
@@ -83,7 +83,7 @@ export const MUTANTS = [
   ),
   mutant(
     'repeats a step that did not work',
-    ['once/episode', 275],
+    ['once/episode', 279],
     'repair/lifecycle/transitions#climb',
     (real, ...args) => args.at(-1).reason === 'NotCured' || real(...args),
   ),
@@ -122,7 +122,7 @@ export const MUTANTS = [
   mutant('puts no shield on', ['shields/consolidated', 15], 'repair/marks/sync#shieldOf', () => []),
   mutant(
     'does not shield the node that was launched for it',
-    ['shields/consolidated', 320],
+    ['shields/consolidated', 332],
     'repair/marks/sync#shieldWhileServing',
     () => true,
   ),
@@ -247,7 +247,7 @@ export const MUTANTS = [
   ),
   mutant(
     'assumes that a reboot happened',
-    ['truth/booted', 142],
+    ['truth/booted', 383],
     'repair/steps/reboot#hasBooted',
     (_, { run }) => run.calls.RebootInstances !== undefined,
   ),
@@ -260,7 +260,7 @@ export const MUTANTS = [
   mutant("ignores the Node's condition", ['truth/condition', 33], 'policy/verdict#reportsProblem'),
   mutant(
     'puts no cordon back',
-    ['truth/cordoned-again', 30],
+    ['truth/cordoned-again', 791],
     'repair/lifecycle/cordons#restoreCordon',
   ),
   mutant(
@@ -274,7 +274,7 @@ export const MUTANTS = [
   mutant('has no cap for one node', ['bounds/node-cordons', 81], 'policy/guards/caps#underNodeCap'),
   mutant(
     'sends a crowd of notices one by one',
-    ['bounds/notices', 124],
+    ['bounds/notices', 127],
     'notices/courier#sendNext',
     function (real) {
       this.triedAt.clear();
