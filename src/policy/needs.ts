@@ -73,11 +73,12 @@ function waits(facts: Circumstances): Shortfall[] {
   const { status, node } = facts;
   const { repair, request, held = [] } = status;
   const { intended, tolerated, cured, asksApproval } = traitsOf(status.reason);
-  const isWanted = intended ?? cured ?? (tolerated && !repair?.cause.quarantine);
   const own = repair && !isHolding(status) ? [repair.cause] : [];
   const rivals = demands(facts, waitingAlerts(facts)).filter(
     ({ key }) => key !== repair?.cause.key,
   );
+  const isQuarantined = [repair?.cause, ...rivals].some((cause) => cause?.quarantine);
+  const isWanted = intended ?? cured ?? (tolerated && !isQuarantined);
   const asked = request && node ? [demandOfRequest(request)] : [];
   const shown = isWanted ? [] : [...own, ...rivals, ...asked];
   const undelivered = held.filter(

@@ -139,6 +139,26 @@ describe('a node that can run no pods', () => {
 
     expect(node.status.needs).toMatchObject([{ reason: 'AwaitingJobs', due: true }]);
   });
+
+  it('pages too if that Job holds up the repair of another problem', async () => {
+    const { world, node } = await story();
+    const job = {
+      name: 'train',
+      kind: 'Job',
+      runsFor: '3h',
+      pod: { doNotDisrupt: 'true' },
+    } as const;
+    world.workloads.add({ ...job, on: [node.name] });
+
+    oom(node);
+    await world.until(() => node.reason === 'AwaitingJobs');
+    deadDisk(node, { remediation: 'reboot' });
+    await world.run('20m');
+
+    expect(node.status.needs).toContainEqual(
+      expect.objectContaining({ problem: 'XfsShutdown', due: true }),
+    );
+  });
 });
 
 describe('an alert that ends while its repair waits', () => {
