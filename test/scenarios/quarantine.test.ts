@@ -14,6 +14,13 @@ async function behindAnother(config = {}) {
   return { ...scene, release };
 }
 
+async function withProtectedJob() {
+  const scene = await story();
+  const job = { name: 'train', kind: 'Job', runsFor: '3h', pod: { doNotDisrupt: 'true' } } as const;
+  scene.world.workloads.add({ ...job, on: [scene.node.name] });
+  return scene;
+}
+
 describe('a node that can run no pods', () => {
   it('is cordoned while it waits for a slot, and that is its one cordon', async () => {
     const { world, second, release } = await behindAnother({ limits: { maxPerNodePerDay: 1 } });
@@ -125,14 +132,7 @@ describe('a node that can run no pods', () => {
   });
 
   it('pages when it waits for a protected Job', async () => {
-    const { world, node } = await story();
-    const job = {
-      name: 'train',
-      kind: 'Job',
-      runsFor: '3h',
-      pod: { doNotDisrupt: 'true' },
-    } as const;
-    world.workloads.add({ ...job, on: [node.name] });
+    const { world, node } = await withProtectedJob();
 
     deadDisk(node);
     await world.run('20m');
@@ -141,14 +141,7 @@ describe('a node that can run no pods', () => {
   });
 
   it('pages too if that Job holds up the repair of another problem', async () => {
-    const { world, node } = await story();
-    const job = {
-      name: 'train',
-      kind: 'Job',
-      runsFor: '3h',
-      pod: { doNotDisrupt: 'true' },
-    } as const;
-    world.workloads.add({ ...job, on: [node.name] });
+    const { world, node } = await withProtectedJob();
 
     oom(node);
     await world.until(() => node.reason === 'AwaitingJobs');
