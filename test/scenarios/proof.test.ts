@@ -41,16 +41,56 @@ describe('a quarantine whose alert ends', () => {
   });
 });
 
-it("an owner's objection stands while the check that it calls for runs", async () => {
+describe("an owner's objection after a reboot lifts the cordon only with a check", () => {
+  async function expectChecked({ world, node }, reason: string) {
+    expect(await ending(world, node)).toMatchObject({ outcome: 'Cancelled', reason });
+    expect(results(node)).toEqual(['canary Succeeded']);
+    expect(node.story.slice(-2)).toEqual(['canary', 'uncordon']);
+  }
+
+  it('if a guard finds it during a step', async () => {
+    const { world, node } = await actionStory(checking('canary'));
+    world.on('reboot', 'lost-request');
+    oom(node);
+    await world.until(() => node.reason === 'Rebooting');
+
+    world.aws.group('web').refreshing = true;
+
+    await expectChecked({ world, node }, 'NodeGroupUpdate');
+  });
+
+  it('if it keeps the next step from starting', async () => {
+    const { world, node } = await actionStory(checking('canary'));
+    node.protected = true;
+    node.fault('Flaky', 'reboot,replace', { curedBy: [] });
+    await world.until(() => node.reason === 'TerminationProtected');
+
+    node.lifecycle = 'Standby';
+
+    await expectChecked({ world, node }, 'NotInService');
+  });
+
+  it('if the next step finds it just before its call', async () => {
+    const { world, node } = await actionStory(checking('canary'));
+    node.fault('Flaky', 'reboot,replace', { curedBy: [] });
+    await world.until(() => node.status?.repair?.steps.length === 2);
+
+    world.aws.group('web').refreshing = true;
+
+    await expectChecked({ world, node }, 'NodeGroupUpdate');
+    expect(node.story).not.toContain('detach');
+  });
+});
+
+it('an instance that someone terminates during its reboot is not checked', async () => {
   const { world, node } = await actionStory(checking('canary'));
-  world.on('reboot', 'lost-request');
   oom(node);
-  await world.until(() => node.reason === 'Rebooting');
+  await world.until(() => node.booting);
 
-  world.aws.group('web').refreshing = true;
+  node.state = 'shutting-down';
 
-  expect(await ending(world, node)).toMatchObject({ reason: 'NodeGroupUpdate' });
-  expect(results(node)).toEqual(['canary Succeeded']);
+  expect(await ending(world, node)).toMatchObject({ outcome: 'Cancelled', reason: 'NodeGone' });
+  expect(results(node)).toEqual([]);
 });
 
 it('a silence keeps checks off a failed node', async () => {

@@ -15,7 +15,6 @@ import { tell } from '../reporting/outbox.js';
 import { announce, noteRefusal } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
 import { prove } from '../steps/actions/hooks.js';
-import { forgetChecks } from '../steps/actions/runs.js';
 import { admit } from './admit.js';
 import { gatherAnswers } from './answers.js';
 import { conclude, endStep, setSlot } from './transitions.js';
@@ -49,7 +48,6 @@ export async function check(pass: Pass, repair: Repair): Promise<boolean> {
   }
   pass.isChecked = true;
   pass.rival = undefined;
-  if (runningStep(pass.status)) forgetChecks(pass);
   pass.wakeAtExpiry();
   await skipDrainIfDead(pass, repair, node);
   for (const plan of claimants(pass, repair, node)) {

@@ -12,6 +12,7 @@ import { MINUTE, SECOND } from '../../support/duration.js';
 import { tell } from '../reporting/outbox.js';
 import { askForApproval, refuse } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
+import { forgetChecks } from '../steps/actions/runs.js';
 import { makeCall } from '../steps/calls.js';
 import { stageAfter, stageNamesOf, stageOf } from '../steps/index.js';
 import { giveUpRoom } from '../steps/room/stage.js';
@@ -31,7 +32,7 @@ import { climb, conclude, endStep, setSlot } from './transitions.js';
 const REFUSAL_PATIENCE = 15 * MINUTE;
 const SENDS_IN_SILENCE = 6;
 const ENDS_STEP = { escalate: 'Failed', skip: 'Skipped', suspend: 'Stopped' } as const;
-const ENDS_REPAIR = { succeed: 'Repaired', fail: 'Failed', cancel: 'Cancelled' } as const;
+const ENDS_REPAIR = { succeed: 'Repaired', fail: 'Failed' } as const;
 
 type Running = Pick<Context, 'pass' | 'repair' | 'run'>;
 
@@ -39,7 +40,10 @@ type Running = Pick<Context, 'pass' | 'repair' | 'run'>;
 export async function runStep(pass: Pass, repair: Repair, run: StepRun): Promise<boolean> {
   if (!run.committed && !pass.isChecked) return check(pass, repair);
   if (!pass.liveNode) await pass.readNode();
-  return follow({ pass, repair, run }, await runStage(pass, repair, run));
+  const outcome = await runStage(pass, repair, run);
+  // A step that goes on has no use for the check that its end called for.
+  if (!run.committed && outcome.kind !== 'cancel') forgetChecks(pass);
+  return follow({ pass, repair, run }, outcome);
 }
 
 async function runStage(pass: Pass, repair: Repair, run: StepRun): Promise<Outcome> {
@@ -111,9 +115,10 @@ async function follow({ pass, repair, run }: Running, outcome: Outcome): Promise
       return true;
     case 'succeed':
     case 'fail':
-    case 'cancel':
       conclude(pass, repair, ENDS_REPAIR[outcome.kind], outcome);
       return true;
+    case 'cancel':
+      return interrupt(pass, repair, ignore(outcome.reason, outcome.message));
   }
 }
 

@@ -20,7 +20,7 @@ import { prove } from '../steps/actions/hooks.js';
 import { forgetChecks } from '../steps/actions/runs.js';
 import { missingSuccessor } from '../steps/replace/auto-scaling/successor.js';
 import { admit } from './admit.js';
-import { check } from './checks.js';
+import { check, interrupt } from './checks.js';
 import { provesQuarantine } from './cordons.js';
 import { noticeRelapses } from './failure.js';
 import { conclude, exhaust, setSlot } from './transitions.js';
@@ -97,15 +97,16 @@ export async function beginNextStep(pass: Pass, repair: Repair): Promise<boolean
     }
     if (proof.result === 'Unavailable')
       return end('Failed', { reason: 'CheckFailed', message: status.disproof ?? '' });
-  } else forgetChecks(pass);
+  }
   const objection = await admit(pass, node, plan);
   if (!objection) return true;
   const { endsLadder, asksApproval } = traitsOf(objection.reason);
-  if (objection.verdict === 'ignore' && !endsLadder) return end('Cancelled', objection);
+  if (objection.verdict === 'ignore' && !endsLadder) return interrupt(pass, repair, objection);
   if (objection.verdict === 'ignore') {
     exhaust(pass, repair, node, objection);
     return true;
   }
+  forgetChecks(pass);
   // A node that we have cordoned keeps its slot, so it may not wait for ever.
   const isBack = repair.slot === 'Unreachable' && !isUnreachable(node);
   if (!hasOurCordon(node) || asksApproval || isBack || status.detached) setSlot(pass, undefined);

@@ -76,9 +76,8 @@ export function shapeOf(node: Node, pods: Pod[]): Omit<Placeholder, 'name' | 'ow
   };
 }
 
-export async function removePlaceholders(services: Services, report: string): Promise<true> {
+export async function removePlaceholders(services: Services, report: string): Promise<void> {
   await deleteAll(services, await services.placeholders.list(report));
-  return true;
 }
 
 async function deleteAll(services: Services, pods: Pod[]): Promise<void> {

@@ -174,8 +174,11 @@ export async function giveUpRoom(pass: Pass): Promise<void> {
   if (!status.room) return;
   for (const host of status.room.hosts) await unmark(services, host, name);
   status.room.hosts = [];
-  const isDenied =
-    status.room.asking && !(await removePlaceholders(services, name).catch(unlessDenied));
-  if (isDenied) pass.wakeBy(pass.now + DENIED_RETRY);
-  else status.room = undefined;
+  try {
+    if (status.room.asking) await removePlaceholders(services, name);
+    status.room = undefined;
+  } catch (error) {
+    unlessDenied(error);
+    pass.wakeBy(pass.now + DENIED_RETRY);
+  }
 }
