@@ -8,6 +8,12 @@ export const ACTION_MUTANTS = [
     () => false,
   ),
   mutant(
+    'calls a repair off without its checks',
+    ['actions/proof', 4],
+    'policy/hooks#owesProof',
+    () => false,
+  ),
+  mutant(
     'takes a failed check for a pass',
     ['actions/proof', 264],
     'repair/steps/actions/hooks#isPass',

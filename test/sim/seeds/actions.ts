@@ -115,6 +115,17 @@ export const ACTION_INCIDENTS = {
       chaos.later('1s', '10s', () => chaos.forAWhile(world.pause('upgrade'), '30m'));
     });
   },
+  refreshAtSecondStep(chaos: Chaos, machine: Machine) {
+    const group = chaos.world.aws.group(machine.pool);
+    let isDue = !machine.nodePool;
+    machine.fault('Stubborn', 'reboot,replace', { curedBy: [] });
+    chaos.world.reports.onChange.push(() => {
+      if (!isDue || machine.status?.repair?.steps.length !== 2) return;
+      isDue = false;
+      group.refreshing = true;
+      chaos.forAWhile(() => (group.refreshing = false));
+    });
+  },
   deniedAction(chaos: Chaos, _: Machine, random: Random) {
     const name = random.pick(['checkJob', 'jobState', 'deleteJob', 'createRule', 'deleteRule']);
     let denied = true;
