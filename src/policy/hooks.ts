@@ -32,7 +32,6 @@ export function owesProof(facts: Facts, node: Node | undefined, reason: Reason):
   const isHandedOver = reason === 'CancelledByRequest' || isBeingCancelled(facts);
   if (!needsProof(node, facts.config) || isHandedOver || remover(node)) return false;
   if (disproof) return true;
-  if (reason === 'NodeGone') return false;
   // A silence asks us to keep off, and under a shift or outside its group the cordon stays anyway.
   if (reason === 'Silenced' || isShifted(node) || detached) return false;
   return (

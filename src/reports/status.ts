@@ -51,6 +51,10 @@ const repair = z.object({
     .optional()
     .describe('True if it took over from one that had cordoned.'),
   override: override.optional().describe('Set if a person let it pass the limits.'),
+  calledOff: z
+    .object({ reason, message })
+    .optional()
+    .describe('Why it will end, once the checks before the uncordon have run.'),
   ending: ending.optional().describe('Set before the clean-up.'),
   endedAt: timestamp.optional().describe('Set after the clean-up.'),
 

@@ -3,6 +3,7 @@ import { actionStory, results, untilStarted } from './action-story.js';
 import { ending, expectNoMarks, expectRepaired, oom, slowDrain, steps, told } from './story.js';
 
 const checking = (name: string) => ({ hooks: { beforeUncordon: [name] } });
+const isProtected = (node) => node.reason === 'TerminationProtected';
 
 describe('a quarantine whose alert ends', () => {
   async function quarantined() {
@@ -63,7 +64,7 @@ describe("an owner's objection after a reboot lifts the cordon only with a check
     const { world, node } = await actionStory(checking('canary'));
     node.protected = true;
     node.fault('Flaky', 'reboot,replace', { curedBy: [] });
-    await world.until(() => node.reason === 'TerminationProtected');
+    await world.until(() => isProtected(node));
 
     node.lifecycle = 'Standby';
 
@@ -80,16 +81,47 @@ describe("an owner's objection after a reboot lifts the cordon only with a check
     await expectChecked({ world, node }, 'NodeGroupUpdate');
     expect(node.story).not.toContain('detach');
   });
+
+  it.each(['refresh', 'Standby'])('once, although AWS throttles during a %s', async (what) => {
+    const { world, node } = await actionStory(checking('canary'), { canary: { takes: '90s' } });
+    node.protected = what === 'Standby';
+    node.fault('Flaky', 'reboot,replace', { curedBy: [] });
+    await world.until(() => node.status?.repair?.steps.length === 2 || isProtected(node));
+
+    if (what === 'Standby') node.lifecycle = 'Standby';
+    else world.aws.group('web').refreshing = true;
+    let calls = 0;
+    world.on('describeMembership', () => (++calls % 3 === 0 ? 'busy' : undefined), Infinity);
+
+    await expectChecked({ world, node }, what === 'Standby' ? 'NotInService' : 'NodeGroupUpdate');
+  });
 });
 
-it('an instance that someone terminates during its reboot is not checked', async () => {
-  const { world, node } = await actionStory(checking('canary'));
-  oom(node);
-  await world.until(() => node.booting);
+it('a step that is called off stays so, although its wait ends during the check', async () => {
+  const { world, node } = await actionStory(checking('canary'), { canary: { takes: '40s' } });
+  world.targetGroups.all.push({ name: 'slow', drainsIn: '1h' });
+  node.fault('Flaky', 'mend,reboot', { curedBy: ['reboot'] });
+  await world.until(() => node.status?.repair?.steps[1]?.stage === 'AwaitingLoadBalancers');
+  await world.run('325s');
+
+  for (const call of ['holds', 'listLoadBalancers']) world.on(call, 'denied', Infinity);
+
+  expect(await ending(world, node)).toMatchObject({ outcome: 'Cancelled', reason: 'AccessDenied' });
+  expect(node.story).toEqual(['mend', 'cordon', 'evict', 'canary', 'uncordon']);
+});
+
+it.each([
+  ['during its reboot', (node) => node.booting, 'NodeGone'],
+  ['between two steps', isProtected, 'NotInService'],
+])('an instance that someone terminates %s is not checked', async (_, isTime, reason) => {
+  const { world, node } = await actionStory(checking('script'));
+  node.protected = true;
+  node.fault('Flaky', 'reboot,replace', { curedBy: [] });
+  await world.until(() => isTime(node));
 
   node.state = 'shutting-down';
 
-  expect(await ending(world, node)).toMatchObject({ outcome: 'Cancelled', reason: 'NodeGone' });
+  expect(await ending(world, node)).toMatchObject({ outcome: 'Cancelled', reason });
   expect(results(node)).toEqual([]);
 });
 

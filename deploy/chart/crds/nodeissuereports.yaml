@@ -919,6 +919,20 @@ spec:
                         - repair
                         - at
                       x-kubernetes-preserve-unknown-fields: true
+                    calledOff:
+                      description: Why it will end, once the checks before the uncordon have run.
+                      type: object
+                      properties:
+                        reason:
+                          type: string
+                          description: The cause in one PascalCase word.
+                        message:
+                          type: string
+                          description: The cause in a sentence.
+                      required:
+                        - reason
+                        - message
+                      x-kubernetes-preserve-unknown-fields: true
                     ending:
                       description: Set before the clean-up.
                       type: object
@@ -1513,6 +1527,20 @@ spec:
                         required:
                           - repair
                           - at
+                        x-kubernetes-preserve-unknown-fields: true
+                      calledOff:
+                        description: Why it will end, once the checks before the uncordon have run.
+                        type: object
+                        properties:
+                          reason:
+                            type: string
+                            description: The cause in one PascalCase word.
+                          message:
+                            type: string
+                            description: The cause in a sentence.
+                        required:
+                          - reason
+                          - message
                         x-kubernetes-preserve-unknown-fields: true
                       ending:
                         description: Set before the clean-up.

@@ -121,11 +121,9 @@ async function askOwnerAgain(pass: Pass): Promise<Ruling> {
   const isDue = pass.now >= due;
   pass.wakeBy(isDue ? pass.now + OWNER_POLL : due);
   if (!isDue) return undefined;
+  run.ownerAskedAt = pass.timestamp();
   // It is asked once more before the call, which does wait for its answer.
-  const objection = await ownerOf(pass).objection(pass, run.step).catch(unlessTrouble);
-  // A no is asked for again at each look, since the repair may need several to end.
-  if (!objection) run.ownerAskedAt = pass.timestamp();
-  return objection;
+  return ownerOf(pass).objection(pass, run.step).catch(unlessTrouble);
 }
 
 /** Any report may remember the heartbeat. A retry says that it was taken away on purpose. */

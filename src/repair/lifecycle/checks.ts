@@ -2,19 +2,23 @@
 import type { Node } from '../../cluster/model.js';
 import { alertOf } from '../../policy/facts.js';
 import { askGuards } from '../../policy/guards/table.js';
-import { NODE_DELETED, type Objection, type Ruling } from '../../policy/guards/types.js';
+import { ignore, NODE_DELETED, type Objection, type Ruling } from '../../policy/guards/types.js';
 import { owesProof } from '../../policy/hooks.js';
 import { claimants, deathAmong, planOf, rivalPlans } from '../../policy/ladder.js';
-import { isUnreachable } from '../../policy/liveness.js';
+import { isGoing, isUnreachable } from '../../policy/liveness.js';
 import { episodeOf, noteProblem } from '../../policy/problems.js';
+import { isReason, type Reason } from '../../policy/reasons/index.js';
 import { isHolding, mustFinish, runningStep } from '../../policy/state.js';
 import { endsNode } from '../../policy/steps/registry.js';
 import type { Repair } from '../../reports/schema.js';
 import { askAlertmanager } from '../observe/alerts.js';
+import { describeInstance } from '../observe/node.js';
 import { tell } from '../reporting/outbox.js';
 import { announce, noteRefusal } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
 import { prove } from '../steps/actions/hooks.js';
+import { forgetChecks } from '../steps/actions/runs.js';
+import { unlessTrouble } from '../steps/waits.js';
 import { admit } from './admit.js';
 import { gatherAnswers } from './answers.js';
 import { conclude, endStep, setSlot } from './transitions.js';
@@ -33,7 +37,9 @@ export async function findInterruption(pass: Pass, repair: Repair): Promise<Ruli
     : undefined;
   pass.interests.add('fleet');
   const known = answers ?? (await gatherAnswers(pass, node, plan, occasion));
-  return askGuards(occasion, pass.question(node, plan, known));
+  const { reason, message = '' } = repair.calledOff ?? {};
+  const standing = isReason(reason) ? ignore(reason, message) : undefined;
+  return askGuards(occasion, pass.question(node, plan, known)) ?? standing;
 }
 
 /** Looks for all that could stop or replace the repair. False if it has to wait. */
@@ -48,6 +54,7 @@ export async function check(pass: Pass, repair: Repair): Promise<boolean> {
   }
   pass.isChecked = true;
   pass.rival = undefined;
+  if (runningStep(pass.status)) forgetChecks(pass);
   pass.wakeAtExpiry();
   await skipDrainIfDead(pass, repair, node);
   for (const plan of claimants(pass, repair, node)) {
@@ -71,7 +78,7 @@ async function skipDrainIfDead(pass: Pass, repair: Repair, node: Node): Promise<
 
 /** Stops, suspends or delays the repair. True if it has ended. */
 export async function interrupt(pass: Pass, repair: Repair, why: Objection): Promise<boolean> {
-  const { effect, reason, message } = why;
+  const { effect = 'cancel', reason, message } = why;
   const { problem, key } = repair.cause;
   if (effect === 'limit' && mustFinish(pass.status)) {
     if (repair.slot && !why.summary) {
@@ -82,8 +89,9 @@ export async function interrupt(pass: Pass, repair: Repair, why: Objection): Pro
     endStep(pass, 'Stopped', why);
     setSlot(pass, undefined);
   } else if (effect !== 'delay') {
-    const isDue = !pass.status.disproof && owesProof(pass, pass.node, reason);
-    const wait = isDue ? await prove(pass, problem) : undefined;
+    // The check takes several looks, and no later answer reopens the matter. A relapse does.
+    if (effect === 'cancel' && reason !== 'NodeRecovered') repair.calledOff = { reason, message };
+    const wait = (await isCheckDue(pass, reason)) ? await prove(pass, problem) : undefined;
     // A pause or a dry run lets no check start, and hands the node back as it is.
     if (wait?.kind === 'wait' && !wait.aside) {
       pass.show(wait);
@@ -101,4 +109,9 @@ export async function interrupt(pass: Pass, repair: Repair, why: Objection): Pro
   }
   await announce(pass, why);
   return repair.ending !== undefined;
+}
+
+async function isCheckDue(pass: Pass, reason: Reason): Promise<boolean> {
+  if (pass.status.disproof || !owesProof(pass, pass.node, reason)) return false;
+  return !(await describeInstance(pass).then(isGoing, unlessTrouble));
 }

@@ -12,7 +12,6 @@ import { MINUTE, SECOND } from '../../support/duration.js';
 import { tell } from '../reporting/outbox.js';
 import { askForApproval, refuse } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
-import { forgetChecks } from '../steps/actions/runs.js';
 import { makeCall } from '../steps/calls.js';
 import { stageAfter, stageNamesOf, stageOf } from '../steps/index.js';
 import { giveUpRoom } from '../steps/room/stage.js';
@@ -40,10 +39,7 @@ type Running = Pick<Context, 'pass' | 'repair' | 'run'>;
 export async function runStep(pass: Pass, repair: Repair, run: StepRun): Promise<boolean> {
   if (!run.committed && !pass.isChecked) return check(pass, repair);
   if (!pass.liveNode) await pass.readNode();
-  const outcome = await runStage(pass, repair, run);
-  // A step that goes on has no use for the check that its end called for.
-  if (!run.committed && outcome.kind !== 'cancel') forgetChecks(pass);
-  return follow({ pass, repair, run }, outcome);
+  return follow({ pass, repair, run }, await runStage(pass, repair, run));
 }
 
 async function runStage(pass: Pass, repair: Repair, run: StepRun): Promise<Outcome> {

@@ -153,7 +153,7 @@ export function conclude(
   // A step that was only waiting keeps its cordon, and goes on after the repair that takes over.
   const isCalledOff = outcome === 'Cancelled' || (outcome === 'Superseded' && !status.waiting);
   endStep(pass, STEP_OUTCOMES[outcome], why);
-  status.waiting = undefined;
+  status.waiting = repair.calledOff = undefined;
   const message = oneLine(why.message, MAX_MESSAGE_LENGTH);
   repair.ending = { outcome, reason: why.reason, message };
   if (isCalledOff && hasCordoned(repair))

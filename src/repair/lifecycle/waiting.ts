@@ -97,7 +97,7 @@ export async function beginNextStep(pass: Pass, repair: Repair): Promise<boolean
     }
     if (proof.result === 'Unavailable')
       return end('Failed', { reason: 'CheckFailed', message: status.disproof ?? '' });
-  }
+  } else forgetChecks(pass);
   const objection = await admit(pass, node, plan);
   if (!objection) return true;
   const { endsLadder, asksApproval } = traitsOf(objection.reason);
@@ -106,7 +106,6 @@ export async function beginNextStep(pass: Pass, repair: Repair): Promise<boolean
     exhaust(pass, repair, node, objection);
     return true;
   }
-  forgetChecks(pass);
   // A node that we have cordoned keeps its slot, so it may not wait for ever.
   const isBack = repair.slot === 'Unreachable' && !isUnreachable(node);
   if (!hasOurCordon(node) || asksApproval || isBack || status.detached) setSlot(pass, undefined);
