@@ -118,6 +118,7 @@ export const ACTION_INCIDENTS = {
   refreshAtSecondStep(chaos: Chaos, machine: Machine) {
     const group = chaos.world.aws.group(machine.pool);
     let isDue = !machine.nodePool;
+    chaos.untilCalm(() => (isDue = false));
     machine.fault('Stubborn', 'reboot,replace', { curedBy: [] });
     chaos.world.reports.onChange.push(() => {
       if (!isDue || machine.status?.repair?.steps.length !== 2) return;
