@@ -111,15 +111,21 @@ it('a step that is called off stays so, although its wait ends during the check'
 });
 
 it.each([
-  ['during its reboot', (node) => node.booting, 'NodeGone'],
-  ['between two steps', isProtected, 'NotInService'],
-])('an instance that someone terminates %s is not checked', async (_, isTime, reason) => {
+  ['shutting-down', 'during its reboot', (node) => node.booting, 'NodeGone'],
+  ['shutting-down', 'between two steps', isProtected, 'NotInService'],
+  ['stopped', 'between two steps', isProtected, 'NotInService'],
+] as const)('an instance that is %s %s is not checked', async (state, _, isTime, reason) => {
   const { world, node } = await actionStory(checking('script'));
   node.protected = true;
   node.fault('Flaky', 'reboot,replace', { curedBy: [] });
   await world.until(() => isTime(node));
 
-  node.state = 'shutting-down';
+  node.state = state;
+  if (state === 'stopped') node.lifecycle = 'Standby';
+  let reads = 0;
+  // What one read has shown must not depend on the next.
+  if (reason === 'NodeGone')
+    world.on('describeInstance', () => (++reads === 2 ? 'busy' : undefined), 2);
 
   expect(await ending(world, node)).toMatchObject({ outcome: 'Cancelled', reason });
   expect(results(node)).toEqual([]);

@@ -1,11 +1,12 @@
 // What may stop a repair that is under way, or take over from it.
+import type { Instance } from '../../cloud/port.js';
 import type { Node } from '../../cluster/model.js';
 import { alertOf } from '../../policy/facts.js';
 import { askGuards } from '../../policy/guards/table.js';
 import { ignore, NODE_DELETED, type Objection, type Ruling } from '../../policy/guards/types.js';
 import { owesProof } from '../../policy/hooks.js';
 import { claimants, deathAmong, planOf, rivalPlans } from '../../policy/ladder.js';
-import { isGoing, isUnreachable } from '../../policy/liveness.js';
+import { isGoing, isStopped, isUnreachable } from '../../policy/liveness.js';
 import { episodeOf, noteProblem } from '../../policy/problems.js';
 import { isReason, type Reason } from '../../policy/reasons/index.js';
 import { isHolding, mustFinish, runningStep } from '../../policy/state.js';
@@ -111,7 +112,10 @@ export async function interrupt(pass: Pass, repair: Repair, why: Objection): Pro
   return repair.ending !== undefined;
 }
 
+/** No check can run on a machine that is off, and its failure would halt the pool. */
 async function isCheckDue(pass: Pass, reason: Reason): Promise<boolean> {
-  if (pass.status.disproof || !owesProof(pass, pass.node, reason)) return false;
-  return !(await describeInstance(pass).then(isGoing, unlessTrouble));
+  if (reason === 'NodeGone' || pass.status.disproof || !owesProof(pass, pass.node, reason))
+    return false;
+  const isOff = (instance?: Instance): boolean => isGoing(instance) || isStopped(instance?.state);
+  return !(await describeInstance(pass).then(isOff, unlessTrouble));
 }
