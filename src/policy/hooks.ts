@@ -5,9 +5,10 @@ import { sentAtOf } from '../reports/step-run.js';
 import { distinct } from '../support/collections.js';
 import type { Facts } from './facts.js';
 import { exclusionOf, forbiddenBy } from './guards/scope.js';
+import { waitingPlans } from './ladder.js';
 import { cordonNoteOn } from './marks.js';
 import { isShifted, remover } from './ownership.js';
-import { isBeingCancelled } from './problems.js';
+import { isBeingCancelled, isPlacedFor } from './problems.js';
 import type { Reason } from './reasons/index.js';
 import { CANARY, cordonsNode, endsNode, type Step } from './steps/registry.js';
 
@@ -24,6 +25,15 @@ export function hooksFor(hook: Hook, node: Node, config: Config): string[] {
 export function needsProof(node: Node | undefined, config: Config): node is Node {
   if (!node || node.deleting || !node.unschedulable || !cordonNoteOn(node)?.cordon) return false;
   return hooksFor('beforeUncordon', node, config).length > 0;
+}
+
+/** The problem that we have cordoned for, if it needs no repair any more and its cordon needs a proof. */
+export function unprovenQuarantine(facts: Facts, node: Node | undefined): string | undefined {
+  const { waiting, problems = [] } = facts.status;
+  if (!waiting || !needsProof(node, facts.config)) return undefined;
+  const placed = problems.filter(({ state, cordon }) => state === 'Open' && cordon === 'Placed');
+  const lasts = waitingPlans(facts).some(({ cause }) => isPlacedFor(facts.status, cause.problem));
+  return lasts ? undefined : placed[0]?.name;
 }
 
 /** Whether a repair that is called off for this reason may lift its cordon only with a proof. */

@@ -4,6 +4,7 @@ import type { Demand } from '../reports/spec.js';
 import type { Status } from '../reports/status.js';
 import type { Facts } from './facts.js';
 import { exclusionOf } from './guards/scope.js';
+import { unprovenQuarantine } from './hooks.js';
 import { waitingPlans } from './ladder.js';
 import { cordonNoteOn, fenceEnd, hasOurCordon, type Marks } from './marks.js';
 import { isShifted } from './ownership.js';
@@ -47,7 +48,11 @@ function staysCordoned(facts: Facts, node: Node): boolean {
   // A zonal shift's cordon cannot be seen under ours.
   if (status.detached || isShifted(node) || (status.failure && !status.failure.clearedAt))
     return true;
-  return (!status.repair && status.waiting?.for === 'Outcome') || awaitsTurn(facts);
+  // A quarantine's check is awaited, or has to wait for as long as another alert does.
+  const isUnproven =
+    status.waiting?.for === 'Outcome' ||
+    (!traitsOf(status.reason).liftsCordon && unprovenQuarantine(facts, node) !== undefined);
+  return (!status.repair && isUnproven) || awaitsTurn(facts);
 }
 
 /** Whether a problem that we have cordoned for still waits for its repair. */

@@ -6,8 +6,8 @@ const checking = (name: string) => ({ hooks: { beforeUncordon: [name] } });
 const isProtected = (node) => node.reason === 'TerminationProtected';
 
 describe('a quarantine whose alert ends', () => {
-  async function quarantined() {
-    const story = await actionStory(checking('canary'), {}, { pools: { web: 12 } });
+  async function quarantined(scripts = {}) {
+    const story = await actionStory(checking('canary'), scripts, { pools: { web: 12 } });
     const { world, node, second } = story;
     slowDrain(world, second);
     oom(second);
@@ -39,6 +39,46 @@ describe('a quarantine whose alert ends', () => {
     expect(told(world, /web-1 stays cordoned: CheckFailed/)).toHaveLength(1);
     loss.clear();
     await world.until(() => !node.cordoned, '10m');
+  });
+
+  it('stays while another alert waits, and is checked when that has ended', async () => {
+    const { world, node, fault } = await quarantined();
+    const other = node.fault('Flaky', 'reboot');
+
+    fault.clear();
+    await world.run('5m');
+
+    expect([node.reason, ...node.story]).toEqual(['ConcurrencyLimit', 'cordon']);
+    other.clear();
+    await world.run('3m');
+    expect(node.story).toEqual(['cordon', 'canary', 'uncordon']);
+  });
+
+  it('is checked although another alert is being ignored', async () => {
+    const { world, node, fault } = await quarantined();
+    node.fault('Flaky', 'reboot', { labels: { node_selector: 'team=other' } });
+
+    fault.clear();
+    await world.run('3m');
+
+    expect([node.reason, ...node.story]).toEqual([
+      'SelectorMismatch',
+      'cordon',
+      'canary',
+      'uncordon',
+    ]);
+  });
+
+  it('has its check stopped by an alert that must wait', async () => {
+    const { world, node, fault } = await quarantined({ canary: { conduct: 'hangs' } });
+    fault.clear();
+    await untilStarted(world);
+
+    node.fault('Flaky', 'reboot');
+    await world.run('30s');
+
+    expect([results(node), node.cordoned]).toEqual([['canary Stopped'], true]);
+    expect(world.actions.jobs.size).toBe(0);
   });
 });
 

@@ -3,7 +3,7 @@ import { isOpen } from '../../policy/facts.js';
 import { countStep } from '../../policy/guards/caps.js';
 import { askGuards } from '../../policy/guards/table.js';
 import type { Answers, Ruling } from '../../policy/guards/types.js';
-import { needsProof } from '../../policy/hooks.js';
+import { unprovenQuarantine } from '../../policy/hooks.js';
 import { planOf, waitingPlans, whyCannotRun, type Plan } from '../../policy/ladder.js';
 import { hasOurCordon } from '../../policy/marks.js';
 import { noteProblem, problemOf } from '../../policy/problems.js';
@@ -113,13 +113,10 @@ async function cordonFor(
 
 /** A quarantine whose alert has ended is lifted only with a proof. True while that is awaited. */
 export async function provesQuarantine(pass: Pass): Promise<boolean> {
-  const { status, node, config } = pass;
-  const { waiting, failure, problems = [] } = status;
-  const problem = problems.find(
-    ({ state, cordon }) => state === 'Open' && cordon === 'Placed',
-  )?.name;
-  if (!problem || !waiting || (failure && !failure.clearedAt) || !needsProof(node, config))
-    return false;
+  const { status, node } = pass;
+  const { waiting, failure } = status;
+  const problem = unprovenQuarantine(pass, node);
+  if (!problem || !node || !waiting || (failure && !failure.clearedAt)) return false;
   const proof = await prove(pass, problem);
   if (!proof) return false;
   if (proof.kind === 'wait') {

@@ -45,10 +45,13 @@ export async function startRepair(pass: Pass): Promise<boolean> {
       if (!refusal || weight(objection) > weight(refusal.objection)) refusal = { plan, objection };
     }
   }
-  if (refusal) await refuse(pass, refusal.plan, refusal.objection);
   const isHeld = !refusal && node !== undefined && showHeldAlert(pass, node);
-  if (!refusal && !isHeld && !(await provesQuarantine(pass))) status.waiting = undefined;
-  if (status.waiting?.for === 'Guards' && !status.failure) forgetChecks(pass);
+  const waits = isHeld || refusal?.objection.verdict === 'wait';
+  if (waits || !(await provesQuarantine(pass))) {
+    if (refusal) await refuse(pass, refusal.plan, refusal.objection);
+    if (!waits) status.waiting = undefined;
+    else if (!status.failure) forgetChecks(pass);
+  }
   if (!status.waiting || refusal?.objection.reason === 'FailedHold') showRest(pass, node);
   await dropDisprovedAlerts(pass);
   return false;
