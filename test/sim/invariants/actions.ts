@@ -1,6 +1,7 @@
 import type { Run } from '../world/actions.js';
 import { millis } from '../world/clock.js';
 import type { Machine } from '../world/machine.js';
+import { awaitsCheck } from './leftovers.js';
 import { REMOVAL_TAINTS, stepOf, type Witness } from './witness.js';
 
 const CURES = ['action', 'command', 'reboot'];
@@ -173,6 +174,7 @@ export function checkNoActionLeft(witness: Witness) {
     }
     // A repair that waits for a person has been judged by the other checks, and keeps its card out.
     if (!machine.timeOf('withdraw') || machine.status?.repair || machine.status?.detached) continue;
+    if (machine.cordoned && awaitsCheck(witness, machine)) continue;
     const rule = gpus.devices.find((each) => each.machine === machine && gpus.rules.has(each.id));
     witness.require(!rule, 'cards/left', machine, `${rule?.card} is still withdrawn`);
   }

@@ -12,7 +12,7 @@ const EXCUSES =
   /^(SelectorMismatch|StepUnavailable|NotInService|StepForbidden|BeingRemoved|OldInstanceKept|LeftDetached)$/;
 
 /** A dry run starts no check, so a node that needs one keeps its cordon. */
-const awaitsCheck = (witness: Witness, machine: Machine) =>
+export const awaitsCheck = (witness: Witness, machine: Machine) =>
   witness.world.config.dryRun &&
   (machine.status?.failure || stepOf(machine)?.stage === 'Proving') &&
   witness.configOf(machine).hooks.beforeUncordon.length > 0;

@@ -32,11 +32,13 @@ export class Words {
   private vetoes = new Map<Machine, Veto[]>();
   private uncordonedAt = new Map<Machine, number>();
   private resolutions: WebhookAlert[] = [];
+  private missed: WebhookAlert[] = [];
 
   constructor(private world: World) {
     world.onWebhook.push((alerts: WebhookAlert[], accepted) => {
       if (accepted) this.resolutions.push(...alerts.filter((each) => each?.status === 'resolved'));
     });
+    world.alertmanager.onResolve.push((alert) => world.replicas.length > 0 || this.miss(alert));
     world.reports.onChange.push(({ spec, status }, before) => {
       const machine = world.machines.find(({ uid }) => uid === spec.nodeUID);
       if (!machine) return;
@@ -111,10 +113,21 @@ export class Words {
     );
   }
 
+  /** For all that the next leader can know, an alert that ended with no replica fired until it led. */
+  private miss(alert: WebhookAlert) {
+    const { world } = this;
+    if (!world.leader) return void world.clock.after('5s', () => this.miss(alert));
+    this.missed.push({ ...alert, endsAt: new Date(world.now).toISOString() });
+  }
+
   /** A gap that is shorter than the rule's `settle` does not end a problem. */
   private unbrokenSince({ fingerprint, startsAt, annotations }: WebhookAlert): number {
     const start = Date.parse(startsAt);
-    const earlier = this.resolutions.find(
+    const wasHeard = (lost: WebhookAlert) =>
+      this.resolutions.some(
+        (each) => each.fingerprint === lost.fingerprint && each.startsAt === lost.startsAt,
+      );
+    const earlier = [...this.resolutions, ...this.missed.filter((each) => !wasHeard(each))].find(
       (each) =>
         each.fingerprint === fingerprint &&
         each.startsAt < startsAt &&

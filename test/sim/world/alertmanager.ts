@@ -51,6 +51,7 @@ export type WebhookAlert = ReturnType<typeof webhookAlert>;
 export class Alertmanager {
   firing = new Map<string, WebhookAlert>();
   silences: Silences;
+  onResolve: ((alert: WebhookAlert) => void)[] = [];
   /** When to deliver copies of a payload: `[]` loses it, and `[0, 60000]` repeats it late. */
   deliveries: (alerts: WebhookAlert[]) => number[] = () => [0];
   /** What a time interval or a route keeps from the receiver. Its API does not say so. */
@@ -101,6 +102,7 @@ export class Alertmanager {
     if (!labels.node) return;
     this.unheard.set(alert.fingerprint, alert);
     this.endings.set(alert.fingerprint, alert);
+    for (const listener of this.onResolve) listener(alert);
   }
 
   /** The real one never does this. False if no resolution was lost. */
