@@ -25,7 +25,8 @@ const LAYERS = [
   ['commands'],
   ['webhook', 'notices', 'probes'],
 
-  ['policy/needs', 'policy/wanted-marks', 'policy/local-data', 'policy/retention', 'policy/hooks'],
+  ['policy/needs', 'policy/wanted-marks', 'policy/local-data', 'policy/retention'],
+  ['policy/hooks'],
   ['policy/guards'],
   ['policy/ladder', 'policy/preview'],
   ['policy/liveness'],

@@ -1,16 +1,19 @@
 import type { Node } from '../cluster/model.js';
 import type { Hook } from '../config/actions.js';
 import type { Config } from '../config/schema.js';
+import { asksForRepair } from '../reports/alerts.js';
+import type { Problem } from '../reports/schema.js';
 import { sentAtOf } from '../reports/step-run.js';
 import { distinct } from '../support/collections.js';
-import type { Facts } from './facts.js';
+import { openAlerts, type Facts } from './facts.js';
 import { exclusionOf, forbiddenBy } from './guards/scope.js';
 import { waitingPlans } from './ladder.js';
 import { cordonNoteOn } from './marks.js';
 import { isShifted, remover } from './ownership.js';
-import { isBeingCancelled, isPlacedFor } from './problems.js';
+import { isBeingCancelled } from './problems.js';
 import type { Reason } from './reasons/index.js';
 import { CANARY, cordonsNode, endsNode, type Step } from './steps/registry.js';
+import { isDisproved } from './verdict.js';
 
 /** The actions that this hook runs on the node, in order. */
 export function hooksFor(hook: Hook, node: Node, config: Config): string[] {
@@ -27,13 +30,15 @@ export function needsProof(node: Node | undefined, config: Config): node is Node
   return hooksFor('beforeUncordon', node, config).length > 0;
 }
 
-/** The problem that we have cordoned for, if it needs no repair any more and its cordon needs a proof. */
-export function unprovenQuarantine(facts: Facts, node: Node | undefined): string | undefined {
-  const { waiting, problems = [] } = facts.status;
-  if (!waiting || !needsProof(node, facts.config)) return undefined;
+/** The problems that we have cordoned for, if all of them have ended without their repair. */
+export function endedQuarantines(facts: Facts, node: Node | undefined): string[] {
+  const { problems = [], held = [] } = facts.status;
   const placed = problems.filter(({ state, cordon }) => state === 'Open' && cordon === 'Placed');
-  const lasts = waitingPlans(facts).some(({ cause }) => isPlacedFor(facts.status, cause.problem));
-  return lasts ? undefined : placed[0]?.name;
+  const lasts = ({ name }: Problem): boolean =>
+    [...openAlerts(facts).filter(asksForRepair), ...held].some(
+      (alert) => alert.problem === name && !(node && isDisproved(alert, node)),
+    ) || waitingPlans(facts).some(({ cause }) => cause.requestedAt && cause.problem === name);
+  return placed.some(lasts) ? [] : placed.map(({ name }) => name);
 }
 
 /** Whether a repair that is called off for this reason may lift its cordon only with a proof. */

@@ -4,7 +4,7 @@ import type { Demand } from '../reports/spec.js';
 import type { Status } from '../reports/status.js';
 import type { Facts } from './facts.js';
 import { exclusionOf } from './guards/scope.js';
-import { unprovenQuarantine } from './hooks.js';
+import { endedQuarantines, needsProof } from './hooks.js';
 import { waitingPlans } from './ladder.js';
 import { cordonNoteOn, fenceEnd, hasOurCordon, type Marks } from './marks.js';
 import { isShifted } from './ownership.js';
@@ -51,7 +51,9 @@ function staysCordoned(facts: Facts, node: Node): boolean {
   // A quarantine's check is awaited, or has to wait for as long as another alert does.
   const isUnproven =
     status.waiting?.for === 'Outcome' ||
-    (!traitsOf(status.reason).liftsCordon && unprovenQuarantine(facts, node) !== undefined);
+    (!traitsOf(status.reason).liftsCordon &&
+      needsProof(node, facts.config) &&
+      endedQuarantines(facts, node).length > 0);
   return (!status.repair && isUnproven) || awaitsTurn(facts);
 }
 

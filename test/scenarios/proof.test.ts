@@ -9,12 +9,12 @@ describe('a quarantine whose alert ends', () => {
   async function quarantined(scripts = {}) {
     const story = await actionStory(checking('canary'), scripts, { pools: { web: 12 } });
     const { world, node, second } = story;
-    slowDrain(world, second);
+    const release = slowDrain(world, second);
     oom(second);
     await world.until(() => second.cordoned);
     const fault = node.fault('DiskDead', 'replace', { labels: { quarantine: 'true' } });
     await world.until(() => node.cordoned);
-    return { ...story, fault };
+    return { ...story, fault, release };
   }
 
   it('is lifted once the check has passed', async () => {
@@ -80,6 +80,65 @@ describe('a quarantine whose alert ends', () => {
     expect([results(node), node.cordoned]).toEqual([['canary Stopped'], true]);
     expect(world.actions.jobs.size).toBe(0);
   });
+
+  it('is checked once a dry run that waited beside it is over', async () => {
+    const { world, node, fault, release } = await quarantined();
+    node.fault('Flaky', 'reboot', { labels: { dry_run: 'true' } });
+    fault.clear();
+    await world.run('3m');
+
+    release();
+
+    await world.until(() => !node.cordoned, '30m');
+    expect(node.story).toEqual(['cordon', 'canary', 'uncordon']);
+  });
+
+  it.each([
+    ['once, although AWS throttles', 'running', ['canary Succeeded']],
+    ['not at all on a stopped machine', 'stopped', []],
+  ] as const)('is checked %s', async (_, state, expected) => {
+    const { world, node, fault, release } = await quarantined({ canary: { takes: '90s' } });
+    node.fault('Flaky', 'reboot');
+    fault.clear();
+    await world.run('3m');
+    Object.assign(node, { lifecycle: 'Standby', state });
+    let calls = 0;
+    world.on('describeMembership', () => (++calls % 3 === 0 ? 'busy' : undefined), Infinity);
+
+    release();
+
+    await world.until(() => !node.cordoned, '30m');
+    expect(results(node)).toEqual(expected);
+  });
+
+  it('is lifted by a cancel during its check', async () => {
+    const { world, node, fault } = await quarantined({ canary: { conduct: 'hangs' } });
+    fault.clear();
+    await untilStarted(world);
+
+    node.request('cancel');
+
+    await world.until(() => !node.cordoned, '10s');
+    expect(results(node)).toEqual(['canary Stopped']);
+  });
+
+  it.each([false, true])(
+    'is checked only then behind a window, with an ignored alert: %s',
+    async (other) => {
+      const { world, node } = await actionStory(checking('canary'));
+      world.alertmanager.withholds = ({ problem }) => problem === 'DiskDead';
+      const fault = node.fault('DiskDead', 'replace', { labels: { quarantine: 'true' } });
+      await world.until(() => node.cordoned);
+      if (other) node.fault('Flaky', 'reboot', { labels: { node_selector: 'team=other' } });
+      await world.run('10m');
+      expect(node.story).toEqual(['cordon']);
+
+      fault.clear();
+
+      await world.until(() => !node.cordoned, '10m');
+      expect(results(node)).toEqual(['canary Succeeded']);
+    },
+  );
 });
 
 describe("an owner's objection after a reboot lifts the cordon only with a check", () => {

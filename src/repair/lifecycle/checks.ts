@@ -1,25 +1,22 @@
 // What may stop a repair that is under way, or take over from it.
-import type { Instance } from '../../cloud/port.js';
 import type { Node } from '../../cluster/model.js';
 import { alertOf } from '../../policy/facts.js';
 import { askGuards } from '../../policy/guards/table.js';
 import { ignore, NODE_DELETED, type Objection, type Ruling } from '../../policy/guards/types.js';
 import { owesProof } from '../../policy/hooks.js';
 import { claimants, deathAmong, planOf, rivalPlans } from '../../policy/ladder.js';
-import { isGoing, isStopped, isUnreachable } from '../../policy/liveness.js';
+import { isUnreachable } from '../../policy/liveness.js';
 import { episodeOf, noteProblem } from '../../policy/problems.js';
-import { isReason, type Reason } from '../../policy/reasons/index.js';
+import { isReason } from '../../policy/reasons/index.js';
 import { isHolding, mustFinish, runningStep } from '../../policy/state.js';
 import { endsNode } from '../../policy/steps/registry.js';
 import type { Repair } from '../../reports/schema.js';
 import { askAlertmanager } from '../observe/alerts.js';
-import { describeInstance } from '../observe/node.js';
 import { tell } from '../reporting/outbox.js';
 import { announce, noteRefusal } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
-import { prove } from '../steps/actions/hooks.js';
+import { isOff, prove } from '../steps/actions/hooks.js';
 import { forgetChecks } from '../steps/actions/runs.js';
-import { unlessTrouble } from '../steps/waits.js';
 import { admit } from './admit.js';
 import { gatherAnswers } from './answers.js';
 import { conclude, endStep, setSlot } from './transitions.js';
@@ -92,7 +89,9 @@ export async function interrupt(pass: Pass, repair: Repair, why: Objection): Pro
   } else if (effect !== 'delay') {
     // The check takes several looks, and no later answer reopens the matter. A relapse does.
     if (effect === 'cancel' && reason !== 'NodeRecovered') repair.calledOff = { reason, message };
-    const wait = (await isCheckDue(pass, reason)) ? await prove(pass, problem) : undefined;
+    const isDue =
+      reason !== 'NodeGone' && !pass.status.disproof && owesProof(pass, pass.node, reason);
+    const wait = isDue && !(await isOff(pass)) ? await prove(pass, problem) : undefined;
     // A pause or a dry run lets no check start, and hands the node back as it is.
     if (wait?.kind === 'wait' && !wait.aside) {
       pass.show(wait);
@@ -110,12 +109,4 @@ export async function interrupt(pass: Pass, repair: Repair, why: Objection): Pro
   }
   await announce(pass, why);
   return repair.ending !== undefined;
-}
-
-/** No check can run on a machine that is off, and its failure would halt the pool. */
-async function isCheckDue(pass: Pass, reason: Reason): Promise<boolean> {
-  if (reason === 'NodeGone' || pass.status.disproof || !owesProof(pass, pass.node, reason))
-    return false;
-  const isOff = (instance?: Instance): boolean => isGoing(instance) || isStopped(instance?.state);
-  return !(await describeInstance(pass).then(isOff, unlessTrouble));
 }

@@ -3,7 +3,7 @@ import { isOpen } from '../../policy/facts.js';
 import { countStep } from '../../policy/guards/caps.js';
 import { askGuards } from '../../policy/guards/table.js';
 import type { Answers, Ruling } from '../../policy/guards/types.js';
-import { unprovenQuarantine } from '../../policy/hooks.js';
+import { endedQuarantines, needsProof } from '../../policy/hooks.js';
 import { planOf, waitingPlans, whyCannotRun, type Plan } from '../../policy/ladder.js';
 import { hasOurCordon } from '../../policy/marks.js';
 import { noteProblem, problemOf } from '../../policy/problems.js';
@@ -18,7 +18,7 @@ import { placeMarks } from '../marks/sync.js';
 import { actionTaken } from '../reporting/events.js';
 import { tell } from '../reporting/outbox.js';
 import { Pass } from '../runtime/pass.js';
-import { prove } from '../steps/actions/hooks.js';
+import { isOff, prove } from '../steps/actions/hooks.js';
 import { gatherAnswers } from './answers.js';
 
 // Cordons that belong to no step.
@@ -111,16 +111,26 @@ async function cordonFor(
   return true;
 }
 
+/** Those that have ended owe no proof any more. */
+export function releaseQuarantines(pass: Pass): void {
+  for (const name of endedQuarantines(pass, pass.node))
+    noteProblem(pass, name, { type: 'Cordon', cordon: undefined });
+}
+
 /** A quarantine whose alert has ended is lifted only with a proof. True while that is awaited. */
 export async function provesQuarantine(pass: Pass): Promise<boolean> {
-  const { status, node } = pass;
-  const { waiting, failure } = status;
-  const problem = unprovenQuarantine(pass, node);
-  if (!problem || !node || !waiting || (failure && !failure.clearedAt)) return false;
-  const proof = await prove(pass, problem);
-  if (!proof) return false;
+  const { status, node, config } = pass;
+  const [problem] = endedQuarantines(pass, node);
+  if (!problem || (status.failure && !status.failure.clearedAt)) return false;
+  const isDue = needsProof(node, config) && !(await isOff(pass));
+  const since = status.waiting?.since ?? pass.timestamp();
+  if (isDue) status.waiting = { for: 'Outcome', since };
+  const proof = isDue && (await prove(pass, problem));
+  if (!proof) {
+    releaseQuarantines(pass);
+    return false;
+  }
   if (proof.kind === 'wait') {
-    status.waiting = { for: 'Outcome', since: waiting.since };
     pass.show(proof);
     return true;
   }

@@ -24,6 +24,7 @@ import { isSame } from '../../support/json.js';
 import { showTime } from '../../support/text.js';
 import { tell } from '../reporting/outbox.js';
 import type { Pass } from '../runtime/pass.js';
+import { releaseQuarantines } from './cordons.js';
 import { noteOverride, repairFor } from './transitions.js';
 
 const REQUEST_LIFE = DAY;
@@ -128,6 +129,7 @@ function dropWhatWaits(pass: Pass): void {
   // A repair stops by its guards, which it cannot do once its call has been sent.
   if (status.repair || (status.phase !== 'Waiting' && !hadRequest)) return;
   status.waiting = undefined;
+  releaseQuarantines(pass);
   pass.show({ reason: 'CancelledByRequest', message: 'Someone cancelled the repair.' });
 }
 
@@ -152,6 +154,7 @@ function startAfresh(pass: Pass): void {
   if (status.failure && node && hasOurCordon(node))
     noteProblem(pass, status.failure.problem, { type: 'Cordon', cordon: 'Placed' });
   for (const { name } of status.problems ?? []) noteProblem(pass, name, { type: 'Retried' });
+  releaseQuarantines(pass);
   for (const { key } of pass.spec.alerts.filter(asksForRepair))
     markAlert(pass, key, { rehearsed: undefined, told: undefined });
   status.failure = status.waiting = status.cordons = undefined;

@@ -47,7 +47,9 @@ export async function startRepair(pass: Pass): Promise<boolean> {
   }
   const isHeld = !refusal && node !== undefined && showHeldAlert(pass, node);
   const waits = isHeld || refusal?.objection.verdict === 'wait';
-  if (waits || !(await provesQuarantine(pass))) {
+  // A call that AWS drops must not start a check over.
+  const isInDoubt = waits && refusal?.objection.reason !== 'CloudUnavailable';
+  if (isInDoubt || !(await provesQuarantine(pass))) {
     if (refusal) await refuse(pass, refusal.plan, refusal.objection);
     if (!waits) status.waiting = undefined;
     else if (!status.failure) forgetChecks(pass);

@@ -1,11 +1,11 @@
 // Actions that run before an uncordon or a termination.
-import { CloudError } from '../../../cloud/port.js';
+import { CloudError, type Instance } from '../../../cloud/port.js';
 import type { Node } from '../../../cluster/model.js';
 import { actionNamed, type Hook } from '../../../config/actions.js';
 import { askGuards } from '../../../policy/guards/table.js';
 import { hooksFor, needsProof } from '../../../policy/hooks.js';
 import { whyCannotRun } from '../../../policy/ladder.js';
-import { isUnreachable } from '../../../policy/liveness.js';
+import { isGoing, isStopped, isUnreachable } from '../../../policy/liveness.js';
 import { mustLeave, toleratesCordon } from '../../../policy/preview/pods.js';
 import { isBeingCancelled } from '../../../policy/problems.js';
 import { holdsNode } from '../../../policy/steps/registry.js';
@@ -15,12 +15,13 @@ import { deadline } from '../../../support/clock.js';
 import { MINUTE, SECOND } from '../../../support/duration.js';
 import { describeError } from '../../../support/errors.js';
 import { gatherAnswers } from '../../lifecycle/answers.js';
+import { describeInstance } from '../../observe/node.js';
 import type { Pass } from '../../runtime/pass.js';
 import { requireLeadership } from '../../runtime/services.js';
 import { makeCall } from '../calls.js';
 import { ADVANCE, cancel, type Outcome, type Stage, type Wait } from '../types.js';
 import { findSymptom } from '../verify.js';
-import { troubleOf } from '../waits.js';
+import { troubleOf, unlessTrouble } from '../waits.js';
 import type { Result, Task } from './runner.js';
 import { checkRun, endRun, isDefinite, noteRun, runFor, runnerOf, watchRun } from './runs.js';
 
@@ -147,6 +148,13 @@ async function runHooks(
     if (hook === 'beforeUncordon' && !isPass(entry)) return entry;
   }
   return undefined;
+}
+
+/** No check can run on such a machine, and its failure would halt the pool. */
+export async function isOff(pass: Pass): Promise<boolean> {
+  const hasStopped = (instance?: Instance): boolean =>
+    isGoing(instance) || isStopped(instance?.state);
+  return (await describeInstance(pass).then(hasStopped, unlessTrouble)) === true;
 }
 
 /** What comes before our cordon is lifted: a wait, the check that failed, or nothing. */
