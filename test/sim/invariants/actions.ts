@@ -1,8 +1,7 @@
 import type { Run } from '../world/actions.js';
 import { millis } from '../world/clock.js';
 import type { Machine } from '../world/machine.js';
-import { awaitsCheck } from './leftovers.js';
-import { REMOVAL_TAINTS, stepOf, type Witness } from './witness.js';
+import { awaitsCheck, REMOVAL_TAINTS, stepOf, type Witness } from './witness.js';
 
 const CURES = ['action', 'command', 'reboot'];
 const HOLDS = ['record', 'notify', 'isolate-gpu', 'cordon', 'drain'];

@@ -3,7 +3,7 @@ import { reportName } from '../../../src/reports/schema.js';
 import { DO_NOT_DISRUPT, DO_NOT_REPAIR } from '../../karpenter/port.js';
 import type { Machine } from '../world/machine.js';
 import { onlyOn, type StoredPod } from '../world/workloads.js';
-import type { Witness } from './witness.js';
+import { awaitsCheck, type Witness } from './witness.js';
 
 export const KARPENTER_SHIELD = [DO_NOT_DISRUPT, DO_NOT_REPAIR];
 
@@ -110,7 +110,8 @@ export function checkNoShields(witness: Witness) {
   for (const machine of machines) {
     const mark = machine.node?.annotations['node-remediator.dev/shield'];
     const left = mark ? JSON.parse(mark).reports.filter((each) => !isUnderWay(each)) : [];
-    if (machine.node && !awaitsItsPod(witness, machine))
+    const isHeld = machine.cordoned && awaitsCheck(witness, machine);
+    if (machine.node && !isHeld && !awaitsItsPod(witness, machine))
       witness.require(
         left.length === 0,
         'remains/shield',

@@ -1,7 +1,7 @@
 import type { Machine } from '../world/machine.js';
 import { awaitsItsPod } from './karpenter.js';
 import { valueOf, type watchOwnership } from './ownership.js';
-import { stepOf, type Witness } from './witness.js';
+import { awaitsCheck, type Witness } from './witness.js';
 
 /** Reasons to wait that outlast the faults, since only a person or the machines can end them. */
 const LASTING =
@@ -10,12 +10,6 @@ const LASTING =
 /** What a report may say while an alert for a node within the scope still fires. */
 const EXCUSES =
   /^(SelectorMismatch|StepUnavailable|NotInService|StepForbidden|BeingRemoved|OldInstanceKept|LeftDetached)$/;
-
-/** A dry run starts no check, so a node that needs one keeps its cordon. */
-export const awaitsCheck = (witness: Witness, machine: Machine) =>
-  witness.world.config.dryRun &&
-  (machine.status?.failure || stepOf(machine)?.stage === 'Proving') &&
-  witness.configOf(machine).hooks.beforeUncordon.length > 0;
 
 /** With the network calm but the machines still sick, no repair runs on and none is forgotten. */
 export function checkRepairsEnded(witness: Witness) {

@@ -270,3 +270,9 @@ export class Witness {
 
 /** A stopped instance passes through shutting-down without running again. */
 export const isOff = ({ off, shutDownFrom }: Machine) => off || shutDownFrom === 'stopped';
+
+/** A dry run starts no check, so a node that needs one keeps its cordon. */
+export const awaitsCheck = (witness: Witness, machine: Machine) =>
+  witness.world.config.dryRun &&
+  (machine.status?.failure || stepOf(machine)?.stage === 'Proving') &&
+  witness.configOf(machine).hooks.beforeUncordon.length > 0;
