@@ -2,7 +2,6 @@ import type { Node } from '../cluster/model.js';
 import type { Hook } from '../config/actions.js';
 import type { Config } from '../config/schema.js';
 import { asksForRepair } from '../reports/alerts.js';
-import type { Problem } from '../reports/schema.js';
 import { sentAtOf } from '../reports/step-run.js';
 import { distinct } from '../support/collections.js';
 import { openAlerts, type Facts } from './facts.js';
@@ -13,7 +12,6 @@ import { isShifted, remover } from './ownership.js';
 import { isBeingCancelled } from './problems.js';
 import type { Reason } from './reasons/index.js';
 import { CANARY, cordonsNode, endsNode, type Step } from './steps/registry.js';
-import { isDisproved } from './verdict.js';
 
 /** The actions that this hook runs on the node, in order. */
 export function hooksFor(hook: Hook, node: Node, config: Config): string[] {
@@ -30,15 +28,14 @@ export function needsProof(node: Node | undefined, config: Config): node is Node
   return hooksFor('beforeUncordon', node, config).length > 0;
 }
 
-/** The problems that we have cordoned for, if all of them have ended without their repair. */
-export function endedQuarantines(facts: Facts, node: Node | undefined): string[] {
-  const { problems = [], held = [] } = facts.status;
-  const placed = problems.filter(({ state, cordon }) => state === 'Open' && cordon === 'Placed');
-  const lasts = ({ name }: Problem): boolean =>
-    [...openAlerts(facts).filter(asksForRepair), ...held].some(
-      (alert) => alert.problem === name && !(node && isDisproved(alert, node)),
-    ) || waitingPlans(facts).some(({ cause }) => cause.requestedAt && cause.problem === name);
-  return placed.some(lasts) ? [] : placed.map(({ name }) => name);
+/** The problems that we have cordoned for, if all of them have ended. A failure keeps its own account. */
+export function endedQuarantines(facts: Facts): string[] {
+  const { problems = [], held = [], failure } = facts.status;
+  const placed = problems.filter(({ cordon }) => cordon === 'Placed').map(({ name }) => name);
+  if (placed.length === 0 || (failure && !failure.clearedAt)) return [];
+  const waiting = waitingPlans(facts).map(({ cause }) => cause);
+  const lasting = [...openAlerts(facts).filter(asksForRepair), ...held, ...waiting];
+  return lasting.some(({ problem }) => placed.includes(problem)) ? [] : placed;
 }
 
 /** Whether a repair that is called off for this reason may lift its cordon only with a proof. */

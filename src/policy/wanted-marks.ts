@@ -53,7 +53,7 @@ function staysCordoned(facts: Facts, node: Node): boolean {
     status.waiting?.for === 'Outcome' ||
     (!traitsOf(status.reason).liftsCordon &&
       needsProof(node, facts.config) &&
-      endedQuarantines(facts, node).length > 0);
+      endedQuarantines(facts).length > 0);
   return (!status.repair && isUnproven) || awaitsTurn(facts);
 }
 

@@ -88,6 +88,23 @@ describe('stopping a repair', () => {
     await world.until(() => second.cordoned, '2m');
   });
 
+  it('keeps a retried node cordoned through a few seconds of Ready', async () => {
+    const { world, node } = await story();
+    world.prometheus.notReady.remediation = 'reboot';
+    const fault = node.turnNotReady();
+    await ending(world, node);
+    world.pause('upgrade');
+    node.request('retry');
+    await world.run('1m');
+
+    fault.clear();
+    await world.run('5s');
+    node.turnNotReady();
+    await world.run('10m');
+
+    expect(node.story).toEqual(['cordon', 'evict', 'reboot']);
+  });
+
   it('undoes the repair of a NotReady node that is Ready again during a blocked drain', async () => {
     const { world, node } = await story();
     world.prometheus.notReady.remediation = 'reboot';

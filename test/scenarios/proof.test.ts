@@ -111,6 +111,25 @@ describe('a quarantine whose alert ends', () => {
     expect(results(node)).toEqual(expected);
   });
 
+  it('is checked also if its problem was cured once before', async () => {
+    const config = { ...checking('canary'), limits: { escalationWindow: '1h' } };
+    const { world, node, second } = await actionStory(config, {}, { pools: { web: 12 } });
+    const deadDisk = () => node.fault('DiskDead', 'reboot', { labels: { quarantine: 'true' } });
+    deadDisk();
+    await expectRepaired(world, node);
+    await world.run('2h');
+    slowDrain(world, second);
+    oom(second);
+    await world.until(() => second.cordoned);
+    const fault = deadDisk();
+    await world.until(() => node.cordoned);
+
+    fault.clear();
+
+    await world.until(() => !node.cordoned, '5m');
+    expect(node.story.slice(-3)).toEqual(['cordon', 'canary', 'uncordon']);
+  });
+
   it('is lifted by a cancel during its check', async () => {
     const { world, node, fault } = await quarantined({ canary: { conduct: 'hangs' } });
     fault.clear();

@@ -113,15 +113,15 @@ async function cordonFor(
 
 /** Those that have ended owe no proof any more. */
 export function releaseQuarantines(pass: Pass): void {
-  for (const name of endedQuarantines(pass, pass.node))
+  for (const name of endedQuarantines(pass))
     noteProblem(pass, name, { type: 'Cordon', cordon: undefined });
 }
 
 /** A quarantine whose alert has ended is lifted only with a proof. True while that is awaited. */
 export async function provesQuarantine(pass: Pass): Promise<boolean> {
   const { status, node, config } = pass;
-  const [problem] = endedQuarantines(pass, node);
-  if (!problem || (status.failure && !status.failure.clearedAt)) return false;
+  const [problem] = endedQuarantines(pass);
+  if (!problem) return false;
   const isDue = needsProof(node, config) && !(await isOff(pass));
   const since = status.waiting?.since ?? pass.timestamp();
   if (isDue) status.waiting = { for: 'Outcome', since };

@@ -154,10 +154,10 @@ function startAfresh(pass: Pass): void {
   if (status.failure && node && hasOurCordon(node))
     noteProblem(pass, status.failure.problem, { type: 'Cordon', cordon: 'Placed' });
   for (const { name } of status.problems ?? []) noteProblem(pass, name, { type: 'Retried' });
-  releaseQuarantines(pass);
   for (const { key } of pass.spec.alerts.filter(asksForRepair))
     markAlert(pass, key, { rehearsed: undefined, told: undefined });
   status.failure = status.waiting = status.cordons = undefined;
+  releaseQuarantines(pass);
   status.heartbeatHeardAt = status.silences = undefined;
   status.lastRetryAt = pass.timestamp();
 

@@ -172,9 +172,9 @@ export function forgetDroppedAlerts({ spec, status }: Pass): void {
   const inUse = [REQUESTED, status.repair?.cause.problem, status.failure?.problem];
   status.alerts &&= status.alerts.filter(({ key }) => known.some((alert) => alert.key === key));
   status.problems &&= status.problems.filter(
-    ({ name, state, cordon, pendingFailure }) =>
+    ({ name, cordon, pendingFailure }) =>
       pendingFailure ??
-      ((state === 'Open' && cordon === 'Placed') ||
+      (cordon === 'Placed' ||
         inUse.includes(name) ||
         known.some(({ problem }) => problem === name)),
   );
