@@ -28,11 +28,11 @@ export function needsProof(node: Node | undefined, config: Config): node is Node
   return hooksFor('beforeUncordon', node, config).length > 0;
 }
 
-/** The problems that we have cordoned for, if all of them have ended. A failure keeps its own account. */
+/** The problems that we have cordoned for, if all have ended and the node is neither failed nor detached. */
 export function endedQuarantines(facts: Facts): string[] {
-  const { problems = [], held = [], failure } = facts.status;
+  const { problems = [], held = [], failure, detached } = facts.status;
   const placed = problems.filter(({ cordon }) => cordon === 'Placed').map(({ name }) => name);
-  if (placed.length === 0 || (failure && !failure.clearedAt)) return [];
+  if (placed.length === 0 || detached || (failure && !failure.clearedAt)) return [];
   const waiting = waitingPlans(facts).map(({ cause }) => cause);
   const lasting = [...openAlerts(facts).filter(asksForRepair), ...held, ...waiting];
   return lasting.some(({ problem }) => placed.includes(problem)) ? [] : placed;

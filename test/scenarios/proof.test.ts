@@ -6,8 +6,10 @@ const checking = (name: string) => ({ hooks: { beforeUncordon: [name] } });
 const isProtected = (node) => node.reason === 'TerminationProtected';
 
 describe('a quarantine whose alert ends', () => {
-  async function quarantined(scripts = {}) {
-    const story = await actionStory(checking('canary'), scripts, { pools: { web: 12 } });
+  async function quarantined(scripts = {}, config = {}) {
+    const story = await actionStory({ ...checking('canary'), ...config }, scripts, {
+      pools: { web: 12 },
+    });
     const { world, node, second } = story;
     const release = slowDrain(world, second);
     oom(second);
@@ -128,6 +130,22 @@ describe('a quarantine whose alert ends', () => {
 
     await world.until(() => !node.cordoned, '5m');
     expect(node.story.slice(-3)).toEqual(['cordon', 'canary', 'uncordon']);
+  });
+
+  it('is not checked once another alert has had the instance replaced and kept', async () => {
+    const { world, node, fault, release } = await quarantined(
+      {},
+      { replace: { oldInstance: 'keep' } },
+    );
+    node.fault('Worn', 'replace');
+    fault.clear();
+    await world.run('3m');
+
+    release();
+
+    await world.until(() => node.reason === 'OldInstanceKept', '1h');
+    await world.run('5m');
+    expect([results(node), node.cordoned]).toEqual([[], true]);
   });
 
   it('is lifted by a cancel during its check', async () => {
