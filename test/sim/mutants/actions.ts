@@ -9,7 +9,7 @@ export const ACTION_MUTANTS = [
   ),
   mutant(
     'calls a repair off without its checks',
-    ['actions/proof', 4],
+    ['actions/proof', 189],
     'policy/hooks#owesProof',
     () => false,
   ),
@@ -37,14 +37,14 @@ export const ACTION_MUTANTS = [
   mutant('leaves its Jobs behind', ['actions/left', 4], 'repair/steps/actions/runs#clearRuns'),
   mutant(
     'runs a draining action on a full node',
-    ['actions/drained', 9],
+    ['actions/drained', 14],
     'repair/steps/drain/remaining#isEmpty',
     () => true,
   ),
   mutant('runs forbidden actions', ['actions/forbid', 79], 'policy/guards/scope#forbiddenBy'),
   mutant(
     'starts a check in a pause or a dry run',
-    ['actions/hook', 114],
+    ['actions/hook', 269],
     'repair/steps/actions/hooks#findStop',
   ),
   mutant(

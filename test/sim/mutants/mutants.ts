@@ -21,7 +21,7 @@ export const MUTANTS = [
   mutant('takes forbidden steps', ['scope/forbid', 128], 'policy/guards/scope#notForbidden'),
   mutant('believes a forged series', ['scope/condition', 72], 'policy/guards/scope#conditionHolds'),
   mutant('waits for no approval', ['scope/approval', 257], 'policy/guards/people#approved'),
-  mutant('ignores a silence', ['scope/silence', 99], 'policy/guards/answers#notSilenced'),
+  mutant('ignores a silence', ['scope/silence', 124], 'policy/guards/answers#notSilenced'),
   mutant('ignores a pause', ['scope/pause', 162], 'policy/guards/people#notPaused'),
   mutant('ignores a cancel', ['scope/cancel', 37], 'policy/guards/people#notCancelled'),
   mutant(
@@ -31,7 +31,7 @@ export const MUTANTS = [
   ),
   mutant(
     "ignores a NodePool's budget",
-    ['scope/pool-budget', 67],
+    ['scope/pool-budget', 634],
     'repair/steps/replace/karpenter/objections#budgetObjection',
   ),
   mutant(
@@ -270,7 +270,7 @@ export const MUTANTS = [
     () => [],
   ),
 
-  mutant('finds nothing overdue', ['progress/told', 39], 'policy/needs#shortfallsOf', () => []),
+  mutant('finds nothing overdue', ['progress/told', 44], 'policy/needs#shortfallsOf', () => []),
   mutant('has no cap for one node', ['bounds/node-cordons', 81], 'policy/guards/caps#underNodeCap'),
   mutant(
     'sends a crowd of notices one by one',
@@ -283,7 +283,7 @@ export const MUTANTS = [
   ),
   mutant(
     'reopens a repair that has ended',
-    ['moves/table', 63],
+    ['moves/table', 64],
     'repair/lifecycle/finalize#finalize',
     async (real, pass, repair, ending) => {
       await pass.save();
