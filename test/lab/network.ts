@@ -5,9 +5,10 @@ import type { AddressInfo } from 'node:net';
 
 export const LOOPBACK = '127.0.0.1';
 
-export async function serve(handler: RequestListener, port = 0, host = LOOPBACK) {
+/** With an `idleTimeout` of 0, it never closes a connection. */
+export async function serve(handler: RequestListener, port = 0, host = LOOPBACK, idleTimeout = 0) {
   const server = createServer(handler).listen(port, host);
-  server.keepAliveTimeout = 0;
+  server.keepAliveTimeout = idleTimeout;
   await once(server, 'listening');
   const address = server.address() as AddressInfo;
   return {

@@ -1,4 +1,4 @@
-import { serve } from '../network.js';
+import { LOOPBACK, serve } from '../network.js';
 import { startPart } from '../process.js';
 import { Account } from './account.js';
 import { reservationsAndHooks } from './groups.js';
@@ -24,7 +24,8 @@ export function startCloud({ region = 'cn-north-1' } = {}) {
       DescribeInstanceStatus: filterStatuses(account, events, mended.DescribeInstanceStatus),
       ...runCommands(account, commands),
     });
-    const { url } = cleanup.add(await serve(handle));
+    // The SDK leaves it to AWS to close idle connections, and would keep those of its largest burst.
+    const { url } = cleanup.add(await serve(handle, 0, LOOPBACK, 60_000));
     const topic = await moto.ask('sns', 'CreateTopic', { Name: 'node-repairs' });
     const topicArn = valuesOf('TopicArn', topic)[0]!;
     // moto loads a service on its first call, which takes longer than a client would wait.
