@@ -9,7 +9,8 @@ import { fromImage, imagePaths, makeDisk } from './image.js';
 export const API_SERVER = '10.96.0.1:443';
 
 /** Above all `norandmaps`: QEMU translates a program anew for each address that it is loaded at. */
-const FOR_SPEED = 'norandmaps mitigations=off init_on_alloc=0 audit=0 apparmor=0 cryptomgr.notests';
+const FOR_SPEED =
+  'norandmaps mitigations=off init_on_alloc=0 audit=0 apparmor=0 cryptomgr.notests possible_cpus=1';
 
 export interface Wiring {
   apiServerPort: number;
@@ -53,7 +54,8 @@ export function startQemu(name: string, folder: Folder, wiring: Wiring) {
   const command = [
     ...fromImage('bin/qemu-system-x86_64'),
     ...['-L', join(root, 'usr/share/qemu'), '-L', join(root, 'usr/share/seabios')],
-    ...'-accel tcg -cpu Nehalem -smp 1 -m 1024 -no-reboot'.split(' '),
+    // With room for one CPU alone, QEMU 7 drops memory barriers, and a burst of NVMe reads hangs.
+    ...'-accel tcg -cpu Nehalem -smp 1,maxcpus=2 -m 1024 -no-reboot'.split(' '),
     ...'-nodefaults -no-user-config -display none -serial stdio'.split(' '),
     ...['-kernel', kernel, '-append', `root=/dev/nvme0n1p1 rootwait rw console=ttyS0 ${FOR_SPEED}`],
     ...disk('root', 'format=qcow2,file=root.qcow2'),
