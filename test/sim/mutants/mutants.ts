@@ -270,7 +270,7 @@ export const MUTANTS = [
     () => [],
   ),
 
-  mutant('finds nothing overdue', ['progress/told', 44], 'policy/needs#shortfallsOf', () => []),
+  mutant('finds nothing overdue', ['progress/told', 71], 'policy/needs#shortfallsOf', () => []),
   mutant('has no cap for one node', ['bounds/node-cordons', 81], 'policy/guards/caps#underNodeCap'),
   mutant(
     'sends a crowd of notices one by one',
