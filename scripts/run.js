@@ -3,7 +3,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { availableParallelism, constants, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 
 process.chdir(join(import.meta.dirname, '..'));
 
@@ -48,21 +48,28 @@ const installProvider = () => script('test/terraform/install.ts')([]);
 const build = () => node('scripts/build.js');
 
 /** A file that fails outside any test, and a run that fails outside any file, count as one. */
-function countResults(path, exitCode) {
+function readResults(path, exitCode) {
   const files = existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')).testResults : [];
-  let [passed, failed] = [0, 0];
-  for (const { status, assertionResults } of files) {
-    const count = (wanted) => assertionResults.filter((test) => test.status === wanted).length;
-    passed += count('passed');
-    failed += count('failed') || Number(status === 'failed');
-  }
-  return { exitCode, passed, failed: failed || Number(exitCode !== 0) };
+  const tests = files.flatMap((file) => file.assertionResults);
+  const passed = tests.filter(({ status }) => status === 'passed').length;
+  const failures = files.flatMap(failuresIn);
+  if (failures.length === 0 && exitCode !== 0) failures.push('vitest, outside any file');
+  return { exitCode, passed, failures };
+}
+
+function failuresIn({ name, status, message, assertionResults }) {
+  const excerpt = (text) => text.split('\n').slice(0, 6).join('\n').slice(0, 600);
+  const file = relative('.', name);
+  const failures = assertionResults
+    .filter((test) => test.status === 'failed')
+    .map((test) => `${file}: ${test.fullName}\n${excerpt(test.failureMessages.join('\n'))}`);
+  return failures.length === 0 && status === 'failed' ? [`${file}\n${excerpt(message)}`] : failures;
 }
 
 async function vitest(results, args, start = node) {
   const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${results}`];
   const exitCode = await start('node_modules/vitest/vitest.mjs', 'run', ...reporters, ...args);
-  return countResults(results, exitCode);
+  return readResults(results, exitCode);
 }
 
 /** The lab mostly waits, so the unit tests get the CPU that it leaves. Their output comes last. */
@@ -83,7 +90,7 @@ async function bothProjects(folder) {
 
 async function runTests(folder, args, start) {
   const exitCode = await installServers();
-  if (exitCode !== 0) return [{ exitCode, passed: 0, failed: 1 }];
+  if (exitCode !== 0) return [{ exitCode, passed: 0, failures: ["installing the lab's servers"] }];
   if (args.length === 0) return bothProjects(folder);
   return [await vitest(join(folder, 'results.json'), args, start)];
 }
@@ -91,8 +98,11 @@ async function runTests(folder, args, start) {
 async function test(args, start) {
   const folder = mkdtempSync(join(tmpdir(), 'node-remediator-results-'));
   const runs = await runTests(folder, args, start);
-  const sum = (key) => runs.reduce((total, each) => total + each[key], 0);
-  console.log(`${sum('passed')} passed, ${sum('failed')} failed`);
+  const passed = runs.reduce((total, each) => total + each.passed, 0);
+  const failures = runs.flatMap((each) => each.failures);
+  // The lab's failures are thousands of lines back by now, and a CI log may keep only its end.
+  for (const failure of failures) console.log(`Failed: ${failure}\n`);
+  console.log(`${passed} passed, ${failures.length} failed`);
   rmSync(folder, { recursive: true });
   return Math.max(...runs.map(({ exitCode }) => exitCode));
 }
