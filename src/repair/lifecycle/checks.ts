@@ -15,7 +15,7 @@ import { askAlertmanager } from '../observe/alerts.js';
 import { tell } from '../reporting/outbox.js';
 import { announce, noteRefusal } from '../reporting/refusals.js';
 import type { Pass } from '../runtime/pass.js';
-import { isOff, prove } from '../steps/actions/hooks.js';
+import { hasNoLiveInstance, prove } from '../steps/actions/hooks.js';
 import { forgetChecks } from '../steps/actions/runs.js';
 import { admit } from './admit.js';
 import { gatherAnswers } from './answers.js';
@@ -91,7 +91,7 @@ export async function interrupt(pass: Pass, repair: Repair, why: Objection): Pro
     if (effect === 'cancel' && reason !== 'NodeRecovered') repair.calledOff = { reason, message };
     const isDue =
       reason !== 'NodeGone' && !pass.status.disproof && owesProof(pass, pass.node, reason);
-    const wait = isDue && !(await isOff(pass)) ? await prove(pass, problem) : undefined;
+    const wait = isDue && !(await hasNoLiveInstance(pass)) ? await prove(pass, problem) : undefined;
     // A pause or a dry run lets no check start, and hands the node back as it is.
     if (wait?.kind === 'wait' && !wait.aside) {
       pass.show(wait);

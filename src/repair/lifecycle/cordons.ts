@@ -18,7 +18,7 @@ import { placeMarks } from '../marks/sync.js';
 import { actionTaken } from '../reporting/events.js';
 import { tell } from '../reporting/outbox.js';
 import { Pass } from '../runtime/pass.js';
-import { isOff, prove } from '../steps/actions/hooks.js';
+import { hasNoLiveInstance, prove } from '../steps/actions/hooks.js';
 import { gatherAnswers } from './answers.js';
 
 // Cordons that belong to no step.
@@ -122,7 +122,7 @@ export async function provesQuarantine(pass: Pass): Promise<boolean> {
   const { status, node, config } = pass;
   const [problem] = endedQuarantines(pass);
   if (!problem) return false;
-  const isDue = needsProof(node, config) && !(await isOff(pass));
+  const isDue = needsProof(node, config) && !(await hasNoLiveInstance(pass));
   const since = status.waiting?.since ?? pass.timestamp();
   if (isDue) status.waiting = { for: 'Outcome', since };
   const proof = isDue && (await prove(pass, problem));

@@ -151,7 +151,7 @@ async function runHooks(
 }
 
 /** No check can run on such a machine, and its failure would halt the pool. */
-export async function isOff(pass: Pass): Promise<boolean> {
+export async function hasNoLiveInstance(pass: Pass): Promise<boolean> {
   const hasStopped = (instance?: Instance): boolean =>
     isGoing(instance) || isStopped(instance?.state);
   return (await describeInstance(pass).then(hasStopped, unlessTrouble)) === true;
