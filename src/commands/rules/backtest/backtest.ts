@@ -10,7 +10,7 @@ import { isForeign } from '../promql/scope.js';
 import type { Rule } from '../rule-file.js';
 import type { Opening } from './breakers.js';
 import { readCoverage } from './coverage.js';
-import { toEpisode, withoutDuplicates, type Episode } from './episodes.js';
+import { joinEpisodes, toEpisode, type Episode } from './episodes.js';
 import { firingsOf, type Firing } from './firings.js';
 import { nodeOf, readFleet } from './fleet.js';
 import { QueryRefused, type Prometheus, type Range } from './prometheus.js';
@@ -69,7 +69,10 @@ export async function backtest(given: Rule[], trial: Trial): Promise<Backtest> {
     const task = `[${index + 1}/${alerts.length}] ${rule.name}`;
     found.push(episodesOf(rule, await evaluate(rule, query, task, { ...trial, range })));
   }
-  const episodes = withoutDuplicates(found.flat().filter((each) => typeof each !== 'string'));
+  const episodes = joinEpisodes(
+    found.flat().filter((each) => typeof each !== 'string'),
+    config.verify.settle,
+  );
   return {
     range,
     rules: alerts.length,
@@ -119,7 +122,7 @@ async function readOutages(prometheus: Prometheus, range: Range): Promise<Outage
 
 function episodesOf(rule: Rule, firings: Firing[]): (Episode | string)[] {
   return firings.map((firing) => {
-    const episode = toEpisode(rule.name, firing);
+    const episode = toEpisode(rule.name, firing, rule.annotations.settle);
     return typeof episode === 'string'
       ? `${rule.name} fired and is left out: ${episode}.`
       : episode;

@@ -1,3 +1,4 @@
+import { settleOf } from '../../../reports/alerts.js';
 import type { Delivery } from '../../../reports/episodes.js';
 import { toTimestamp } from '../../../support/clock.js';
 import { distinct } from '../../../support/collections.js';
@@ -12,16 +13,19 @@ export interface Episode extends Delivery {
 }
 
 /** Reads the alert as the receiver does, or says why it would skip it. */
-export function toEpisode(alertname: string, firing: Firing): Episode | string {
+export function toEpisode(alertname: string, firing: Firing, settle = ''): Episode | string {
   const { from, to } = firing;
   const labels = { ...firing.labels, alertname };
-  const reading = readAlert({ status: 'firing', labels, startsAt: toTimestamp(from) }, from);
+  const reading = readAlert(
+    { status: 'firing', labels, annotations: { settle }, startsAt: toTimestamp(from) },
+    from,
+  );
   if (reading.kind === 'delivery') return { ...reading.delivery, from, to };
   return reading.kind === 'unusable' ? reading.detail : 'it is the heartbeat';
 }
 
-/** Two scrapes of one node make two alerts, which the receiver takes for one. */
-export function withoutDuplicates(episodes: Episode[]): Episode[] {
+/** One fault has two alerts if its node is scraped twice, or if a scrape of it fails. */
+export function joinEpisodes(episodes: Episode[], settle: number): Episode[] {
   const latest = new Map<string, Episode>();
   const merged: Episode[] = [];
   for (const episode of episodes.toSorted(
@@ -29,7 +33,7 @@ export function withoutDuplicates(episodes: Episode[]): Episode[] {
   )) {
     const key = `${episode.nodeName} ${episode.demand.key}`;
     const open = latest.get(key);
-    if (open && episode.from <= open.to) {
+    if (open && episode.from <= open.to + settleOf([episode.demand], settle)) {
       open.to = Math.max(open.to, episode.to);
     } else {
       const copy = { ...episode };

@@ -35,6 +35,8 @@ const history = {
     minute >= 205 && minute < 300 ? 2 : undefined,
   'heat{node="n4",part="cpu"}': early((minute) => 50 + 40 * during(900, 920)(minute)),
   'heat{node="n8",part="gpu"}': early((minute) => 50 + 40 * during(1000, 1020)(minute)),
+  // A failed scrape interrupts a series in the same way.
+  'wear{node="n4"}': early((minute) => (minute === 610 ? 0 : during(600, 640)(minute))),
 };
 for (let index = 0; index < 20; index++) {
   const node = `node="n${index}"`;
@@ -104,6 +106,28 @@ it('counts the time that an alert was pending before the range', async () => {
   const report = await run(rulesOf(alert('heat > 80', {}, { for: '10m' })), 908, 915);
   expect(storyOf(report)).toEqual(['910 n4 reboot']);
   expect(report.alerts[0].resolvedAt).toBeNull();
+});
+
+describe('a break in an alert', () => {
+  const storyWith = async (rest) =>
+    storyOf(await run(rulesOf(alert('wear > 0', {}, rest)), 590, 700));
+
+  it('is no relapse if it is within verify.settle', async () => {
+    expect(await storyWith({})).toEqual(['600 n4 reboot']);
+  });
+
+  it("is no relapse if it is within the rule's settle", async () => {
+    expect(await storyWith({ for: '5m', annotations: { settle: '6m30s' } })).toEqual([
+      '605 n4 reboot',
+    ]);
+  });
+
+  it('is a relapse if it is longer', async () => {
+    expect(await storyWith({ for: '5m', annotations: { settle: '5m' } })).toEqual([
+      '605 n4 reboot',
+      '616 n4 the problem came back, and no step is left',
+    ]);
+  });
 });
 
 describe('recording rules that Prometheus never ran', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { toEpisode, withoutDuplicates } from '../../../../src/commands/rules/backtest/episodes.js';
+import { joinEpisodes, toEpisode } from '../../../../src/commands/rules/backtest/episodes.js';
 import { firingsOf } from '../../../../src/commands/rules/backtest/firings.js';
 import { exportedName, Fleet } from '../../../../src/commands/rules/backtest/fleet.js';
 import { replay } from '../../../../src/commands/rules/backtest/replay.js';
@@ -25,7 +25,7 @@ function play(alerts, { fleet = fleetOf(10), config = '' } = {}) {
     const labels = { node: `n${index}`, problem: 'P', remediation: 'reboot', ...rest };
     return toEpisode(labels.problem, { labels, from: from * MINUTE, to: to * MINUTE });
   });
-  const past = { episodes: withoutDuplicates(episodes), outages: [], fleet };
+  const past = { episodes: joinEpisodes(episodes, settings.verify.settle), outages: [], fleet };
   const result = replay(past, settings, RANGE);
   const story = result.decisions.map((each) =>
     each.step ? `${each.outcome} ${each.step} ${each.at / MINUTE}` : each.reason,
