@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { type Lab, startLab } from '../lab/index.js';
+import { POD_ADDRESS } from '../lab/machines/kubelet.js';
 import { startAlertmanager, startPrometheus } from '../lab/monitoring.js';
 import { fetchJson, freePort } from '../lab/network.js';
 import { createFolder } from '../lab/process.js';
@@ -38,15 +39,11 @@ async function standFor(url, { namespace, name, nodeName, labels, container }) {
   const ports = [{ name: 'http', containerPort: Number(port) }];
   const containers = [{ image: 'lab', ports, ...container }];
   const spec = { nodeName, containers, serviceAccountName: 'node-remediator' };
-  await lab.kube.create(pods, { metadata: { name, labels }, spec });
+  const annotations = { [POD_ADDRESS]: hostname };
+  await lab.kube.create(pods, { metadata: { name, labels, annotations }, spec });
   await waitFor(
     `${name} to run`,
     async () => (await lab.kube.get(`${pods}/${name}`)).status.phase === 'Running',
-  );
-  await lab.kube.patch(
-    `${pods}/${name}/status`,
-    { status: { podIP: hostname, podIPs: [{ ip: hostname }] } },
-    'merge',
   );
 }
 

@@ -6,6 +6,8 @@ import type { Machine } from './machine.js';
 
 const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
 const EVENTS = '/api/v1/namespaces/default/events';
+/** The annotation of a pod that stands for one of the lab's servers, and gets its IP address. */
+export const POD_ADDRESS = 'lab/address';
 export const RESOURCES = { cpu: '4', memory: '16Gi', pods: '110' };
 
 const now = () => new Date().toISOString();
@@ -78,7 +80,8 @@ export class Kubelet {
       status: 'True',
       lastTransitionTime: now(),
     }));
-    const status = { phase: 'Running', conditions, podIP: pod.status.podIP ?? this.machine.ip };
+    const podIP = pod.metadata.annotations?.[POD_ADDRESS] ?? this.machine.ip;
+    const status = { phase: 'Running', conditions, podIP };
     await this.postPod(path, pod, { running: { startedAt: now() } }, status);
   }
 
