@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
@@ -36,7 +37,7 @@ export default defineConfig({
           // Files share a process, and so its loaded modules: undo whatever a test stubs.
           isolate: false,
           maxWorkers: '100%',
-          // These only end a hang. The tests get the CPU that the lab leaves, so they can be slow.
+          // These only end a hang.
           testTimeout: 240_000,
           hookTimeout: 240_000,
           sequence: { groupOrder: 0 },
@@ -49,13 +50,15 @@ export default defineConfig({
           include: [LAB_TESTS],
           globalSetup: ['test/lab/global-setup.ts', 'test/lab/shared-servers.ts'],
           env: { LAB_PROJECT: 'true' },
-          // Each worker keeps one lab, which its files use in turn. A lab mostly waits, but more
-          // than three would starve each other on two cores.
+          // Each worker keeps one lab, which its files use in turn. A burst of repairs takes a
+          // whole core, and labs that share one miss their deadlines.
           isolate: false,
-          maxWorkers: 3,
+          maxWorkers: Math.min(3, availableParallelism()),
           maxConcurrency: 32,
           testTimeout: 180_000,
           hookTimeout: 180_000,
+          // Its deadlines are real, so it runs alone. `nice` would not protect it: Linux shares the
+          // cores out by session, and each server has its own.
           sequence: { groupOrder: 1 },
         },
       },

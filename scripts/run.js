@@ -1,15 +1,15 @@
 // Starts the npm scripts in COMMANDS. It imports no package, because in a fresh clone it is what
 // installs them.
 import { spawn } from 'node:child_process';
-import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
-import { availableParallelism, constants, tmpdir } from 'node:os';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { constants, tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 
 process.chdir(join(import.meta.dirname, '..'));
 
 /** Resolves to the exit code. Signals are passed on, so that the child ends before we do. */
-function run(program, args, options = {}) {
-  const child = spawn(program, args, { stdio: 'inherit', ...options });
+function run(program, args) {
+  const child = spawn(program, args, { stdio: 'inherit' });
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
   const forward = (signal) => child.kill(signal);
   for (const signal of signals) process.on(signal, forward);
@@ -54,7 +54,7 @@ function readResults(path, exitCode) {
   const passed = tests.filter(({ status }) => status === 'passed').length;
   const failures = files.flatMap(failuresIn);
   if (failures.length === 0 && exitCode !== 0) failures.push('vitest, outside any file');
-  return { exitCode, passed, failures };
+  return { passed, failures };
 }
 
 function failuresIn({ name, status, message, assertionResults }) {
@@ -66,45 +66,17 @@ function failuresIn({ name, status, message, assertionResults }) {
   return failures.length === 0 && status === 'failed' ? [`${file}\n${excerpt(message)}`] : failures;
 }
 
-async function vitest(results, args, start = node) {
+async function test(args, start = node) {
+  const folder = mkdtempSync(join(tmpdir(), 'node-remediator-results-'));
+  const results = join(folder, 'results.json');
   const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${results}`];
   const exitCode = await start('node_modules/vitest/vitest.mjs', 'run', ...reporters, ...args);
-  return readResults(results, exitCode);
-}
-
-/** The lab mostly waits, so the unit tests get the CPU that it leaves. Their output comes last. */
-async function bothProjects(folder) {
-  const log = join(folder, 'unit.log');
-  const output = openSync(log, 'w');
-  const env = { VITEST_MAX_WORKERS: `${Math.ceil(availableParallelism() / 2)}`, ...process.env };
-  const behind = (...args) =>
-    run('nice', [process.execPath, ...args], { env, stdio: ['ignore', output, output] });
-  const runs = await Promise.all([
-    vitest(join(folder, 'lab.json'), ['--project=lab']),
-    vitest(join(folder, 'unit.json'), ['--project=unit'], behind),
-  ]);
-  closeSync(output);
-  process.stdout.write(readFileSync(log));
-  return runs;
-}
-
-async function runTests(folder, args, start) {
-  const exitCode = await installServers();
-  if (exitCode !== 0) return [{ exitCode, passed: 0, failures: ["installing the lab's servers"] }];
-  if (args.length === 0) return bothProjects(folder);
-  return [await vitest(join(folder, 'results.json'), args, start)];
-}
-
-async function test(args, start) {
-  const folder = mkdtempSync(join(tmpdir(), 'node-remediator-results-'));
-  const runs = await runTests(folder, args, start);
-  const passed = runs.reduce((total, each) => total + each.passed, 0);
-  const failures = runs.flatMap((each) => each.failures);
-  // The lab's failures are thousands of lines back by now, and a CI log may keep only its end.
+  const { passed, failures } = readResults(results, exitCode);
+  // A CI log may keep only its end.
   for (const failure of failures) console.log(`Failed: ${failure}\n`);
   console.log(`${passed} passed, ${failures.length} failed`);
   rmSync(folder, { recursive: true });
-  return Math.max(...runs.map(({ exitCode }) => exitCode));
+  return exitCode;
 }
 
 const suite = (folder, start) => (args) =>
@@ -112,11 +84,11 @@ const suite = (folder, start) => (args) =>
 
 // The demo installs the servers itself, because it can do without them.
 const COMMANDS = {
-  test: [test],
+  test: [installServers, test],
   'test:node': [installServers, installGuest, suite('node')],
-  'test:real': [suite('real', nodeWithoutNetwork)],
+  'test:real': [installServers, suite('real', nodeWithoutNetwork)],
   'test:image': [installServers, installImageTools, suite('image')],
-  'test:terraform': [installProvider, suite('terraform', nodeWithoutNetwork)],
+  'test:terraform': [installServers, installProvider, suite('terraform', nodeWithoutNetwork)],
   demo: [script('test/demo/run.ts')],
   sim: [script('test/sim/run.ts')],
   bench: [installServers, build, script('test/bench/run.ts')],

@@ -26,10 +26,9 @@ export type Listener = Awaited<ReturnType<typeof serve>>;
 
 const handedOut = new Set<number>();
 
-/** Each worker has ports of its own, or two could pick the same free one. The labs have four lanes. */
+/** Each worker has ports of its own, or two could pick the same free one. */
 const LANES = 11;
-const WORKER = Number(process.env.VITEST_POOL_ID ?? 0);
-const LANE = process.env.LAB_PROJECT ? WORKER % 4 : 4 + (WORKER % (LANES - 4));
+const LANE = Number(process.env.VITEST_POOL_ID ?? 0) % LANES;
 
 /** From below the ephemeral range, where no outgoing connection takes it before the server does. */
 export async function freePort(): Promise<number> {

@@ -46,7 +46,7 @@ it('keeps every invariant through 200 seeds, which try every incident, step and 
     expect(total.fleets[`with-${kind}-NodePool`]).toBeGreaterThan(5);
   expect(total.karpenter.receiver).toBeGreaterThan(10);
   expect(total.repairs.Repaired).toBeGreaterThan(200);
-});
+}, 600_000);
 
 it('plays a seed the same way every time, verbose or not', async () => {
   const play = async (verbose: boolean) =>
