@@ -88,7 +88,7 @@ describe('two clusters with the same node names under one ruler and one Alertman
     // No absence is believed before then, so the repair could not be called done.
     const { uptime } = await fetchJson(`${alertmanager.url}/api/v2/status`);
     const isWarm = () => Date.now() - Date.parse(uptime) > 105_000;
-    await waitFor('Alertmanager to be nearly two minutes old', isWarm, { timeout: 120_000 });
+    await waitFor('Alertmanager to be nearly two minutes old', isWarm);
     const endSilence = await alertmanager.silence({ cluster: 'west', node: 'web-2' });
 
     await runOutOfMemory(west.fleet.machine('web-2'));

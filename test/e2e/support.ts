@@ -137,7 +137,7 @@ export async function waitForJobPod(
     status.phase === 'Running';
   const find = () => lab.fleet.podsOn(name).find(isIt);
   const explain = () => lab.report(name)?.status?.message;
-  return (await waitFor(`a pod of ${action} on ${name}`, find, { explain, timeout: 120_000 }))!;
+  return (await waitFor(`a pod of ${action} on ${name}`, find, { explain }))!;
 }
 
 export function expectNoJobLeft({ kube, fleet }: Lab, { name }: Machine) {

@@ -84,7 +84,7 @@ export function startProcess({ name, folder, command, env }: ProcessOptions) {
       child.kill(signal);
       return exited;
     },
-    async ready(check: () => unknown, timeout = 120_000) {
+    async ready(check: () => unknown, timeout?: number) {
       const checkAlive = () => {
         if (!running()) throw new Hopeless(`${name} ended while starting. ${tail()}`);
         return check();

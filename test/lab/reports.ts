@@ -24,7 +24,7 @@ export async function watchReports(kube: Kube) {
   async function waitForReport(node: string, what: string, check: (report: Report) => unknown) {
     const found = () => [report(node)].find((each) => each && check(each));
     const explain = () => `Its report: ${JSON.stringify(report(node), ['spec', ...SHOWN], 1)}`;
-    return (await waitFor(`${node} ${what}`, found, { explain, timeout: 120_000 }))!;
+    return (await waitFor(`${node} ${what}`, found, { explain }))!;
   }
 
   const waitForPhase = (node: string, phase: Status['phase']) =>

@@ -4,6 +4,7 @@ import { describeError } from '../../src/support/errors.js';
 export { sleep };
 
 export interface WaitOptions {
+  /** It only ends a hang. The default is twice what a whole ladder takes. */
   timeout?: number;
   interval?: number;
   /** Added to the error on a time-out: what was seen instead. */
@@ -17,7 +18,7 @@ export class Hopeless extends Error {}
 export async function waitFor<T>(
   what: string,
   check: () => T | Promise<T>,
-  { timeout = 60_000, interval = 100, explain }: WaitOptions = {},
+  { timeout = 120_000, interval = 100, explain }: WaitOptions = {},
 ) {
   const deadline = Date.now() + timeout;
   for (;;) {
