@@ -1,6 +1,15 @@
 import { describe, expect, it } from 'vitest';
 import { actionStory, results, untilStarted } from './action-story.js';
-import { ending, expectNoMarks, expectRepaired, oom, slowDrain, steps, told } from './story.js';
+import {
+  ending,
+  expectNoMarks,
+  expectRepaired,
+  NO_ALERTMANAGER,
+  oom,
+  slowDrain,
+  steps,
+  told,
+} from './story.js';
 
 const checking = (name: string) => ({ hooks: { beforeUncordon: [name] } });
 const isProtected = (node) => node.reason === 'TerminationProtected';
@@ -157,6 +166,42 @@ describe('a quarantine whose alert ends', () => {
 
     await world.until(() => !node.cordoned, '10s');
     expect(results(node)).toEqual(['canary Stopped']);
+  });
+
+  it('is checked although an earlier one was cancelled, whose alert still fires', async () => {
+    const { world, node } = await quarantined();
+    node.request('cancel');
+    await world.until(() => !node.cordoned, '10s');
+    const fault = node.fault('BadMemory', 'replace', { labels: { quarantine: 'true' } });
+    await world.until(() => node.cordoned, '5m');
+
+    fault.clear();
+
+    await world.until(() => !node.cordoned, '5m');
+    expect(node.story).toEqual(['cordon', 'uncordon', 'cordon', 'canary', 'uncordon']);
+  });
+
+  it('is checked at once if only the Node shows that it has ended', async () => {
+    const { world, node, second } = await actionStory(
+      { ...checking('canary'), ...NO_ALERTMANAGER },
+      {},
+      { pools: { web: 12 } },
+    );
+    slowDrain(world, second);
+    oom(second);
+    await world.until(() => second.cordoned);
+    const fault = node.fault('NotReady', 'replace', {
+      symptom: 'notReady',
+      labels: { quarantine: 'true' },
+    });
+    await world.until(() => node.cordoned);
+    await world.run('1m');
+    world.alertmanager.deliveries = () => [];
+
+    fault.clear();
+
+    await world.until(() => !node.cordoned, '2m');
+    expect(node.story).toEqual(['cordon', 'canary', 'uncordon']);
   });
 
   it.each([false, true])(

@@ -104,11 +104,21 @@ async function cordonFor(
   // Counted before it is made, so that no crash gets a cordon past the limits.
   const withdrawn = structuredClone(pass.status);
   countStep(pass, plan, node);
+  forgetLiftedCordons(pass);
   noteProblem(pass, plan.cause.problem, { type: 'Cordon', cordon });
   await pass.commit(withdrawn);
   await placeMarks(pass, 'cordon', 'shield');
   pass.emit(actionTaken(news));
   return true;
+}
+
+/** For a node without a cordon. An earlier problem that lasts must not pass for holding the next. */
+function forgetLiftedCordons(pass: Pass): void {
+  const { problems = [], failure } = pass.status;
+  for (const { name, cordon } of problems) {
+    if (cordon === 'Placed' && name !== failure?.problem)
+      noteProblem(pass, name, { type: 'Cordon', cordon: undefined });
+  }
 }
 
 /** Those that have ended owe no proof any more. */
