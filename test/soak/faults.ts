@@ -2,8 +2,9 @@ import { oopsThrice, runOutOfMemory } from '../e2e/support.js';
 import { REPORTS } from '../lab/control-plane.js';
 import type { Lab } from '../lab/index.js';
 import type { Machine } from '../lab/machines/machine.js';
-import { sleep, waitFor } from '../lab/wait.js';
+import { Hopeless, sleep, waitFor } from '../lab/wait.js';
 import type { Random } from '../sim/seeds/random.js';
+import { patienceFrom } from './patience.js';
 import { deck, type Episode, type SoakRecord } from './record.js';
 import { isBystander, NODE_POOL, SCAPEGOAT } from './setup.js';
 
@@ -69,7 +70,6 @@ const SICK_AT_ONCE = 4;
 const REST = 6000;
 /** The shortest rule's window, less a scrape or two. The lab speeds it up, but not an outage. */
 const COUNTED_FOR = 85_000;
-const REPAIR_TIMEOUT = 6 * 60_000;
 
 /** Keeps machines falling sick until `isOver`. Resolves when the last of them has been repaired. */
 export async function causeFaults(
@@ -107,7 +107,9 @@ export async function causeFaults(
       record.did('fault again, since it was not repaired', name);
       await recur(episode.machine);
     };
+    const isOverdue = patienceFrom(Date.now(), SICK_AT_ONCE);
     const isRepaired = async () => {
+      if (isOverdue(Date.now(), lab.reports())) throw new Hopeless();
       const { metadata, status } = lab.report(name) ?? {};
       if (status) trail.add(`${status.since} ${status.reason}: ${status.message}`);
       if (status?.failure && status.failure.at !== retried) {
@@ -138,7 +140,7 @@ export async function causeFaults(
         status?.phase !== 'Waiting'
       );
     };
-    await waitFor(name, isRepaired, { timeout: REPAIR_TIMEOUT, interval: 500 }).catch(() =>
+    await waitFor(name, isRepaired, { timeout: Infinity, interval: 500 }).catch(() =>
       record.require(
         false,
         'progress',
