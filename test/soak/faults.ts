@@ -1,3 +1,4 @@
+import { vacatedBy } from '../../src/policy/state.js';
 import { oopsThrice, runOutOfMemory } from '../e2e/support.js';
 import { REPORTS } from '../lab/control-plane.js';
 import type { Lab } from '../lab/index.js';
@@ -85,6 +86,12 @@ export async function causeFaults(
       (machine) =>
         wanted(machine.instance.group) && fleet.isReady(machine.name) && !busy.has(machine),
     );
+  /** Such a node is not repaired if it falls silent. A person must remove it, and ours only retries. */
+  const isAwaitedSuccessor = ({ instance }: Machine) =>
+    lab.reports().some(({ status }) => {
+      const place = status?.repair && vacatedBy(status);
+      return place?.group === instance.group && !place.members?.includes(instance.id);
+    });
   const insist = <T>(write: () => Promise<T>) => waitFor('the API server', write);
 
   async function claim({ name }: Machine, claimed: boolean) {
@@ -165,8 +172,11 @@ export async function causeFaults(
 
   async function keepAfflicting(wanted: (pool: string) => boolean, nextFault: () => Fault) {
     while (!isOver()) {
-      const machine = random.pick(machinesOf(wanted));
-      await (machine ? afflict(machine, nextFault()) : sleep(REST));
+      const fault = nextFault();
+      const machine = random.pick(
+        machinesOf(wanted).filter((each) => !(fault.unreachable && isAwaitedSuccessor(each))),
+      );
+      await (machine ? afflict(machine, fault) : sleep(REST));
     }
   }
 
