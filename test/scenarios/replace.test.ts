@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
 import {
-  slowDrain,
   blockDrain,
   ending,
   expectNoMarks,
@@ -10,6 +9,7 @@ import {
   oom,
   oops,
   SHIELD,
+  slowDrain,
   story,
   told,
 } from './story.js';
@@ -123,6 +123,27 @@ describe('a detached instance', () => {
     await expectRepaired(world, node);
     expect(node.story).toEqual(REPLACED);
     expect(world.calls.detach).toBe(1);
+  });
+
+  it('is kept if its successor falls silent, and replaced once a person has removed that', async () => {
+    const { world, node } = await story({ pools: { web: 12 } });
+    const release = slowDrain(world, node);
+    oops(node);
+    await world.until(() => node.reason === 'Draining');
+    const successor = world.machine('web-13');
+
+    successor.cutOff();
+    await world.until(() => successor.node.ready === 'Unknown');
+    release();
+
+    expect(await ending(world, node)).toMatchObject({ outcome: 'Failed', reason: 'NoSuccessor' });
+    await world.run('30m');
+    expect([node.state, successor.state, world.calls.detach]).toEqual(['running', 'running', 1]);
+    expect(told(world, /Repair failed \(NoSuccessor\)/)).toHaveLength(1);
+    successor.terminate();
+    node.request('retry');
+    await expectRepaired(world, node);
+    expect([node.state, world.calls.detach]).toEqual(['terminated', 1]);
   });
 
   it('is not drained when no successor joins, and its pool is halted', async () => {
