@@ -15,7 +15,7 @@ const checking = (name: string) => ({ hooks: { beforeUncordon: [name] } });
 const isProtected = (node) => node.reason === 'TerminationProtected';
 
 describe('a quarantine whose alert ends', () => {
-  async function quarantined(scripts = {}, config = {}) {
+  async function quarantined(scripts = {}, config = {}, problem = 'DiskDead', options = {}) {
     const story = await actionStory({ ...checking('canary'), ...config }, scripts, {
       pools: { web: 12 },
     });
@@ -23,7 +23,7 @@ describe('a quarantine whose alert ends', () => {
     const release = slowDrain(world, second);
     oom(second);
     await world.until(() => second.cordoned);
-    const fault = node.fault('DiskDead', 'replace', { labels: { quarantine: 'true' } });
+    const fault = node.fault(problem, 'replace', { ...options, labels: { quarantine: 'true' } });
     await world.until(() => node.cordoned);
     return { ...story, fault, release };
   }
@@ -182,19 +182,9 @@ describe('a quarantine whose alert ends', () => {
   });
 
   it('is checked at once if only the Node shows that it has ended', async () => {
-    const { world, node, second } = await actionStory(
-      { ...checking('canary'), ...NO_ALERTMANAGER },
-      {},
-      { pools: { web: 12 } },
-    );
-    slowDrain(world, second);
-    oom(second);
-    await world.until(() => second.cordoned);
-    const fault = node.fault('NotReady', 'replace', {
+    const { world, node, fault } = await quarantined({}, NO_ALERTMANAGER, 'NotReady', {
       symptom: 'notReady',
-      labels: { quarantine: 'true' },
     });
-    await world.until(() => node.cordoned);
     await world.run('1m');
     world.alertmanager.deliveries = () => [];
 
